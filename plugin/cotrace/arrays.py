@@ -1,0 +1,55 @@
+"""Array types, and the few array idioms that several layers share."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from itertools import count
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Times = NDArray[np.datetime64]
+
+H = TypeVar("H", bound=Hashable)
+
+
+def numbering() -> defaultdict[Any, int]:
+    """A dictionary that gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+def factorize(items: Iterable[H]) -> tuple[Ints, list[H]]:
+    """Number the items in order of first appearance; gives the codes and the distinct items."""
+    numbers = numbering()
+    codes = np.fromiter(map(numbers.__getitem__, items), np.int32)
+    return codes, list(numbers)
+
+
+def first_of_each(codes: Ints) -> Ints:
+    """For codes that cover 0..m-1, the position where each first appears."""
+    first = np.empty(int(codes.max(initial=-1)) + 1, np.int64)
+    first.fill(len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where runs of these lengths start when laid end to end, with the total last."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def runs(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start .. start + length`, joined into one array."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def largest_first(labels: Ints) -> Ints:
+    """Renumber labels from 0 by falling size; of equal clusters, the one seen first leads."""
+    _, first, dense, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((first, -sizes)))[dense]

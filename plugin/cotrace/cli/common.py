@@ -1,0 +1,88 @@
+"""What the commands share: flags made from declared options, the log, and the progress bar."""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cotrace
+from cotrace.log.model import Log
+from cotrace.log.options import ReadOptions
+from cotrace.options import Option, Options, describe, flag
+from cotrace.progress import Progress
+from cotrace.text import printable
+
+_PATIENCE = 0.7
+"""Seconds of work before a progress bar appears."""
+
+
+def add_options(parser: argparse.ArgumentParser, title: str, *classes: type[Options]) -> None:
+    """Add a group of flags. Values are checked by the option classes, not here."""
+    group = parser.add_argument_group(title)
+    for declared in describe(*classes):
+        negated = declared.default is True
+        name = flag("no_" + declared.name if negated else declared.name)
+        group.add_argument(name, dest=declared.name, default=None, **_argument(declared))
+
+
+def given(args: argparse.Namespace, *classes: type[Options]) -> dict[str, Any]:
+    """The options of these classes that the user typed."""
+    values = {declared.name: getattr(args, declared.name) for declared in describe(*classes)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def add_log(parser: argparse.ArgumentParser) -> None:
+    """Add the LOG argument and the options for reading it. Call this last but for positionals."""
+    parser.add_argument("log", metavar="LOG", help="the event log")
+    add_options(parser, "reading the log", ReadOptions)
+
+
+def read_log(args: argparse.Namespace, progress: Progress) -> Log:
+    """Read the log that `add_log` asked for."""
+    return cotrace.read(args.log, progress=progress, **given(args, ReadOptions))
+
+
+def introduce(log: Log, *, aside: bool = False) -> None:
+    """Print what was read and the roles used; `aside` keeps it out of machine-readable output."""
+    lines = [f"{log.name}: {log.size}", str(log.roles)]
+    print(*map(printable, lines), sep="\n", file=sys.stderr if aside else sys.stdout)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A callback that draws a bar on a terminal, once the work has proved long."""
+    start = time.monotonic()
+    bar = None
+
+    def show(stage: str, share: float) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() - start > _PATIENCE and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            bar = tqdm(total=1, leave=False, miniters=0, bar_format="{l_bar}{bar}| {elapsed}")
+        if bar is not None:
+            bar.set_description(stage, refresh=False)
+            bar.n = min(share, 1)
+            bar.update(0)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def _argument(declared: Option) -> dict[str, Any]:
+    text = declared.help.replace("%", "%%")
+    if declared.kind is bool:
+        negated = declared.default is True
+        action = "store_false" if negated else "store_true"
+        return {"action": action, "help": f"do not {text}" if negated else text}
+    if declared.default not in (None, ()):
+        shown = " ".join(map(str, declared.default)) if declared.many else declared.default
+        text += f" (default: {shown})"
+    metavar = declared.metavar or "|".join(declared.choices) or None
+    several = {"nargs": "+", "action": "extend"} if declared.many else {}
+    return {"type": declared.kind, "metavar": metavar, "help": text, **several}

@@ -1,0 +1,84 @@
+"""The `cotrace` command: finds the subcommand, and turns errors into one message."""
+
+import argparse
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cotrace.errors import InputError, spelling
+from cotrace.options import flag
+from cotrace.text import printable
+from cotrace.version import __version__
+
+COMMANDS = {
+    "cluster": ("cotrace.cli.cluster", "split a log into groups of similar cases"),
+    "summarize": ("cotrace.cli.summarize", "shorten traces by attributes or topics"),
+    "search": ("cotrace.cli.search", "find the cases that are like a given one"),
+    "evaluate": ("cotrace.cli.evaluate", "judge a split by its clusters' process models"),
+    "compare": ("cotrace.cli.compare", "run the methods side by side"),
+    "convert": ("cotrace.cli.convert", "write a log in another format"),
+    "prom": ("cotrace_prom.cli", "install, check or launch the ProM plugins"),
+}
+"""Each module has `configure(parser)` and `run(args)`, and is imported only when it is used."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+        print(f"{erase}note: {printable(record.getMessage())}", file=sys.stderr)
+
+
+def parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """The parser, with the options of the command that `arguments` begin with."""
+    parser = _Parser(prog="cotrace", description="Trace clustering for process mining.")
+    parser.add_argument("--version", action="version", version=f"cotrace {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module_name, purpose) in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        if name in arguments[:1]:
+            module = importlib.import_module(module_name)
+            module.configure(command)
+            command.set_defaults(_run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status."""
+    words = sys.argv[1:] if arguments is None else arguments
+    notes = _Notes()
+    logging.getLogger("cotrace").addHandler(notes)
+    try:
+        with spelling(flag):
+            args = parser_for(words).parse_args(words)
+            return args._run(args) or 0
+    except InputError as error:
+        message = "\n".join(map(printable, str(error).split("\n")))
+        print(f"cotrace: {message}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("cotrace: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        logging.getLogger("cotrace").removeHandler(notes)
+
+
+def console() -> NoReturn:
+    """The installed command. Being terminated cleans up as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = main()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

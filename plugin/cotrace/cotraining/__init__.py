@@ -1,0 +1,1 @@
+"""Co-training and consensus (Appice and Malerba)."""

@@ -1,0 +1,49 @@
+"""The error that a user can mend, and the pieces that its messages are made of."""
+
+import difflib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_spelling: ContextVar[Callable[[str], str]] = ContextVar("spelling", default="{}=".format)
+
+
+class InputError(ValueError):
+    """The input or an option cannot be used. The message gives the cause and a remedy."""
+
+
+def spell(option: str) -> str:
+    """Name an option as the interface in use does: `min_share=` or `--min-share`."""
+    return _spelling.get()(option)
+
+
+@contextmanager
+def spelling(style: Callable[[str], str]) -> Iterator[None]:
+    """Let `style` name the options in the messages made within this block."""
+    token = _spelling.set(style)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
+
+
+def listing(names: Iterable[object], *, limit: int = 30) -> str:
+    """Quote the first `limit` names and count the rest."""
+    found = list(names)
+    shown = ", ".join(repr(name) for name in found[:limit]) or "none"
+    return shown + (f" and {len(found) - limit:,} more" if len(found) > limit else "")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the closest one as a guess."""
+    choices = list(known)
+    close = difflib.get_close_matches(name, choices[:5000], n=1)
+    guess = f" (did you mean {close[0]!r}?)" if close else ""
+    if not choices:
+        return InputError(f"there is no {kind} {name!r}, nor any other; leave it out")
+    return InputError(f"there is no {kind} {name!r}{guess}; choose from {listing(choices)}")
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its regular noun: `1 case`, `1,050 cases`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

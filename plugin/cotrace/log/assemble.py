@@ -1,0 +1,132 @@
+"""From any reader's columns to a `Log`: the activity and the resource are chosen here."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cotrace.arrays import Ints, Times
+from cotrace.errors import InputError, counted, listing, spell, unknown
+from cotrace.log.columns import MISSING, Column, joined
+from cotrace.log.model import Log, Origin, Roles
+from cotrace.log.options import RoleOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keys:
+    """What a source calls the standard attributes; by default, what XES calls them."""
+
+    case: str = "concept:name"
+    name: str = "concept:name"
+    lifecycle: str = "lifecycle:transition"
+    resources: tuple[str, ...] = ("org:resource", "org:group")
+    time: str = "time:timestamp"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contents:
+    """What a reader found. The fields mean what they do in `Log`."""
+
+    ids: Column
+    offsets: Ints
+    times: Times
+    event_attributes: Mapping[str, Column]
+    case_attributes: Mapping[str, Column]
+    keys: Keys = Keys()
+    classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    origin: Origin | None = None
+
+
+def assemble(contents: Contents, options: RoleOptions) -> Log:
+    """Give the attributes their roles, and count in notices whatever is missing."""
+    if not len(contents.ids):
+        raise InputError("the log has no traces; export it again with its cases")
+    events, keys = contents.event_attributes, contents.keys
+    activity = _activity_keys(contents, options)
+    resource = options.resource or next((k for k in keys.resources if _varies(events, k)), None)
+    if resource is not None and resource not in events:
+        raise unknown("event attribute", resource, events)
+    timed = not np.isnat(contents.times).all()
+    log = Log(
+        ids=contents.ids,
+        offsets=contents.offsets,
+        activity=joined([events[key] for key in activity]) if activity else Column.of([]),
+        resource=None if resource is None else events[resource],
+        times=contents.times,
+        event_attributes=events,
+        case_attributes=contents.case_attributes,
+        roles=Roles(
+            case=keys.case, activity=activity, resource=resource, time=keys.time if timed else None
+        ),
+        positions=np.arange(len(contents.ids)),
+        classifiers=contents.classifiers,
+        origin=contents.origin,
+        options=options.changed(),
+    )
+    return replace(log, notices=(*contents.notices, *_gaps(log)))
+
+
+def reassign(log: Log, options: RoleOptions) -> Log:
+    """The same log with another activity or resource; a role that is not named stays."""
+    stays = options.classifier is None and not options.activity
+    chosen = RoleOptions(
+        activity=log.roles.activity if stays else options.activity,
+        classifier=options.classifier,
+        resource=options.resource or log.roles.resource,
+    )
+    contents = Contents(
+        ids=log.ids,
+        offsets=log.offsets,
+        times=log.times,
+        event_attributes=log.event_attributes,
+        case_attributes=log.case_attributes,
+        classifiers=log.classifiers,
+    )
+    fresh = assemble(contents, chosen)
+    roles = replace(log.roles, activity=fresh.roles.activity, resource=fresh.roles.resource)
+    recorded = {**log.options, "activity": roles.activity, "resource": roles.resource}
+    recorded.pop("classifier", None)
+    return replace(
+        log, activity=fresh.activity, resource=fresh.resource, roles=roles, options=recorded
+    )
+
+
+def _activity_keys(contents: Contents, options: RoleOptions) -> tuple[str, ...]:
+    events, keys = contents.event_attributes, contents.keys
+    chosen = options.activity
+    if options.classifier is not None:
+        if options.classifier not in contents.classifiers:
+            raise unknown("classifier", options.classifier, contents.classifiers)
+        chosen = contents.classifiers[options.classifier]
+    for key in chosen:
+        if key not in events:
+            raise unknown("event attribute", key, events)
+    if chosen or not len(contents.times):
+        return chosen
+    if keys.name not in events:
+        raise InputError(
+            f"no event has an activity ({keys.name}); name its attribute with "
+            f"{spell('activity')}. The events have: {listing(events)}"
+        )
+    return (keys.name, keys.lifecycle) if _varies(events, keys.lifecycle) else (keys.name,)
+
+
+def _varies(columns: Mapping[str, Column], key: str) -> bool:
+    return key in columns and len(columns[key].names) > 1
+
+
+def _gaps(log: Log) -> Iterator[str]:
+    nameless = int((log.ids.codes == MISSING).sum())
+    unnamed = sum(
+        int((log.event_attributes[key].codes == MISSING).sum()) for key in log.roles.activity[:1]
+    )
+    untimed = int(np.isnat(log.times).sum()) if log.roles.time else 0
+    gaps = [
+        (nameless, "trace", "without a case id"),
+        (len(log) - nameless - len(log.ids.names), "trace", "with the id of an earlier one"),
+        (int((log.traces.lengths == 0).sum()), "trace", "without events"),
+        (unnamed, "event", "without an activity name"),
+        (untimed, "event", "without a time"),
+    ]
+    yield from (f"kept {counted(count, noun)} {gap}" for count, noun, gap in gaps if count)

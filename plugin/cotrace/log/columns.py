@@ -1,0 +1,114 @@
+"""Attributes as integer codes, ordered by name so that every format gives the same codes."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from cotrace.arrays import Floats, Ints, factorize
+
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One text value a row: `names[code]`, or none where the code is `MISSING`.
+
+    The names are distinct and sorted, and each one occurs.
+    """
+
+    codes: Ints
+    names: Sequence[str]
+
+    @classmethod
+    def of(cls, values: Iterable[str | None]) -> Self:
+        """The column of these values."""
+        return cls.coded(*factorize(values))
+
+    @classmethod
+    def coded(cls, codes: Ints, names: Sequence[str | None]) -> Self:
+        """The column for codes into any list of names: unsorted, unused, repeated or None."""
+        used = _used(codes, len(names))
+        present = [names[code] for code in used.tolist()]
+        ordered = sorted({name for name in present if name is not None})
+        rank: dict[str | None, int] = {name: code for code, name in enumerate(ordered)}
+        recode = np.full(len(names) + 1, MISSING, np.int32)
+        recode[used] = [rank.get(name, MISSING) for name in present]
+        return cls(recode[codes], ordered)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Ints) -> "Column":
+        """These rows, with only the names that they use."""
+        codes = self.codes[rows]
+        used = _used(codes, len(self.names))
+        recode = np.full(len(self.names) + 1, MISSING, np.int32)
+        recode[used] = np.arange(len(used))
+        return Column(recode[codes], [self.names[code] for code in used.tolist()])
+
+    def values(self, missing: str = "") -> list[str]:
+        """Each row's text."""
+        return list(map([*self.names, missing].__getitem__, self.codes.tolist()))
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """Each row as a number (NaN where it has none), or None if some value is not one."""
+        try:
+            parsed = np.array([*(float(name or "nan") for name in self.names), np.nan])
+        except ValueError:
+            return None
+        finite = np.isfinite(parsed)
+        return np.where(finite, parsed, np.nan)[self.codes] if finite.any() else None
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    """Join the columns' values with `+`, as an XES classifier does; no row is missing."""
+    codes = columns[0].codes + 1
+    names = ["", *columns[0].names]
+    for column in columns[1:]:
+        parts = ["", *column.names]
+        pairs, codes = np.unique(
+            codes.astype(np.int64) * len(parts) + column.codes + 1, return_inverse=True
+        )
+        names = [f"{names[p // len(parts)]}+{parts[p % len(parts)]}" for p in pairs.tolist()]
+    return Column.coded(codes, names)
+
+
+class Attributes(Mapping[str, Column]):
+    """Columns by key, each made when it is first asked for."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Column]]) -> None:
+        self._makers = makers
+        self._made: dict[str, Column] = {}
+
+    def __getitem__(self, key: str) -> Column:
+        if key not in self._made:
+            self._made[key] = self._makers[key]()
+        return self._made[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
+def taken(columns: Mapping[str, Column], rows: Ints) -> Attributes:
+    """These rows of every column."""
+    return Attributes({key: partial(_take, columns, key, rows) for key in columns})
+
+
+def _take(columns: Mapping[str, Column], key: str, rows: Ints) -> Column:
+    return columns[key].take(rows)
+
+
+def _used(codes: Ints, count: int) -> Ints:
+    seen = np.zeros(count + 1, bool)
+    seen[codes] = True
+    return np.flatnonzero(seen[:-1])

@@ -1,0 +1,140 @@
+"""The event log that every other layer works on."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from cotrace.arrays import Flags, Ints, Times, offsets_of, runs
+from cotrace.errors import counted, unknown
+from cotrace.log.columns import Column, taken
+from cotrace.log.sequences import Sequences
+
+
+class Origin(Protocol):
+    """The source's own traces, from which sublogs are cut so that nothing is lost."""
+
+    def native(self, log: "Log") -> Any:
+        """`log` as the kind of object that the user gave: a DataFrame, say, or else itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """Which attributes play which part."""
+
+    case: str | None
+    activity: tuple[str, ...]
+    resource: str | None
+    time: str | None
+
+    def __str__(self) -> str:
+        parts = {**vars(self), "activity": " + ".join(self.activity)}
+        return "; ".join(f"{role}: {key or 'none'}" for role, key in parts.items())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Log:
+    """Cases with their events, in columns. Case `i` has the events `offsets[i]:offsets[i + 1]`.
+
+    `times` are UTC in microseconds, NaT where an event has none. `positions` gives each case's
+    place in the `origin`. `path` is the file read, and `suffix` the one that sublogs get.
+    """
+
+    ids: Column
+    offsets: Ints
+    activity: Column
+    resource: Column | None
+    times: Times
+    event_attributes: Mapping[str, Column]
+    case_attributes: Mapping[str, Column]
+    roles: Roles
+    positions: Ints
+    classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    origin: Origin | None = None
+    path: Path | None = None
+    suffix: str = ".xes"
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<Log {self.name}: {self.size}>"
+
+    @property
+    def name(self) -> str:
+        """The file's name, without its folder."""
+        return self.path.name if self.path else "log"
+
+    @property
+    def events(self) -> int:
+        """The number of events."""
+        return int(self.offsets[-1])
+
+    @property
+    def size(self) -> str:
+        """The numbers of cases and events, in words."""
+        return f"{counted(len(self), 'case')}, {counted(self.events, 'event')}"
+
+    @cached_property
+    def case_ids(self) -> list[str]:
+        """Each case's id, empty where it has none. Ids need not be distinct."""
+        return self.ids.values()
+
+    @cached_property
+    def traces(self) -> Sequences:
+        """Each case's activities."""
+        return self.sequences(self.activity)
+
+    def sequences(self, column: Column) -> Sequences:
+        """Each case's values of an event column, skipping the events that have none."""
+        every = Sequences(column.codes, self.offsets, column.names)
+        return every if column.codes.min(initial=0) >= 0 else every.where(column.codes >= 0)
+
+    def take(self, cases: Ints) -> "Log":
+        """The sublog of the cases at these positions."""
+        lengths = np.diff(self.offsets)[cases]
+        return replace(
+            self._with_events(runs(self.offsets[cases], lengths), offsets_of(lengths)),
+            ids=self.ids.take(cases),
+            case_attributes=taken(self.case_attributes, cases),
+            positions=self.positions[cases],
+        )
+
+    def where(self, keep: Flags) -> "Log":
+        """The same cases with only the events marked in `keep`; no longer the source's own."""
+        kept = self._with_events(np.flatnonzero(keep), self.traces.where(keep).offsets)
+        return replace(kept, origin=None)
+
+    def without(self, activities: Iterable[str]) -> "Log":
+        """The same cases without these activities. `A` also stands for `A+start` and the like."""
+        plain = self.event_attributes[self.roles.activity[0]]
+        drop = np.zeros(self.events, bool)
+        for name in activities:
+            column = self.activity if name in self.activity.names else plain
+            if name not in column.names:
+                raise unknown("activity", name, self.activity.names)
+            drop |= column.codes == column.names.index(name)
+        return self.where(~drop) if drop.any() else self
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write a new file, in the format that its name ends in."""
+        from cotrace.log.formats import write_new
+
+        write_new(self, Path(path))
+
+    def _with_events(self, rows: Ints, offsets: Ints) -> "Log":
+        return replace(
+            self,
+            offsets=offsets,
+            activity=self.activity.take(rows),
+            resource=None if self.resource is None else self.resource.take(rows),
+            times=self.times[rows],
+            event_attributes=taken(self.event_attributes, rows),
+            notices=(),
+        )

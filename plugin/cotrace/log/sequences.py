@@ -1,0 +1,76 @@
+"""Sequences of symbols laid end to end: a log's traces, its variants, or their summaries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from cotrace.arrays import Flags, Ints, factorize, first_of_each, offsets_of, runs
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence `i` is `codes[offsets[i]:offsets[i + 1]]`; the codes index `names`."""
+
+    codes: Ints
+    offsets: Ints
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Ints:
+        return self.codes[self.offsets[index] : self.offsets[index + 1]]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """The length of each sequence."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each symbol, the sequence that it belongs to."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @cached_property
+    def followed(self) -> Ints:
+        """The positions of the symbols that have a successor in their own sequence."""
+        return np.flatnonzero(self.owners[:-1] == self.owners[1:])
+
+    def named(self, index: int) -> list[str]:
+        """One sequence, as names."""
+        return [self.names[code] for code in self[index].tolist()]
+
+    def take(self, rows: Ints) -> "Sequences":
+        """These sequences, with unchanged codes."""
+        lengths = self.lengths[rows]
+        codes = self.codes[runs(self.offsets[rows], lengths)]
+        return Sequences(codes, offsets_of(lengths), self.names)
+
+    def where(self, keep: Flags) -> "Sequences":
+        """The same sequences, with only the symbols at the positions marked in `keep`."""
+        return Sequences(self.codes[keep], offsets_of(keep)[self.offsets], self.names)  # type: ignore[arg-type]
+
+    def strings(self) -> list[str]:
+        """Each sequence as a string whose code points are the codes."""
+        text = self.codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+        return [text[start:stop] for start, stop in pairwise(self.offsets.tolist())]
+
+    @cached_property
+    def variants(self) -> "Variants":
+        """The distinct sequences, in order of first appearance."""
+        index, _ = factorize(self.strings())
+        first = first_of_each(index)
+        return Variants(self.take(first), index, np.bincount(index), first)
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """Distinct `sequences`; `index` gives each original's variant, `first` each one's original."""
+
+    sequences: Sequences
+    index: Ints
+    counts: Ints
+    first: Ints

@@ -1,0 +1,1 @@
+"""Process discovery, conformance and complexity."""

@@ -1,0 +1,1 @@
+"""Process maps and the HTML page."""

@@ -1,0 +1,1 @@
+"""What every method shares: the pool, the size floor, choosing k and sampling."""

@@ -1,0 +1,1 @@
+"""Views of the traces, the distance kernel, k-medoids and the silhouette."""

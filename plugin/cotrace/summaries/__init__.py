@@ -1,0 +1,1 @@
+"""Trace summaries, edit distance, search and the hierarchy (Nguyen et al.)."""
