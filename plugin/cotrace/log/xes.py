@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import groupby
 from typing import IO
 
@@ -12,16 +10,13 @@ import numpy as np
 from isal import isal_zlib
 from lxml import etree
 
-from cotrace.arrays import Ints, Times, numbering, offsets_of
-from cotrace.errors import InputError, counted
+from cotrace.arrays import Ints, offsets_of
+from cotrace.errors import counted
 from cotrace.log.assemble import Contents, Keys
-from cotrace.log.columns import MISSING, Attributes, Column
+from cotrace.log.columns import Column
 from cotrace.log.model import Log
+from cotrace.log.xes_cells import Cells
 from cotrace.log.xml import Element, batches, local_name
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_NO_TIME = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,58 +60,19 @@ def read_xes(stream: IO[bytes]) -> Contents:
 
 
 def collect(parts: Iterable[tuple[Element, list[Element]]]) -> Contents:
-    """Gather an XES log from its root element and successive lists of its children."""
+    """Gather an XES log from its root element and successive lists of its children.
+
+    The elements must hold no comments, processing instructions or CDATA sections.
+    """
     collector = _Collector()
     for root, children in parts:
         collector.add(root, children)
     return collector.contents()
 
 
-class _Cells:
-    """The attributes of successive rows (events or traces), gathered by key as codes."""
-
-    def __init__(self) -> None:
-        self.rows = 0
-        self._keys = numbering()
-        self._names: dict[str, dict[str | None, int]] = {}
-        self._cells: dict[str, list[tuple[Ints, Ints]]] = {}
-
-    def add(self, attributes: list[Element], counts: list[int], *, time: str | None) -> Times:
-        """Add rows of `counts` attributes each. The key `time` is parsed and returned."""
-        rows = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        keys = np.array([self._keys[a.get("key")] for a in attributes], np.int32)
-        values = np.array([a.get("value") for a in attributes], object)
-        times = np.full(len(counts), _NO_TIME)
-        known = list(self._keys)
-        for code in np.flatnonzero(np.bincount(keys)).tolist():
-            key, cells = known[code], keys == code
-            texts = values[cells].tolist()
-            if key == time and key is not None:
-                moments = {text: _microseconds(text) for text in set(texts)}
-                times[rows[cells]] = list(map(moments.__getitem__, texts))
-            elif key is not None:
-                names = self._names.setdefault(key, numbering())
-                codes = np.fromiter(map(names.__getitem__, texts), np.int32)
-                self._cells.setdefault(key, []).append((rows[cells] + self.rows, codes))
-        self.rows += len(counts)
-        return times.view("datetime64[us]")
-
-    def columns(self) -> Attributes:
-        """A column for each key that has a value of its own, which lists and containers lack."""
-        return Attributes(
-            {
-                key: partial(_column, self.rows, self._cells[key], list(names))
-                for key, names in self._names.items()
-                if list(names) != [None]
-            }
-        )
-
-
 class _Collector:
     def __init__(self) -> None:
-        self._events, self._cases = _Cells(), _Cells()
-        self._lengths: list[int] = []
-        self._times: list[Times] = []
+        self._cells = Cells()
         self._blocks: list[bytes] = []
         self._block_sizes: list[int] = []
         self._head: list[bytes] = []
@@ -130,46 +86,32 @@ class _Collector:
             shell.text = "\n"
             self._root = etree.tostring(shell, encoding="utf-8")
         inherited = f' xmlns="{root.nsmap.get(None)}"'.encode() if None in root.nsmap else b""
-        traces, texts = [], []
+        traces = []
         for child in children:
             text = etree.tostring(child, encoding="utf-8", with_tail=False)
             text = text.replace(inherited, b"", 1) if inherited else text
             if (name := local_name(child)) == "trace":
-                traces.append(child)
-                texts.append(text)
+                traces.append(text)
             elif name:
                 (self._loose_events if name == "event" else self._head).append(b"\t%s\n" % text)
                 if name == "classifier" and child.get("scope", "event") == "event":
                     self._classifiers[child.get("name", "")] = child.get("keys", "")
         if traces:
-            self._add_traces(traces)
-            self._blocks.append(isal_zlib.compress(b"\0".join(texts), 1))
+            block = b"\0".join(traces)
+            self._cells.add(block)
+            self._blocks.append(isal_zlib.compress(block, 1))
             self._block_sizes.append(len(traces))
 
-    def _add_traces(self, traces: list[Element]) -> None:
-        events: list[Element] = []
-        own: list[Element] = []
-        own_counts = []
-        for trace in traces:
-            found = list(trace.iterchildren("{*}event"))
-            others = [child for child in trace if not str(child.tag).endswith("event")]
-            self._lengths.append(len(found))
-            own_counts.append(len(others))
-            events += found
-            own += others
-        self._cases.add(own, own_counts, time=None)
-        attributes = [attribute for event in events for attribute in event]
-        self._times.append(self._events.add(attributes, list(map(len, events)), time=Keys.time))
-
     def contents(self) -> Contents:
-        cases, events = self._cases.columns(), self._events.columns()
+        cases, events = self._cells.cases.columns(), self._cells.events.columns()
+        offsets = self._cells.offsets()
         opening, closing = self._root.split(b"\n")
         declaration = b'<?xml version="1.0" encoding="UTF-8"?>\n'
         loose = counted(len(self._loose_events), "event")
         return Contents(
-            ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * self._cases.rows),
-            offsets=offsets_of(np.array(self._lengths, np.int64)),
-            times=np.concatenate([np.empty(0, "datetime64[us]"), *self._times]),
+            ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * (len(offsets) - 1)),
+            offsets=offsets,
+            times=self._cells.times(),
             event_attributes=events,
             case_attributes=cases,
             classifiers={
@@ -184,27 +126,6 @@ class _Collector:
                 foot=b"".join([*self._loose_events, closing, b"\n"]),
             ),
         )
-
-
-def _column(rows: int, cells: list[tuple[Ints, Ints]], names: list[str | None]) -> Column:
-    codes = np.full(rows, MISSING, np.int32)
-    for places, found in cells:
-        codes[places] = found
-    return Column.coded(codes, names)
-
-
-def _microseconds(text: str | None) -> int:
-    """An XES date since 1970; one without an offset counts as UTC."""
-    if not text:
-        return _NO_TIME
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(
-            f"the timestamp {text!r} is not an XES date such as 2024-03-31T14:05:00+02:00; "
-            "correct it or export the log again"
-        ) from None
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
 
 
 def _classifier_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ def batches(stream: IO[bytes], root_tag: str, kind: str) -> Iterator[tuple[Eleme
         load_dtd=False,
         no_network=True,
         collect_ids=False,
+        remove_comments=True,
+        remove_pis=True,
     )
     root = None
     try:
@@ -36,7 +38,9 @@ def batches(stream: IO[bytes], root_tag: str, kind: str) -> Iterator[tuple[Eleme
             if root is None or root.getparent() is not None:
                 break
             if len(root) > 1:
-                yield root, root[:-1]
+                finished = root[:-1]
+                yield root, finished
+                finished.clear()  # lxml frees an element at once only if Python does not hold it
                 del root[:-1]
         if root is None or root.getparent() is not None:
             raise InputError(f"it is not {kind}, whose outer element is <{root_tag}>")
