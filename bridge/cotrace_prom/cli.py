@@ -1,0 +1,71 @@
+"""`cotrace prom`: install, uninstall, doctor and launch."""
+
+import argparse
+
+from cotrace_prom.folder import Folder
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add an action for each of this module's commands."""
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    for action in (install, uninstall, doctor, launch):
+        command = actions.add_parser(
+            action.__name__, help=action.__doc__, description=action.__doc__
+        )
+        command.add_argument(
+            "folder",
+            nargs="?",
+            metavar="PROM_FOLDER",
+            help="the folder with ProM.ini (default: PROM_HOME, or else the current folder)",
+        )
+        command.set_defaults(action=action)
+
+
+def run(args: argparse.Namespace) -> int | None:
+    """Run the chosen action."""
+    status: int | None = args.action(Folder.find(args.folder))
+    return status
+
+
+def install(folder: Folder) -> None:
+    """Add the plugins to a ProM, or upgrade them."""
+    from cotrace_prom import package
+    from cotrace_prom.doctor import hidden_by
+
+    print(f"Installed in {package.install(folder)}")
+    if reason := hidden_by(folder):
+        print(f"But {reason}.")
+    print('Start ProM anew, import a log, and search the actions for "cotrace".')
+
+
+def uninstall(folder: Folder) -> None:
+    """Remove the plugins from a ProM."""
+    from cotrace_prom import package
+
+    done = "Removed cotrace from" if package.uninstall(folder) else "cotrace was not installed in"
+    print(f"{done} {folder.packages}")
+
+
+def doctor(folder: Folder) -> int:
+    """Check that the plugins work in a ProM, and say what to mend."""
+    from cotrace_prom.doctor import examine
+
+    advice = []
+    for finding in examine(folder):
+        found, _, remedy = finding.text.rpartition("; ")
+        if not finding.passed:
+            advice.append(remedy)
+        shown = finding.text if finding.passed or not found else found
+        print(f"{'ok' if finding.passed else 'FAILED':8}{finding.subject:12}{shown}", flush=True)
+    if not advice:
+        print('\nAll is well. In ProM, import a log and search the actions for "cotrace".')
+        return 0
+    print("\nWhat to do:", *(f"- {remedy}" for remedy in advice), sep="\n")
+    return 2
+
+
+def launch(folder: Folder) -> None:
+    """Open ProM's window within this Python, on Java 11 or later."""
+    from cotrace_prom import jvm
+
+    jvm.show_window(folder)

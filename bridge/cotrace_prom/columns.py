@@ -1,0 +1,57 @@
+"""From the arrays of `Columns.java` to a `Log`."""
+
+from functools import partial
+
+import numpy as np
+
+from cotrace.arrays import Ints, Times
+from cotrace.log.assemble import Contents, Keys
+from cotrace.log.columns import MISSING, Attributes, Column
+from cotrace.log.model import Origin
+from cotrace_prom.wire import Message
+
+_NO_TIME = np.iinfo(np.int64).min
+
+
+def contents_of(flat: Message, origin: Origin | None = None) -> Contents:
+    """What a flattened XLog holds, as the XES reader would find it in the log's file."""
+    offsets = flat["offsets"].astype(np.int64)
+    count, length = len(offsets) - 1, int(offsets[-1])
+    events = dict(flat["events"])
+    timed = events.pop(Keys.time, None)
+    cases = _columns(flat["cases"], count)
+    return Contents(
+        ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * count),
+        offsets=offsets,
+        times=_dates(timed, length) if timed else np.full(length, "NaT", "datetime64[us]"),
+        event_attributes=_columns(events, length),
+        case_attributes=cases,
+        classifiers={name: tuple(keys) for name, keys in flat["classifiers"].items()},
+        origin=origin,
+    )
+
+
+def _columns(by_key: Message, rows: int) -> Attributes:
+    return Attributes({key: partial(_column, cells, rows) for key, cells in by_key.items()})
+
+
+def _column(cells: Message, rows: int) -> Column:
+    codes = _spread(cells["codes"], rows, MISSING)
+    names = cells["names"].split("\0")
+    if len(cells["dates"]["values"]):
+        dates = _dates(cells, rows)
+        dated = ~np.isnat(dates)
+        distinct, which = np.unique(dates[dated], return_inverse=True)
+        codes[dated] = len(names) + which
+        names += [f"{text}+00:00" for text in np.datetime_as_string(distinct, "ms").tolist()]
+    return Column.coded(codes, names)
+
+
+def _dates(cells: Message, rows: int) -> Times:
+    return _spread(cells["dates"], rows, _NO_TIME).view("datetime64[ms]").astype("datetime64[us]")
+
+
+def _spread(sparse: Message, rows: int, filler: int) -> Ints:
+    values = np.full(rows, filler, np.int64)
+    values[slice(None) if sparse["rows"] is None else sparse["rows"]] = sparse["values"]
+    return values

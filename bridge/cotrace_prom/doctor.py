@@ -1,0 +1,118 @@
+"""Checks of an installation, from the ini to a round trip through ProM and back."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cotrace.errors import InputError
+from cotrace_prom.folder import Folder
+from cotrace_prom.java import Java
+from cotrace_prom.package import NAME, PYTHON_RECORD, PackageList
+from cotrace_prom.stub import JAR
+
+_HIDING = {
+    "PLUGIN_LEVEL_THRESHOLD": ("Regular", ("PeerReviewed", "BulletProof")),
+    "PLUGIN_QUALITY_THRESHOLD": ("Good", ("VeryGood",)),
+}
+"""For each of the menu's thresholds: what the plugins declare, and the values above that."""
+
+_INSTALL = "run `cotrace prom install` on this folder"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A check's outcome. The text of one that failed ends in its remedy."""
+
+    subject: str
+    passed: bool
+    text: str
+
+
+def examine(folder: Folder) -> Iterator[Finding]:
+    """Run the checks in turn. The round trip needs Java and the package."""
+    yield _finding("ini", _settings, folder)
+    yield _finding("menu", _thresholds, folder)
+    needed = []
+    for subject, check in (("Java", _java), ("package", _package), ("Python", _python)):
+        needed.append(_finding(subject, check, folder))
+        yield needed[-1]
+        if subject == "package" and not needed[-1].passed:
+            return
+    if all(finding.passed for finding in needed):
+        yield _finding("round trip", _round_trip, folder)
+
+
+def hidden_by(folder: Folder) -> str | None:
+    """Why ProM's menu would not list the plugins, with the remedy."""
+    for key, (declared, higher) in _HIDING.items():
+        if (value := folder.settings.get(key)) in higher:
+            return f"{key} = {value} hides the plugins; set it to {declared} in ProM.ini"
+    return None
+
+
+def _finding(subject: str, check: Callable[[Folder], str], folder: Folder) -> Finding:
+    try:
+        return Finding(subject, True, check(folder))
+    except InputError as error:
+        return Finding(subject, False, str(error))
+
+
+def _settings(folder: Folder) -> str:
+    for key in ("PROM_VERSION", "RELEASE_PACKAGE"):
+        if key not in folder.settings:
+            raise InputError(f"ProM.ini lacks {key}, without which ProM stops; restore the file")
+    return f"ProM {folder.settings['PROM_VERSION']}, with its packages in {folder.packages}"
+
+
+def _thresholds(folder: Folder) -> str:
+    if reason := hidden_by(folder):
+        raise InputError(reason)
+    return "the thresholds let the plugins show"
+
+
+def _java(folder: Folder) -> str:
+    java = Java.find(folder)
+    if java.version < 8:
+        raise InputError(f"{java.program} is Java {java.version}; install Java 8 or later")
+    limit = " (enough for ProM; starting ProM from Python takes 11 or later)"
+    return f"Java {java.version} at {java.program}{limit if java.version < 11 else ''}"
+
+
+def _package(folder: Folder) -> str:
+    packages = PackageList(folder)
+    version = packages.installed().get(NAME)
+    if version is None:
+        raise InputError(f"cotrace is not installed in this ProM; {_INSTALL}")
+    if version != packages.wanted_version():
+        raise InputError(f"the installed package ({version}) is out of date; {_INSTALL}")
+    for path in (packages.place(version) / name for name in (JAR.name, PYTHON_RECORD)):
+        if not path.is_file():
+            raise InputError(f"{path} is missing; {_INSTALL}")
+    return f"cotrace {version}"
+
+
+def _python(folder: Folder) -> str:
+    packages = PackageList(folder)
+    record = packages.place(packages.wanted_version()) / PYTHON_RECORD
+    python = record.read_text(encoding="utf-8").strip()
+    if not Path(python).is_file():
+        raise InputError(f"ProM is set to use {python}, which is gone; {_INSTALL}")
+    return python if python == sys.executable else f"{python} (not the one that runs this command)"
+
+
+def _round_trip(folder: Folder) -> str:
+    script = Path(__file__).with_name("round_trip.bsh")
+    said = Java.find(folder).run(folder, "-f", str(script), seconds=300).stdout
+    if "round trip gave 2 clusters" in said:
+        return "ProM clustered a small log"
+    if failure := re.search("round trip failed: (.*)", said):
+        raise InputError(failure[1].strip())
+    if "Log" not in PackageList(folder).needs():
+        raise InputError(
+            f"ProM lacks its Log package; add it in the package manager and {_INSTALL}"
+        )
+    thrown = re.search("Exception in thread .*", said)
+    last = thrown[0] if thrown else said.strip().rpartition("\n")[2]
+    raise InputError(f"ProM's script engine stopped ({last[:300]}); check that ProM starts")

@@ -1,0 +1,151 @@
+"""ProM within this Python, and the JPype transport by which its plugins call back."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jpype
+
+from cotrace.errors import InputError
+from cotrace_prom.folder import Folder
+from cotrace_prom.java import HEADLESS, OPEN_LOADERS, PROM_LOADER
+from cotrace_prom.package import PackageList
+from cotrace_prom.stub import JAR
+
+_running: list[Path] = []
+
+
+def prom_class(name: str) -> Any:
+    """One of ProM's classes, by its name after `org.processmining.`."""
+    try:
+        return jpype.JClass(f"org.processmining.{name}")
+    except TypeError as error:
+        raise InputError(
+            f"this ProM lacks the class {name}; add its package in ProM's package manager "
+            "(AlphaMiner, HeuristicsMiner, InductiveMinerDeprecated, PNetReplayer or PNAnalysis)"
+        ) from error
+
+
+def stub_class(name: str) -> Any:
+    """One of the stub's classes."""
+    return jpype.JClass(f"cotrace.prom.{name}")
+
+
+def context() -> Any:
+    """A fresh plugin context."""
+    return prom_class("contexts.cli.CLIPluginContext")(_global_context(), "cotrace")
+
+
+@cache
+def _global_context() -> Any:
+    return prom_class("contexts.cli.CLIContext")()
+
+
+def boot(folder: Folder, java_options: Sequence[str] = ()) -> None:
+    """Start ProM without a window, unless it runs already. A process can hold one, once."""
+    if _running == [folder.path]:
+        return
+    with contextlib.chdir(folder.path), silenced():
+        _start(folder, [HEADLESS, *java_options])
+        _boot(stub_class("Headless"), prom_class("contexts.cli.CLIPluginContext"))
+
+
+def show_window(folder: Folder) -> None:
+    """Open ProM's window, whose closing ends the process."""
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("there is no screen (DISPLAY is not set); run this on a desktop")
+    os.chdir(folder.path)
+    with silenced():
+        _start(folder, [])
+
+    def open_window() -> None:
+        _boot(prom_class("contexts.uitopia.UI"), prom_class("contexts.uitopia.UIPluginContext"))
+
+    if sys.platform == "darwin":
+        jpype.setupGuiEnvironment(open_window)
+    else:
+        open_window()
+        threading.Event().wait()
+
+
+def _start(folder: Folder, options: Sequence[str]) -> None:
+    if jpype.isJVMStarted():
+        where = f" for the ProM in {_running[0]}" if _running else ""
+        raise InputError(f"this Python has started Java already{where}; use a new Python process")
+    PackageList(folder)
+    classpath = folder.classpath()
+    # Where a path is not ASCII, JPype insists on its own class loader, which serves ProM too.
+    loader = [PROM_LOADER] if "".join([jpype.__file__, *classpath]).isascii() else []
+    try:
+        # The second option lets Java 8 fail to start, where it would otherwise fail later.
+        jpype.startJVM(*loader, OPEN_LOADERS, *options, classpath=classpath, interrupt=False)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"starting ProM from Python takes Java 11 or later ({str(error).strip()}); "
+            "install one and set JAVA_HOME to it"
+        ) from error
+    _running.append(folder.path)
+    # Before any package, so that this Python's own stub is the one that ProM loads.
+    prom_class("framework.util.PathHacker").addJar(_jar_url())
+
+
+def _boot(main: Any, context_kind: Any) -> None:
+    try:
+        prom_class("framework.boot.Boot").boot(main.class_, context_kind.class_, [])
+        stub_class("Bridge").hostedBy(_transport())
+    except jpype.JException as error:
+        raise InputError(f"ProM did not start ({error}); run `cotrace prom doctor`") from error
+
+
+def _jar_url() -> Any:
+    return jpype.JClass("java.io.File")(str(JAR)).toURI().toURL()
+
+
+class _Cancelled(BaseException):
+    """The user pressed Cancel."""
+
+
+class _Host:
+    """The stub's `Transport`, within this process."""
+
+    def exchange(self, request: Any, log: Any, monitor: Any) -> bytes:
+        from cotrace_prom.handler import handle
+
+        def progress(stage: str, share: float) -> None:
+            if not monitor.report(stage, float(share)):
+                raise _Cancelled
+
+        try:
+            return handle(from_java(request), from_java(log), progress)
+        except _Cancelled:
+            return b""
+
+
+@cache
+def _transport() -> Any:
+    """Cached, since Java's reference alone does not keep a proxy alive."""
+    return jpype.JProxy(stub_class("Transport"), inst=_Host())
+
+
+def from_java(array: Any) -> bytes:
+    """A Java byte array, copied in one step."""
+    return memoryview(array).tobytes()
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what ProM prints about itself, unless COTRACE_PROM_VERBOSE is set."""
+    with contextlib.ExitStack() as stack:
+        nowhere = stack.enter_context(open(os.devnull, "wb"))
+        sys.stdout.flush()
+        for number in () if os.environ.get("COTRACE_PROM_VERBOSE") else (1, 2):
+            kept = os.dup(number)
+            stack.callback(os.close, kept)
+            stack.callback(os.dup2, kept, number)
+            os.dup2(nowhere.fileno(), number)
+        yield

@@ -1,0 +1,153 @@
+"""Installing the stub as a ProM package, and removing it."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lxml import etree
+
+from cotrace.errors import InputError
+from cotrace.version import __version__
+from cotrace_prom.folder import Folder
+from cotrace_prom.stub import JAR, source_hash
+
+NAME = "cotrace"
+PYTHON_RECORD = "python.txt"
+_NEEDS = ("Log", "OpenXES")
+_OWN_FILES = {JAR.name, PYTHON_RECORD}
+
+
+class PackageList:
+    """A ProM's `packages.xml`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.path = folder.packages / "packages.xml"
+        try:
+            text = self.path.read_bytes().strip() or b"<packages/>"
+            self._root = etree.fromstring(text, etree.XMLParser(resolve_entities=False))
+        except OSError as error:
+            raise InputError(
+                f"cannot read {self.path}: {error.strerror}; "
+                "start ProM once, so that it installs its packages"
+            ) from error
+        except etree.XMLSyntaxError as error:
+            raise InputError(
+                f"{self.path} is not well-formed XML ({error.msg}); mend it, or reinstall ProM"
+            ) from error
+
+    def installed(self) -> dict[str, str]:
+        """Each installed package's version, by its name."""
+        entries = self._root.iterfind("installed-packages/package")
+        return {entry.get("name", ""): entry.get("version", "") for entry in entries}
+
+    def needs(self) -> list[str]:
+        """The stub's dependencies. ProM does not start if a package names one that is absent."""
+        return [name for name in _NEEDS if name in self.installed()]
+
+    def wanted_version(self) -> str:
+        """The version to install under.
+
+        ProM remembers which plugins a version has, so the last number changes with everything
+        that decides this: the stub, and which of its dependencies are there.
+        """
+        fingerprint = zlib.crc32(" ".join([source_hash(), *self.needs()]).encode()) >> 1
+        return ".".join(str(int(n)) for n in [*re.findall(r"\d+", __version__), fingerprint])
+
+    def place(self, version: str) -> Path:
+        """The folder in which ProM looks for this version of the stub."""
+        return self.path.with_name(f"{NAME}-{version}")
+
+    def remove(self) -> bool:
+        """Drop the stub's entry, and say whether there was one."""
+        entries = self._root.findall(f"installed-packages/package[@name='{NAME}']")
+        for entry in entries:
+            next(entry.iterancestors()).remove(entry)
+        return bool(entries)
+
+    def add(self, version: str) -> None:
+        """List the stub as installed."""
+        section = self._root.find("installed-packages")
+        if section is None:
+            section = etree.SubElement(self._root, "installed-packages")
+        entry = etree.SubElement(section, "package", name=NAME, version=version, os="all")
+        entry.set("url", (self.place(version) / JAR.name).as_uri())
+        entry.attrib.update({"desc": "Trace clustering", "author": NAME, "license": "MIT"})
+        entry.attrib.update({"auto": "false", "hasPlugins": "true"})
+        entry.extend([etree.Element("dependency", name=name) for name in self.needs()])
+        entry.tail = "\n  "
+
+    def save(self) -> None:
+        """Replace the file in one step. Latin-1 is what ProM declares, and keeps every byte."""
+        tree = self._root.getroottree()
+        _replace(self.path, etree.tostring(tree, encoding="iso-8859-1") + b"\n")
+
+
+def install(folder: Folder) -> Path:
+    """Install or upgrade the package for the running Python, and give its folder.
+
+    The files come first and the entry second, so that an interruption leaves a ProM that starts.
+    """
+    packages = PackageList(folder)
+    version = packages.wanted_version()
+    place = packages.place(version)
+    with _writing(folder):
+        place.mkdir(exist_ok=True)
+        _replace(place / JAR.name, JAR.read_bytes())
+        _replace(place / PYTHON_RECORD, f"{sys.executable}\n".encode())
+        packages.remove()
+        packages.add(version)
+        packages.save()
+        _remove_versions(folder, keep=place)
+    return place
+
+
+def uninstall(folder: Folder) -> bool:
+    """Remove the package, and say whether it was installed."""
+    packages = PackageList(folder)
+    with _writing(folder):
+        if listed := packages.remove():
+            packages.save()
+        _remove_versions(folder, keep=None)
+    return listed
+
+
+def _remove_versions(folder: Folder, *, keep: Path | None) -> None:
+    for place in folder.packages.iterdir():
+        if place != keep and place.is_dir() and re.fullmatch(rf"{NAME}-[\d.]+", place.name):
+            for name in _OWN_FILES:
+                (place / name).unlink(missing_ok=True)
+            if not any(place.iterdir()):
+                place.rmdir()
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Give a file this content, whole or not at all. Windows locks a running ProM's jar."""
+    path = path.resolve()
+    if path.is_file() and path.read_bytes() == content:
+        return
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cotrace-") as scratch:
+        draft = Path(scratch, "draft")
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+@contextmanager
+def _writing(folder: Folder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write in {folder.packages}: {error.strerror}; "
+            "close ProM, and run this as the user who owns that folder"
+        ) from error

@@ -1,0 +1,72 @@
+"""The bytes that Java and Python exchange; ``Wire.java`` is the other end.
+
+A value is a one-letter tag, a little-endian 32-bit count, and that many items:
+
+===  ==========================================================
+N    nothing
+S    bytes of UTF-8; single numbers and flags travel as text too
+I    32-bit integers
+J    64-bit integers: times in milliseconds, and what Java packs
+L    values
+M    pairs of a name and a value
+===  ==========================================================
+"""
+
+import io
+import struct
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+Message = Mapping[str, Any]
+
+_HEAD = struct.Struct("<cI")
+_ARRAYS = {b"I": np.dtype("<i4"), b"J": np.dtype("<i8")}
+
+
+def encode(message: Message) -> bytes:
+    """A message as bytes."""
+    return b"".join(_pieces(message))
+
+
+def decode(data: bytes) -> Message:
+    """The message that ``data`` holds."""
+    message: Message = _read(io.BytesIO(data))
+    return message
+
+
+def _pieces(value: object) -> Iterator[bytes]:
+    if value is None:
+        yield _HEAD.pack(b"N", 0)
+    elif isinstance(value, np.ndarray):
+        tag = b"J" if value.dtype.kind == "M" else b"I"
+        plain = value.astype("datetime64[ms]") if tag == b"J" else value
+        yield _HEAD.pack(tag, len(value))
+        yield plain.astype(_ARRAYS[tag]).tobytes()
+    elif isinstance(value, list | tuple):
+        yield _HEAD.pack(b"L", len(value))
+        for item in value:
+            yield from _pieces(item)
+    elif isinstance(value, Mapping):
+        yield _HEAD.pack(b"M", len(value))
+        for name, item in value.items():
+            yield from _pieces(name)
+            yield from _pieces(item)
+    else:
+        text = str(value).encode()
+        yield _HEAD.pack(b"S", len(text)) + text
+
+
+def _read(stream: io.BytesIO) -> Any:
+    tag, count = _HEAD.unpack(stream.read(_HEAD.size))
+    if tag == b"S":
+        return stream.read(count).decode()
+    if tag == b"L":
+        return [_read(stream) for _ in range(count)]
+    if tag == b"M":
+        return {_read(stream): _read(stream) for _ in range(count)}
+    if tag == b"N":
+        return None
+    dtype = _ARRAYS[tag]
+    return np.frombuffer(stream.read(count * dtype.itemsize), dtype)

@@ -1,0 +1,134 @@
+package cotrace.prom;
+
+import java.io.BufferedReader;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A Python worker, reached through its standard streams. It ends when its input closes, so it
+ * never outlives ProM, however ProM ends.
+ */
+final class ChildPython implements Transport {
+    private static final String REINSTALL = "run `cotrace prom install` on this ProM folder again.";
+    private static final int GREETING = 0x636f7472;
+    private static final int START_SECONDS = 60;
+    /** The status with which a worker ends after printing a sentence for the user. */
+    private static final int REFUSED = 3;
+
+    private final String python = recordedPython();
+    private final Process process = start(python);
+    private final DataInputStream answers = new DataInputStream(process.getInputStream());
+    private final DataOutputStream requests = new DataOutputStream(process.getOutputStream());
+    private final Thread listener = Bridge.background(this::listenToErrors);
+    private volatile String lastWords = "";
+    private boolean greeted;
+
+    private static String recordedPython() {
+        try {
+            Path jar = Paths.get(ChildPython.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+            return new String(Files.readAllBytes(jar.resolveSibling("python.txt")), StandardCharsets.UTF_8).trim();
+        } catch (IOException | URISyntaxException e) {
+            throw new CotraceException("cotrace has no record of which Python to use; " + REINSTALL);
+        }
+    }
+
+    private static Process start(String python) {
+        String stub = ChildPython.class.getPackage().getImplementationVersion();
+        ProcessBuilder builder = new ProcessBuilder(python, "-P", "-m", "cotrace_prom.worker", String.valueOf(stub));
+        builder.environment().put("PYTHONIOENCODING", "utf-8");
+        try {
+            return builder.start();
+        } catch (IOException e) {
+            throw new CotraceException("cotrace cannot start Python at " + python + "; " + REINSTALL);
+        }
+    }
+
+    private void listenToErrors() {
+        try (BufferedReader errors =
+                new BufferedReader(new InputStreamReader(process.getErrorStream(), StandardCharsets.UTF_8))) {
+            for (String line = errors.readLine(); line != null; line = errors.readLine()) {
+                System.err.println("[cotrace] " + line);
+                lastWords = line.trim().isEmpty() ? lastWords : line.trim();
+            }
+        } catch (IOException e) {
+            // Stopping the worker closes this stream.
+        }
+    }
+
+    @Override
+    public byte[] exchange(byte[] request, byte[] log, Monitor monitor) {
+        try {
+            awaitGreeting();
+            send(request);
+            send(log);
+            while (answers.readByte() == 'P') {
+                Message progress = Wire.decode(receive());
+                monitor.report(progress.text("stage"), Double.parseDouble(progress.text("share")));
+            }
+            return receive();
+        } catch (IOException | InterruptedException e) {
+            throw new CotraceException(causeOfDeath());
+        }
+    }
+
+    private void awaitGreeting() throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(START_SECONDS);
+        // Whatever Python's start-up scripts print comes before the greeting, and is skipped.
+        for (int recent = 0; !greeted; greeted = recent == GREETING) {
+            while (answers.available() == 0 && !process.waitFor(5, TimeUnit.MILLISECONDS)) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw new CotraceException(
+                            "Python at " + python + " did not answer in " + START_SECONDS + " seconds; " + REINSTALL);
+                }
+            }
+            recent = recent << 8 | answers.readUnsignedByte();
+        }
+    }
+
+    private void send(byte[] bytes) throws IOException {
+        requests.writeInt(bytes.length);
+        requests.write(bytes);
+        requests.flush();
+    }
+
+    private byte[] receive() throws IOException {
+        byte[] bytes = new byte[answers.readInt()];
+        answers.readFully(bytes);
+        return bytes;
+    }
+
+    private String causeOfDeath() {
+        try {
+            listener.join(1000);
+            process.waitFor(1, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        int status = process.isAlive() ? -1 : process.exitValue();
+        String detail = "status " + status + (lastWords.isEmpty() ? "" : ", " + lastWords);
+        if (greeted) {
+            return "cotrace's Python process ended unexpectedly (" + detail
+                    + "); close other programs if memory is short, or run `cotrace prom doctor`.";
+        }
+        if (status == REFUSED) {
+            return lastWords;
+        }
+        return "Python at " + python + " cannot run cotrace (" + detail + "); install cotrace and " + REINSTALL;
+    }
+
+    boolean isAlive() {
+        return process.isAlive();
+    }
+
+    void stop() {
+        process.destroyForcibly();
+    }
+}

@@ -1,0 +1,27 @@
+package cotrace.prom;
+
+import java.awt.GraphicsEnvironment;
+
+/** A failure in words for the user: what went wrong, and a remedy. */
+public final class CotraceException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** Whether other options may mend it, so that the dialog is worth showing again. */
+    final boolean aboutInput;
+
+    CotraceException(String message) {
+        this(message, false);
+    }
+
+    CotraceException(String message, boolean aboutInput) {
+        super(message);
+        this.aboutInput = aboutInput;
+    }
+
+    /** ProM's window shows this text in a box that does not wrap lines. */
+    @Override
+    public String toString() {
+        boolean shown = !GraphicsEnvironment.isHeadless();
+        return shown ? getMessage().replaceAll("(.{70,}?) ", "$1\n") : getMessage();
+    }
+}

@@ -1,0 +1,52 @@
+package cotrace.prom;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Named values on their way to or from Python. Single numbers travel as text. */
+final class Message {
+    final Map<String, Object> values = new LinkedHashMap<>();
+
+    Message with(String name, Object value) {
+        values.put(name, value);
+        return this;
+    }
+
+    boolean has(String name) {
+        return values.get(name) != null;
+    }
+
+    String text(String name) {
+        return (String) values.get(name);
+    }
+
+    boolean flag(String name) {
+        return Boolean.parseBoolean(text(name));
+    }
+
+    int[] ints(String name) {
+        return (int[]) values.get(name);
+    }
+
+    Message message(String name) {
+        return (Message) values.get(name);
+    }
+
+    List<String> texts(String name) {
+        return list(name, String.class);
+    }
+
+    List<Message> messages(String name) {
+        return list(name, Message.class);
+    }
+
+    private <T> List<T> list(String name, Class<T> type) {
+        List<T> items = new ArrayList<>();
+        for (Object item : (List<?>) values.get(name)) {
+            items.add(type.cast(item));
+        }
+        return items;
+    }
+}

@@ -1,0 +1,37 @@
+package cotrace.prom;
+
+import org.deckfour.xes.model.XLog;
+import org.processmining.contexts.uitopia.UIPluginContext;
+import org.processmining.contexts.uitopia.annotations.UITopiaVariant;
+import org.processmining.framework.plugin.PluginContext;
+import org.processmining.framework.plugin.annotations.*;
+
+/** In scripts: cotrace_search. */
+@Plugin(
+        name = "Cotrace: Search",
+        help = "Finds the cases that are most like a given one, by edit distance.",
+        parameterLabels = {"Event log", "Parameters"},
+        returnLabels = {"Similar cases", "Result"},
+        returnTypes = {XLog.class, Result.class},
+        mostSignificantResult = 2,
+        categories = PluginCategory.Filtering,
+        keywords = {"similar cases", "nearest", "edit distance"},
+        level = PluginLevel.Regular,
+        quality = PluginQuality.Good)
+public final class SearchPlugin {
+    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.PACKAGE, email = "", pack = Job.PACKAGE)
+    @PluginVariant(variantLabel = "With a dialog", requiredParameterLabels = 0)
+    public Object[] withDialog(UIPluginContext context, XLog log) {
+        return Job.run("search", context, log, null);
+    }
+
+    @PluginVariant(variantLabel = "With defaults", requiredParameterLabels = 0)
+    public Object[] withDefaults(PluginContext context, XLog log) {
+        return withParameters(context, log, new Parameters());
+    }
+
+    @PluginVariant(variantLabel = "With parameters", requiredParameterLabels = {0, 1})
+    public Object[] withParameters(PluginContext context, XLog log, Parameters parameters) {
+        return Job.run("search", context, log, parameters);
+    }
+}
