@@ -8,19 +8,9 @@ import numpy as np
 from cotrace.arrays import Ints, Times
 from cotrace.errors import InputError, counted, listing, spell, unknown
 from cotrace.log.columns import MISSING, Column, joined
+from cotrace.log.model import Keys as Keys
 from cotrace.log.model import Log, Origin, Roles
 from cotrace.log.options import RoleOptions
-
-
-@dataclass(frozen=True, kw_only=True)
-class Keys:
-    """What a source calls the standard attributes; by default, what XES calls them."""
-
-    case: str = "concept:name"
-    name: str = "concept:name"
-    lifecycle: str = "lifecycle:transition"
-    resources: tuple[str, ...] = ("org:resource", "org:group")
-    time: str = "time:timestamp"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,6 +49,7 @@ def assemble(contents: Contents, options: RoleOptions) -> Log:
         roles=Roles(
             case=keys.case, activity=activity, resource=resource, time=keys.time if timed else None
         ),
+        keys=keys,
         positions=np.arange(len(contents.ids)),
         classifiers=contents.classifiers,
         origin=contents.origin,
@@ -81,6 +72,7 @@ def reassign(log: Log, options: RoleOptions) -> Log:
         times=log.times,
         event_attributes=log.event_attributes,
         case_attributes=log.case_attributes,
+        keys=log.keys,
         classifiers=log.classifiers,
     )
     fresh = assemble(contents, chosen)

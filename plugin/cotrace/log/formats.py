@@ -8,25 +8,17 @@ from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
-from cotrace.arrays import Ints
 from cotrace.errors import InputError
 from cotrace.files import new_file
 from cotrace.log.assemble import assemble, reassign
 from cotrace.log.model import Log
+from cotrace.log.model import Tag as Tag
 from cotrace.log.options import ReadOptions
 from cotrace.log.xes import XesOrigin, read_xes
 from cotrace.progress import Progress
 
 SUFFIXES = (".xes", ".xes.gz")
 """The endings that `write` takes."""
-
-
-@dataclass(frozen=True, eq=False)
-class Tag:
-    """A whole number to add to each case that is written, under a key that the log lacks."""
-
-    key: str
-    values: Ints
 
 
 def read(source: Any, options: ReadOptions, progress: Progress) -> Log:
@@ -49,13 +41,17 @@ def read(source: Any, options: ReadOptions, progress: Progress) -> Log:
 
 def write(log: Log, path: Path, *, tag: Tag | None = None) -> None:
     """Write `log` straight to `path`, in the format that the name ends in."""
-    assert isinstance(log.origin, XesOrigin)
     extra = tag and (b'<int key="%s" value="%d"/>' % (tag.key.encode(), v) for v in tag.values)
     with ExitStack() as stack:
         stream: Any = stack.enter_context(path.open("wb"))
         if path.suffix == ".gz":
             stream = stack.enter_context(igzip.IGzipFile(fileobj=stream, mode="wb", mtime=0))
-        log.origin.write(stream, log.positions, extra)
+        if isinstance(log.origin, XesOrigin):
+            log.origin.write(stream, log.positions, extra)
+        else:
+            from cotrace.log.tables import flat, markup
+
+            markup.write(flat.flatten(log, tag), stream)
 
 
 def write_new(log: Log, path: Path) -> None:

@@ -23,6 +23,22 @@ class Origin(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Keys:
+    """What a source calls the standard attributes; by default, what XES calls them.
+
+    `texts` are the keys that the source declares as text, however like numbers their values look.
+    """
+
+    case: str = "concept:name"
+    name: str = "concept:name"
+    lifecycle: str = "lifecycle:transition"
+    resources: tuple[str, ...] = ("org:resource", "org:group")
+    time: str = "time:timestamp"
+    start: str = "start_timestamp"
+    texts: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Roles:
     """Which attributes play which part."""
 
@@ -34,6 +50,14 @@ class Roles:
     def __str__(self) -> str:
         parts = {**vars(self), "activity": " + ".join(self.activity)}
         return "; ".join(f"{role}: {key or 'none'}" for role, key in parts.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Tag:
+    """A whole number to add to each case that is written, under a key that the log lacks."""
+
+    key: str
+    values: Ints
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -53,6 +77,7 @@ class Log:
     case_attributes: Mapping[str, Column]
     roles: Roles
     positions: Ints
+    keys: Keys = Keys()
     classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     origin: Origin | None = None

@@ -1,0 +1,110 @@
+"""A column of values with its XES type, which can be had as text or as typed values."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+Kind = Literal["string", "int", "float", "boolean", "date"]
+
+ABSENT = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N")
+"""How tools write a missing number or time. In a column of text these are ordinary values."""
+
+_OFFSET = r"(Z|[+-]\d\d:\d\d)"
+# Leading zeros and long runs of digits mark identifiers, which a number would change.
+_SHAPES: dict[Kind, str] = {
+    "int": r"^(0|-?[1-9][0-9]{0,17})$",
+    "float": r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2})$",
+    "boolean": r"^(true|false|True|False|TRUE|FALSE)$",
+    "date": rf"^\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d+)?{_OFFSET}?$",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """`values` are of the type that `kind` names, or else are text as XES writes that type."""
+
+    kind: Kind
+    values: pl.Series
+
+    def __getitem__(self, rows: slice | pl.Series) -> "Field":
+        return Field(self.kind, self.values[rows])
+
+    def text(self) -> pl.Series:
+        """The values as XES writes them."""
+        return as_text(self.values)
+
+    def typed(self) -> pl.Series:
+        """The values as numbers, flags, times or text."""
+        if self.values.dtype != pl.String or self.kind == "string":
+            return self.values
+        if self.kind == "date":
+            return self.values.str.to_datetime("%+", time_unit="us", strict=False, cache=False)
+        if self.kind == "boolean":
+            return self.values == "true"
+        return self.values.cast(pl.Int64 if self.kind == "int" else pl.Float64)
+
+
+def declared(values: pl.Series) -> Field:
+    """The field for a column whose type is known."""
+    dtype = values.dtype
+    if dtype.is_integer() and values.cast(pl.Int64, strict=False).count() == values.count():
+        return Field("int", values)
+    if dtype.is_float() or dtype.is_decimal():
+        return Field("float", values.fill_nan(None) if dtype.is_float() else values)
+    if dtype == pl.Boolean:
+        return Field("boolean", values)
+    if dtype in (pl.Datetime, pl.Date):
+        return Field("date", values)
+    return Field("string", as_text(values))
+
+
+def inferred(text: pl.Series) -> Field:
+    """The field for a column of text: of the first type that every value has, or else text."""
+    present = text.set(text.is_in(ABSENT).fill_null(False), None)
+    sample = present.drop_nulls().head(20)
+    for kind, shape in _SHAPES.items():
+        if len(sample) and sample.str.contains(shape).all() and present.str.contains(shape).all():
+            found = Field(kind, _canonical(present, kind))
+            if kind != "date" or found.typed().count() == present.count():
+                return found
+    return Field("string", text)
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Any column as text. NaN is missing, and a time without a zone counts as UTC."""
+    dtype = values.dtype
+    if dtype == pl.String:
+        return values
+    if dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.replace("inf", "Infinity", literal=True)
+    if dtype in (pl.Datetime, pl.Date):
+        zone = getattr(dtype, "time_zone", None)
+        moments = values.cast(pl.Datetime("us", zone))
+        whole = (moments.to_physical() % 1000 == 0).all()
+        offset = "+00:00" if zone in (None, "UTC") else "%:z"
+        return moments.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.{3 if whole else 6}f{offset}")
+    if dtype == pl.Duration:
+        return values.dt.to_string("iso")
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return pl.Series(values.name, map(_written, values.to_list()), pl.String)
+    return values.cast(pl.String)
+
+
+def _written(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, ensure_ascii=False)
+    return None if value is None else str(value)
+
+
+def _canonical(text: pl.Series, kind: Kind) -> pl.Series:
+    if kind == "boolean":
+        return text.str.to_lowercase()
+    if kind != "date":
+        return text
+    value = pl.first().str.replace(" ", "T", literal=True)
+    zoned = pl.when(pl.first().str.contains(_OFFSET + "$")).then(value).otherwise(value + "+00:00")
+    return text.to_frame().select(zoned).to_series()

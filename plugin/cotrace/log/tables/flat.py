@@ -1,0 +1,127 @@
+"""Any log as fields under the standard XES keys, from which every conversion starts."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+import polars as pl
+
+from cotrace.arrays import Ints
+from cotrace.log.columns import Column
+from cotrace.log.model import Keys, Log, Tag
+from cotrace.log.tables.fields import Field, inferred
+
+Fields = dict[str, Field]
+
+_TEXT_PREFIXES = ("concept:", "org:", "lifecycle:", "identity:")
+
+
+@runtime_checkable
+class HasFields(Protocol):
+    """An origin that knows more of its values than a log's columns do, such as UTC offsets."""
+
+    def fields(self, log: Log) -> tuple[Fields, Fields]:
+        """Fields for some of the case attributes of `log`, and of its event attributes or time."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Flat:
+    """A log's fields: a value a case in `cases`, a value an event in `events`."""
+
+    cases: Fields
+    events: Fields
+    offsets: Ints
+    classifiers: Mapping[str, tuple[str, ...]]
+
+
+def flatten(log: Log, tag: Tag | None = None) -> Flat:
+    """The attributes of `log`. Those with a role get its standard key and come first."""
+    cases, events = log.origin.fields(log) if isinstance(log.origin, HasFields) else ({}, {})
+    own = {key: cases.get(key) or _field(log, log.case_attributes, key) for key in _others(log)}
+    own = {Keys.case: Field("string", series(log.ids)), **own}
+    if tag is not None:
+        own[unused(tag.key, own)] = Field("int", pl.Series(tag.values))
+    standard = _standard_keys(log)
+    renamed = {key: name for name, key in standard.items()}
+    return Flat(
+        cases=own,
+        events=_events(log, standard, events),
+        offsets=log.offsets,
+        classifiers={
+            name: tuple(renamed.get(key, key) for key in keys)
+            for name, keys in _classifiers(log).items()
+        },
+    )
+
+
+def series(column: Column) -> pl.Series:
+    """A column's text, null where it has none."""
+    return pl.Series([*column.names, None], dtype=pl.String).gather(column.codes)
+
+
+def moments(log: Log) -> pl.Series:
+    """The events' times."""
+    return pl.Series(log.times.astype("datetime64[us]")).dt.replace_time_zone("UTC")
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, with a number after it if it is taken."""
+    found, number = name, 1
+    while found in taken:
+        number += 1
+        found = f"{name} ({number})"
+    return found
+
+
+def _others(log: Log) -> list[str]:
+    return [key for key in log.case_attributes if key != Keys.case]
+
+
+def _standard_keys(log: Log) -> dict[str, str]:
+    """For each standard key, the event attribute that plays its part."""
+    keys, present = log.keys, log.event_attributes
+    choices = {
+        Keys.name: (keys.name, Keys.name, *log.roles.activity),
+        Keys.lifecycle: (keys.lifecycle,),
+        Keys.resources[0]: tuple(key for key in keys.resources[:1] if key != Keys.resources[1]),
+        Keys.start: (keys.start,),
+    }
+    found = {name: [key for key in among if key in present] for name, among in choices.items()}
+    return {name: among[0] for name, among in found.items() if among}
+
+
+def _events(log: Log, standard: Mapping[str, str], known: Fields) -> Fields:
+    columns = log.event_attributes
+    events = {}
+    for name, key in standard.items():
+        if name == Keys.start:
+            events[name] = known.get(key) or _field(log, columns, key)
+        else:
+            events[name] = Field("string", series(columns[key]))
+    if not np.isnat(log.times).all():
+        events[Keys.time] = known.get(log.keys.time) or Field("date", moments(log))
+    for key in columns:
+        if key not in standard.values():
+            events[unused(key, events)] = known.get(key) or _field(log, columns, key)
+    return events
+
+
+def _field(log: Log, columns: Mapping[str, Column], key: str) -> Field:
+    column = columns[key]
+    if is_text(key, log.keys):
+        return Field("string", series(column))
+    names = inferred(pl.Series([*column.names, None], dtype=pl.String))
+    return Field(names.kind, names.values.gather(column.codes))
+
+
+def is_text(key: str, keys: Keys) -> bool:
+    """Whether an attribute is text even where its values look like numbers."""
+    return key in keys.texts or key.removeprefix("case:").startswith(_TEXT_PREFIXES)
+
+
+def _classifiers(log: Log) -> Mapping[str, tuple[str, ...]]:
+    """The log's classifiers, led by one for the activity in use."""
+    if not log.roles.activity or log.roles.activity in log.classifiers.values():
+        return log.classifiers
+    return {unused("Activity", log.classifiers): log.roles.activity, **log.classifiers}

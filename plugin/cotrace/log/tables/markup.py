@@ -1,0 +1,100 @@
+"""Writing XES from a log's fields, many events at a time."""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import IO
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+import polars as pl
+
+from cotrace.arrays import Ints, runs
+from cotrace.log.opening import announce
+from cotrace.log.tables.flat import Fields, Flat
+from cotrace.parallel import thread_map
+
+_CELLS_AT_ONCE = 200_000
+_EXTENSIONS = {
+    "concept": "Concept",
+    "time": "Time",
+    "lifecycle": "Lifecycle",
+    "org": "Organizational",
+}
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+_ESCAPES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
+_FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_REPLACEMENT = "\ufffd"
+
+
+def write(flat: Flat, stream: IO[bytes]) -> None:
+    """Write an XES document."""
+    cases, events = _escaped(flat.cases), _escaped(flat.events)
+    weight = flat.offsets * max(len(events), 1) + np.arange(len(flat.offsets)) * len(cases)
+    cuts = np.flatnonzero(np.diff(weight[:-1] // _CELLS_AT_ONCE, prepend=-1)).tolist()
+
+    def block(span: tuple[int, int]) -> bytes:
+        offsets = flat.offsets[span[0] : span[1] + 1]
+        openings = _elements(cases, *span, "\t<trace>", "\n\t\t", "")
+        lines = _elements(events, *offsets[[0, -1]], "\t\t<event>", "\n\t\t\t", "\n\t\t</event>")
+        return _traces(openings, lines, offsets - offsets[0])
+
+    stream.write("\n".join(_header(flat)).encode() + b"\n")
+    for text in thread_map(block, pairwise([*cuts, len(flat.offsets) - 1])):
+        stream.write(text)
+    stream.write(b"</log>\n")
+
+
+def _header(flat: Flat) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<log xes.version="1.0" xmlns="http://www.xes-standard.org/">'
+    for prefix, name in _EXTENSIONS.items():
+        uri = f"http://www.xes-standard.org/{prefix}.xesext"
+        yield f'\t<extension name="{name}" prefix="{prefix}" uri="{uri}"/>'
+    for name, keys in flat.classifiers.items():
+        listed = " ".join(f"'{key}'" if " " in key else key for key in keys)
+        yield f"\t<classifier name={_quoted(name)} keys={_quoted(listed)}/>"
+
+
+def _quoted(text: str) -> str:
+    return quoteattr(re.sub(_FORBIDDEN, _REPLACEMENT, text), {'"': "&quot;"})
+
+
+def _escaped(fields: Fields) -> Fields:
+    found = dict(fields)
+    for key, field in fields.items():
+        text = field.values
+        if field.kind != "string" or not text.str.contains('[\x00-\x1f&<>"\ufffe\uffff]').any():
+            continue
+        if text.str.contains(_FORBIDDEN).any():
+            announce([f"{key!r} holds control characters that XML forbids; each became U+FFFD"])
+            text = text.str.replace_all(_FORBIDDEN, _REPLACEMENT)
+        found[key] = type(field)("string", text.str.replace_many(_ESCAPES))
+    return found
+
+
+def _elements(
+    fields: Fields, start: int, stop: int, opening: str, indent: str, closing: str
+) -> pl.Series:
+    """The XML of the rows from `start` to `stop`; a missing value gives no attribute."""
+    parts = [pl.repeat(opening, int(stop - start), dtype=pl.String)]
+    for key, field in fields.items():
+        text = field[int(start) : int(stop)].text()
+        before = pl.lit(f'{indent}<{field.kind} key={_quoted(key)} value="')
+        if text.count():
+            parts.append(pl.concat_str(before, pl.lit(text), pl.lit('"/>')))
+    return pl.select(pl.concat_str(*parts, pl.lit(closing), ignore_nulls=True)).to_series()
+
+
+def _traces(openings: pl.Series, events: pl.Series, offsets: Ints) -> bytes:
+    """Put each trace's events between its opening and an end tag."""
+    cases = np.arange(len(openings))
+    starts = offsets[:-1] + 2 * cases
+    order = np.full(len(events) + 2 * len(cases), len(cases) + len(events))
+    order[starts] = cases
+    order[runs(starts + 1, np.diff(offsets))] = len(cases) + np.arange(len(events))
+    lines = pl.concat([openings, events, pl.Series(["\t</trace>"])]).gather(order)
+    buffer = io.BytesIO()
+    lines.to_frame().write_csv(buffer, include_header=False, quote_style="never")
+    return buffer.getvalue()
