@@ -1,0 +1,51 @@
+"""`cotrace evaluate`: judge a split by its clusters' process models."""
+
+import argparse
+import json
+from pathlib import Path
+
+import cotrace
+from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.files import replaceable
+from cotrace.log.opening import announce
+from cotrace.models.mining import WORKERS
+from cotrace.models.options import EvaluateOptions
+from cotrace.models.scores import INDEX
+from cotrace.text import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, help="save each net there, as PNML and SVG"
+    )
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    add_options(parser, "mining", EvaluateOptions)
+    add_log(parser)
+    parser.add_argument(
+        "split",
+        metavar="ASSIGNMENTS",
+        help="a CSV file with the columns case and cluster, or a folder with a log for each cluster",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print the figures, and save the nets if asked to."""
+    options = given(args, EvaluateOptions)
+    EvaluateOptions(**options)
+    if args.output:
+        replaceable(args.output, INDEX)
+    WORKERS.warm()  # pm4py loads while the log is read
+    with progress_bar() as progress:
+        log = read_log(args, progress)
+        evaluation = cotrace.evaluate(log, args.split, progress=progress, **options)
+        if args.output:
+            evaluation.save(args.output, progress=progress)
+    introduce(log, aside=args.json)
+    if args.json:
+        announce(evaluation.notices)
+        print(json.dumps(evaluation.to_dict(), indent=2))
+        return
+    print(f"\n{evaluation}")
+    if args.output:
+        print(f"\nThe nets are in {printable(str(args.output))}")

@@ -1,0 +1,52 @@
+"""Mining and scoring clusters, in worker processes that hold pm4py."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from cotrace.models.discovery import discover
+from cotrace.models.net import Complexity, Net
+from cotrace.models.options import ModelOptions
+from cotrace.models.replay import Conformance, Language, replay
+from cotrace.models.workers import Unfinished, Workers
+from cotrace.parallel import cores
+from cotrace.progress import Progress
+
+MOST_WORKERS = 4
+"""Each takes about 200 MB."""
+
+WORKERS = Workers("pm4py", __name__, most=min(cores(), MOST_WORKERS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A cluster's net with its scores, or else the `problem` that left it without one."""
+
+    net: Net | None = None
+    conformance: Conformance | None = None
+    complexity: Complexity | None = None
+    problem: str | None = None
+
+
+def scored(net: Net, variants: Language) -> Model:
+    """Score any net on these variants."""
+    return Model(net=net, conformance=replay(net, variants), complexity=net.complexity())
+
+
+def mine_here(variants: Language, options: ModelOptions) -> Model:
+    """Mine and score one cluster in this process: with its hash seed, and with no time limit."""
+    try:
+        net = discover(variants, options)
+    except ImportError:
+        raise
+    except Exception as error:
+        return Model(problem=f"pm4py's {options.miner} miner failed with {error!r}")
+    return scored(net, variants)
+
+
+def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress) -> list[Model]:
+    """Mine and score each cluster within the time limit. The arguments can be pickled."""
+    plain = ModelOptions.among(vars(options))
+    tasks = [partial(mine_here, variants, plain) for variants in clusters]
+    answers = WORKERS.map(tasks, limit=options.time_limit, progress=progress, stage="mining")
+    return [Model(problem=str(a)) if isinstance(a, Unfinished) else a for a in answers]

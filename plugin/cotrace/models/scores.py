@@ -1,0 +1,172 @@
+"""The scores of a split: for each cluster, weighted by size, and for the whole log."""
+
+import html
+import os
+from dataclasses import asdict, dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cotrace.files import result_folder
+from cotrace.log.opening import announce
+from cotrace.models import export
+from cotrace.models.mining import WORKERS, Model
+from cotrace.models.net import Complexity, Net
+from cotrace.models.options import ModelOptions
+from cotrace.models.replay import Conformance
+from cotrace.models.workers import Unfinished
+from cotrace.progress import Progress, silent
+from cotrace.text import printable, table
+
+INDEX = "evaluation.json"
+COUNTS = tuple(field.name for field in fields(Complexity))
+MEASURES = (*(field.name for field in fields(Conformance)), *COUNTS)
+
+_QUALITY = {"cases": "cases", "variants": "variants", "silhouette": "silhouette"}
+_QUALITY |= {"fitness": "fitness", "precision": "precision", "f_score": "F-score"}
+_SIZE = {
+    name: name.replace("and_", "AND ").replace("xor_", "XOR ").replace("_", " ") for name in COUNTS
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """One cluster, or the whole log. `label` is what the split called the cluster."""
+
+    label: str
+    cases: int
+    variants: int
+    silhouette: float | None
+    model: Model
+
+    @property
+    def net(self) -> Net | None:
+        """The mined net, if the miner gave one."""
+        return self.model.net
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures by name; those of a missing model are None."""
+        own = {name: value for name, value in vars(self).items() if name != "model"}
+        parts = (self.model.conformance, self.model.complexity)
+        measured = {name: value for part in parts if part for name, value in vars(part).items()}
+        return {**own, **dict.fromkeys(MEASURES), **measured, "problem": self.model.problem}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation:
+    """A split, judged by one model for each of its `clusters`, largest first.
+
+    `fitness`, `precision`, `f_score` and `arcs` are means weighted by the clusters' sizes. They
+    are None if a cluster has no model, as a mean without the hardest cluster would flatter.
+    """
+
+    clusters: tuple[Score, ...]
+    whole: Score
+    silhouette: float | None
+    options: ModelOptions
+
+    def mean(self, measure: str) -> float | None:
+        """The size-weighted mean of one of `MEASURES`."""
+        if any(cluster.model.problem for cluster in self.clusters):
+            return None
+        total = sum(cluster.cases * cluster.to_dict()[measure] for cluster in self.clusters)
+        return float(total / self.whole.cases)
+
+    @property
+    def fitness(self) -> float | None:
+        """The mean token-replay fitness."""
+        return self.mean("fitness")
+
+    @property
+    def precision(self) -> float | None:
+        """The mean escaping-edges precision."""
+        return self.mean("precision")
+
+    @property
+    def f_score(self) -> float | None:
+        """The mean of the clusters' F-scores."""
+        return self.mean("f_score")
+
+    @property
+    def arcs(self) -> float | None:
+        """The mean number of arcs."""
+        return self.mean("arcs")
+
+    @property
+    def worst_f_score(self) -> float | None:
+        """The lowest F-score of a cluster."""
+        scores = [cluster.to_dict()["f_score"] for cluster in self.clusters]
+        return None if None in scores else min(scores)
+
+    @property
+    def notices(self) -> list[str]:
+        """What left a cluster or the whole log without a model."""
+        problems = ((name, score.model.problem) for name, score in self._named().items())
+        return [f"{name} has no model: {problem}" for name, problem in problems if problem]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the nets, ready for JSON."""
+        numbered = enumerate(self.clusters, 1)
+        return {
+            **self._means(),
+            "worst_f_score": self.worst_f_score,
+            "k": len(self.clusters),
+            "clusters": [{"cluster": number, **score.to_dict()} for number, score in numbered],
+            "whole_log": self.whole.to_dict(),
+            "options": asdict(self.options),
+        }
+
+    def to_frame(self) -> Any:
+        """A DataFrame with a row for each cluster, for their weighted mean and for the log."""
+        import pandas as pd
+
+        rows = self._rows()
+        return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="cluster"))
+
+    def save(self, folder: str | os.PathLike[str], *, progress: Progress = silent) -> None:
+        """Write each net as PNML and SVG, and the figures as evaluation.json."""
+        nets = {name: s.net for name, s in self._named().items() if s.net is not None}
+        tasks = [partial(export.picture, net) for net in nets.values()]
+        limit = max(self.options.time_limit, ModelOptions().time_limit)
+        pictures = WORKERS.map(tasks, limit=limit, progress=progress, stage="drawing")
+        with result_folder(Path(folder), INDEX, self.to_dict()) as draft:
+            for (name, net), picture in zip(nets.items(), pictures, strict=True):
+                stem = name.removeprefix("the ").replace(" ", "-")
+                (draft / f"{stem}.pnml").write_bytes(export.pnml(net, name))
+                if isinstance(picture, Unfinished):
+                    announce([f"{name} is saved without a picture: {picture}"])
+                else:
+                    (draft / f"{stem}.svg").write_text(picture, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        quality = dict(_QUALITY)
+        if any(score.label != str(number) for number, score in enumerate(self.clusters, 1)):
+            quality = {"label": "given as", **quality}
+        parts = [self._table(quality), self._table(_SIZE), "\n".join(map(printable, self.notices))]
+        return "\n\n".join(filter(None, parts))
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+    def _named(self) -> dict[str, Score]:
+        clusters = {f"cluster {number}": score for number, score in enumerate(self.clusters, 1)}
+        return {**clusters, "the whole log": self.whole}
+
+    def _means(self) -> dict[str, Any]:
+        means = {measure: self.mean(measure) for measure in MEASURES}
+        return {"cases": self.whole.cases, "silhouette": self.silhouette, **means}
+
+    def _rows(self) -> dict[int | str, dict[str, Any]]:
+        clusters: dict[int | str, Any] = dict(enumerate(map(Score.to_dict, self.clusters), 1))
+        return {**clusters, "weighted mean": self._means(), "whole log": self.whole.to_dict()}
+
+    def _table(self, columns: dict[str, str]) -> str:
+        rows = (
+            [str(name), *(_shown(key, row.get(key, "")) for key in columns)]
+            for name, row in self._rows().items()
+        )
+        return table(["cluster", *columns.values()], rows)
+
+
+def _shown(measure: str, value: Any) -> Any:
+    return round(value) if measure in COUNTS and value is not None else value

@@ -1,0 +1,61 @@
+"""The worker's side of `workers`: pickled tasks come in on stdin, answers leave on stdout."""
+
+import gc
+import importlib
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import IO, NoReturn
+
+
+def serve(modules: list[str]) -> None:
+    """Import the modules, say what went wrong if anything, then answer tasks for good."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # prints must not mix with the answers
+    tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
+    sys.setrecursionlimit(5000)
+    answer: object = _load(modules)
+    while True:
+        pickle.dump(answer, answers)
+        answers.flush()
+        answer = _perform(tasks.get())
+
+
+def _listen(requests: IO[bytes], tasks: queue.SimpleQueue[bytes]) -> NoReturn:
+    """The pipe closes however the parent ends, and then this process ends too, even mid-task."""
+    try:
+        while True:
+            tasks.put(pickle.load(requests))
+    finally:
+        os._exit(0)
+
+
+def _load(modules: list[str]) -> str:
+    gc.disable()  # imports make many objects and no garbage
+    try:
+        for name in modules:
+            importlib.import_module(name)
+    except Exception as error:
+        return repr(error)
+    gc.freeze()
+    gc.enable()
+    return ""
+
+
+def _perform(task: bytes) -> bytes:
+    try:
+        return pickle.dumps((True, pickle.loads(task)()))
+    except Exception as error:
+        plain = type(error).__module__.partition(".")[0] in ("builtins", "cotrace")
+        portable = error if plain else RuntimeError(repr(error))
+        portable.add_note(traceback.format_exc())
+        return pickle.dumps((False, portable))
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1:])

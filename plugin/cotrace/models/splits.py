@@ -1,0 +1,212 @@
+"""A split as a user gives it, turned into a label for each case of the log.
+
+Whatever names its cases is matched by id, never by position.
+"""
+
+import csv
+import io
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cotrace.arrays import Ints, factorize, first_of_each, largest_first
+from cotrace.errors import InputError, counted, listing
+from cotrace.log import formats
+from cotrace.log.model import Log
+from cotrace.log.options import ReadOptions
+from cotrace.log.spreadsheet import unguarded
+from cotrace.progress import Progress
+
+_CLUSTER_COLUMNS = ("cluster", "casecluster", "clusterid", "clusterlabel", "label", "group")
+_CASE_COLUMNS = ("case", "caseconceptname", "caseid", "trace", "traceid", "conceptname", "id")
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Each case's cluster, from 0 and largest first, and what the user called each cluster."""
+
+    labels: Ints
+    names: tuple[str, ...]
+
+
+def assign(log: Log, split: Any, progress: Progress) -> Assignment:
+    """Match a split with the log.
+
+    It is labels in the log's order, a mapping or Series keyed by case id, a table or CSV file
+    with a cluster column, a list or folder of sublogs, or a result of clustering.
+    """
+    values = _values(log, split, progress)
+    if blank := [i for i, value in enumerate(values) if not value]:
+        cases = listing((log.case_ids[i] or i + 1 for i in blank), limit=5)
+        raise InputError(f"the split gives no cluster for {cases}; give each case one")
+    codes, names = factorize(values)
+    labels = largest_first(codes)
+    return Assignment(labels, tuple(names[code] for code in codes[first_of_each(labels)]))
+
+
+def _values(log: Log, split: Any, progress: Progress) -> list[str]:
+    if isinstance(split, str | os.PathLike):
+        return _from_path(log, Path(split), progress)
+    if hasattr(split, "sublogs"):
+        return _by_id(log, split.log.case_ids, _texts(split.labels))
+    if hasattr(split, "columns"):
+        columns = {str(name): _texts(split[name]) for name in split.columns}
+        return _from_table(log, _index_of(split) | columns)
+    if isinstance(split, Mapping):
+        return _by_id(log, _texts(split), _texts(split.values()))
+    if hasattr(split, "to_frame"):
+        return _from_table(log, _index_of(split) | {"cluster": _texts(split)})
+    if not isinstance(split, Iterable) or isinstance(split, set):
+        raise InputError(f"a split is labels, a mapping, a file or a folder, not {split!r}")
+    items = split.tolist() if isinstance(split, np.ndarray) else list(split)
+    if items and all(isinstance(i, Log) or hasattr(i, "columns") for i in items[:1]):
+        return _from_sublogs(log, {str(n): item for n, item in enumerate(items, 1)}, progress)
+    return _in_order(log, _texts(items))
+
+
+def _index_of(table: Any) -> dict[str, list[str]]:
+    return {str(table.index.name or ""): _texts(table.index)} if hasattr(table, "index") else {}
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    return list(map(_text, values))
+
+
+def _text(value: Any) -> str:
+    """A label or an id as text. A gap is empty, and 2.0 is 2, as pandas turns one into the other."""
+    if isinstance(value, str | int):
+        return str(value)
+    if isinstance(value, Iterable):
+        raise InputError(f"a label is a number or text, not a {type(value).__name__}")
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None or type(value).__name__ == "NAType" else str(value)
+
+
+def _from_path(log: Log, path: Path, progress: Progress) -> list[str]:
+    try:
+        if not path.is_dir():
+            return _from_table(log, _read_csv(path))
+        if (path / "assignments.csv").is_file():
+            return _from_table(log, _read_csv(path / "assignments.csv"))
+        return _from_sublogs(log, _sublog_files(log, path), progress)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(f"cannot read {path}: save it as CSV in UTF-8 ({error})") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _read_csv(path: Path) -> dict[str, list[str]]:
+    text = path.read_text(encoding="utf-8-sig").lstrip("\n")
+    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
+    lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    header = next(lines, [])
+    rows = []
+    for row in lines:
+        if any(row[len(header) :]):
+            raise InputError(f"line {lines.line_num} has more fields than the header on line 1")
+        if any(row) and row != header:
+            rows.append(row + [""] * (len(header) - len(row)))
+    columns = ((name.strip(), [unguarded(row[i]) for row in rows]) for i, name in enumerate(header))
+    return {name: values for name, values in columns if name or any(values)}
+
+
+def _from_table(log: Log, columns: Mapping[str, list[str]]) -> list[str]:
+    plain = {re.sub(r"[\W_]", "", name).lower(): name for name in columns}
+    cluster = next((plain[name] for name in _CLUSTER_COLUMNS if name in plain), None)
+    if cluster is None:
+        raise InputError(
+            f"no column is named 'cluster' among {listing(name for name in columns if name)}; "
+            "the first line should be case,cluster"
+        )
+    values = [value.strip() for value in columns[cluster]]
+    others = [name for name in columns if name != cluster]
+    if "" in others and columns[""] == list(map(str, range(len(values)))):
+        others.remove("")  # pandas' row numbers
+        if not others and columns[""] != log.case_ids and set(columns[""]) == set(log.case_ids):
+            raise InputError(
+                "the labels' index could be row numbers or case ids; name it 'case', or pass a list"
+            )
+    if not others:
+        return _in_order(log, values)
+    known = set(log.case_ids)
+    named = [plain[name] for name in _CASE_COLUMNS if name in plain]
+    case = max(named or others, key=lambda name: len(known.intersection(columns[name])))
+    return _by_id(log, columns[case], values)
+
+
+def _sublog_files(log: Log, folder: Path) -> dict[str, Path]:
+    files = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.name.lower().endswith(formats.SUFFIXES)
+        and not path.name.startswith(".")
+        and not (log.path and log.path.exists() and path.samefile(log.path))
+    ]
+    if not files:
+        raise InputError("there is no assignments.csv in it, nor a log for each cluster")
+    return {path.name: path for path in files}
+
+
+def _from_sublogs(log: Log, sublogs: Mapping[str, Any], progress: Progress) -> list[str]:
+    ids: list[str] = []
+    values: list[str] = []
+    for name, source in sublogs.items():
+        same_kind = isinstance(source, Path) and source.name.lower().endswith(log.suffix)
+        options = ReadOptions.among(log.options if same_kind else {})
+        cases = formats.read(source, options, progress).case_ids
+        ids += cases
+        values += [name] * len(cases)
+    return _by_id(log, ids, values)
+
+
+def _in_order(log: Log, values: list[str]) -> list[str]:
+    if len(values) != len(log):
+        raise InputError(
+            f"the split has {counted(len(values), 'label')}, but the log has "
+            f"{counted(len(log), 'case')}; give one for each case, in order or by case id"
+        )
+    return values
+
+
+def _by_id(log: Log, ids: Sequence[str], values: list[str]) -> list[str]:
+    if ids == log.case_ids:
+        return values
+    cluster_of = dict(zip(ids, values, strict=True))
+    _check_same_cases(log, cluster_of)
+    torn = {i: None for i, value in zip(ids, values, strict=True) if cluster_of[i] != value}
+    if torn:
+        counts = Counter(log.case_ids)
+        remedy = (
+            "the log repeats these ids, so list the cases in its order"
+            if any(counts[case] > 1 for case in torn)
+            else "give each case one"
+        )
+        raise InputError(f"the split puts {listing(torn, limit=5)} in several clusters; {remedy}")
+    return [cluster_of[case] for case in log.case_ids]
+
+
+def _check_same_cases(log: Log, cluster_of: Mapping[str, str]) -> None:
+    known = dict.fromkeys(log.case_ids)
+    faults = [
+        f"{counted(len(cases), 'case')} {fault} ({listing(cases, limit=3)})"
+        for cases, fault in (
+            ([case for case in known if case not in cluster_of], "of the log in no cluster"),
+            ([case for case in cluster_of if case not in known], "that the log lacks"),
+        )
+        if cases
+    ]
+    if faults:
+        raise InputError(
+            f"the split does not match {log.name}: it has {' and '.join(faults)}; "
+            "give the log that was split, with the same case ids"
+        )
