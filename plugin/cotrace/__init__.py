@@ -1,8 +1,39 @@
 """Split an event log into groups of cases that each give a readable process model."""
 
-from cotrace.api import read
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from cotrace.errors import InputError
-from cotrace.log.model import Log
 from cotrace.version import __version__
 
-__all__ = ["InputError", "Log", "__version__", "read"]
+if TYPE_CHECKING:
+    from cotrace.api import cluster, compare, evaluate, read, summarize
+    from cotrace.log.model import Log
+    from cotrace.result import Result
+    from cotrace.summaries.index import TraceIndex
+
+__all__ = [
+    "InputError",
+    "Log",
+    "Result",
+    "TraceIndex",
+    "__version__",
+    "cluster",
+    "compare",
+    "evaluate",
+    "read",
+    "summarize",
+]
+
+_HOMES = {"Log": "log.model", "Result": "result", "TraceIndex": "summaries.index"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name when it is first used, which keeps `import cotrace` quick."""
+    if name not in __all__:
+        raise AttributeError(f"module 'cotrace' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"cotrace.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,12 +1,113 @@
 """The public calls. Their options are declared in each layer's `options.py`."""
 
-from typing import Any
+import inspect
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cotrace.log.model import Log
 from cotrace.log.opening import open_log
+from cotrace.log.options import ReadOptions
+from cotrace.options import Options, describe
 from cotrace.progress import Progress, silent
+from cotrace.selection.options import ClusterOptions
+from cotrace.summaries.options import SummaryOptions
+
+if TYPE_CHECKING:
+    from cotrace.models.evaluation import Evaluation
+    from cotrace.result import Result
+    from cotrace.summaries.summary import Summary
+
+Call = TypeVar("Call", bound=Callable[..., Any])
 
 
+def _takes(*classes: type[Options]) -> Callable[[Call], Call]:
+    """Spell out a call's `**options` in its signature and docstring, for `help` and notebooks."""
+
+    def document(call: Call) -> Call:
+        signature, declared = inspect.signature(call), describe(*classes, ReadOptions)
+        *own, _ = signature.parameters.values()
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        added = [inspect.Parameter(o.name, keyword, default=o.default) for o in declared]
+        call.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+        lines = (f"{o.name}: {o.help}" for o in declared)
+        call.__doc__ = "\n".join([inspect.getdoc(call) or "", "", *lines])
+        return call
+
+    return document
+
+
+@_takes()
 def read(source: Any, *, progress: Progress = silent, **options: Any) -> Log:
-    """Read a log from a path, a DataFrame or a pm4py EventLog."""
+    """Read a log from a path, a pandas or Polars DataFrame, or a pm4py EventLog."""
     return open_log(source, options, progress)
+
+
+@_takes(ClusterOptions)
+def cluster(source: Any, *, progress: Progress = silent, **options: Any) -> "Result":
+    """Split a log into groups of similar cases.
+
+    Beside names, `views` may hold a mapping from a name to your own table of features, with a row
+    for each case. `view_k` may be a mapping from a view's name to its number of clusters.
+    """
+    from cotrace.result import announced
+    from cotrace.selection.run import run
+
+    options["views"], own = _parted(options.get("views"))
+    if isinstance(options.get("view_k"), Mapping):
+        options["view_k"] = [f"{name}={k}" for name, k in options["view_k"].items()]
+    wanted = ClusterOptions.among(options)
+    log = open_log(source, options, progress, ClusterOptions)
+    return announced(run(log, wanted, own_views=own, progress=progress))
+
+
+@_takes(SummaryOptions)
+def summarize(source: Any, *, progress: Progress = silent, **options: Any) -> "Summary":
+    """Shorten each trace, by event attributes or by topics."""
+    from cotrace.summaries import summary
+
+    wanted = SummaryOptions.among(options)
+    return summary.summarize(open_log(source, options, progress, SummaryOptions), wanted, progress)
+
+
+def evaluate(
+    source: Any, labels: Any, *, progress: Progress = silent, **options: Any
+) -> "Evaluation":
+    """Judge a split by the process models of its clusters.
+
+    `labels` are in the log's order or keyed by case id, or they are a result, the path of an
+    assignments file, or a folder of sublogs.
+    """
+    from cotrace.models import evaluation
+    from cotrace.models.options import EvaluateOptions
+    from cotrace.result import Result
+
+    wanted = EvaluateOptions.among(options)
+    log = open_log(source, options, progress, EvaluateOptions)
+    if isinstance(labels, Result):
+        same = labels.log.case_ids == log.case_ids
+        labels = (
+            labels.labels if same else dict(zip(labels.log.case_ids, labels.labels, strict=True))
+        )
+    return evaluation.evaluate(log, labels, wanted, progress)
+
+
+def compare(source: Any, *, splits: Any = None, progress: Progress = silent, **options: Any) -> Any:
+    """Run the methods side by side; gives a DataFrame with a row for each run.
+
+    `splits` adds your own, as a mapping from a name to anything that `evaluate` takes as labels.
+    """
+    from cotrace.selection import compare
+    from cotrace.selection.compare_options import CompareOptions
+
+    wanted = CompareOptions.among(options)
+    log = open_log(source, options, progress, CompareOptions)
+    return compare.compare(log, wanted, splits or {}, progress)
+
+
+def _parted(views: Any) -> tuple[Any, dict[str, Any]]:
+    """The views that are named, and those that the user brings."""
+    entries = [views] if isinstance(views, Mapping) else views
+    if not isinstance(entries, list | tuple):
+        return views, {}
+    own = {name: t for entry in entries if isinstance(entry, Mapping) for name, t in entry.items()}
+    return [entry for entry in entries if not isinstance(entry, Mapping)], own

@@ -53,3 +53,12 @@ def largest_first(labels: Ints) -> Ints:
         labels, return_index=True, return_inverse=True, return_counts=True
     )
     return np.argsort(np.lexsort((first, -sizes)))[dense]
+
+
+def scrambled(values: Ints) -> NDArray[np.uint64]:
+    """A fixed pseudo-random number for each value: SplitMix64's output function."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))

@@ -35,6 +35,11 @@ class Option:
     maximum: float | None = None
     metavar: str | None = None
 
+    @property
+    def flag(self) -> str:
+        """The word that sets it on the command line, or that turns it off if it is on."""
+        return flag("no_" + self.name if self.default is True else self.name)
+
     def checked(self, value: object) -> Any:
         """The value in its plain form, or an error that says what is allowed."""
         if value is None:
@@ -119,3 +124,22 @@ def refuse_unknown(given: Iterable[str], *classes: type[Options]) -> None:
 def flag(name: str) -> str:
     """An option's name on the command line."""
     return f"-{name}" if len(name) == 1 else "--" + name.replace("_", "-")
+
+
+def typed(values: Mapping[str, Any], *classes: type[Options]) -> list[str]:
+    """The words of a command line that give these values. A file is named without its folder."""
+    words = []
+    for declared in describe(*classes):
+        value = values.get(declared.name)
+        if value in (None, ()) or value == declared.default:
+            continue
+        name = declared.flag
+        texts = [str(one) for one in (value if declared.many else [value])]
+        texts = [os.path.basename(t) for t in texts] if declared.metavar == "FILE" else texts
+        if declared.kind is bool:
+            words.append(name)
+        elif any(text.startswith("-") for text in texts):
+            words += [f"{name}={text}" for text in texts]
+        else:
+            words += [name, *texts]
+    return words

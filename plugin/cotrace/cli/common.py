@@ -10,7 +10,7 @@ from typing import Any
 import cotrace
 from cotrace.log.model import Log
 from cotrace.log.options import ReadOptions
-from cotrace.options import Option, Options, describe, flag
+from cotrace.options import Option, Options, describe
 from cotrace.progress import Progress
 from cotrace.text import printable
 
@@ -22,9 +22,7 @@ def add_options(parser: argparse.ArgumentParser, title: str, *classes: type[Opti
     """Add a group of flags. Values are checked by the option classes, not here."""
     group = parser.add_argument_group(title)
     for declared in describe(*classes):
-        negated = declared.default is True
-        name = flag("no_" + declared.name if negated else declared.name)
-        group.add_argument(name, dest=declared.name, default=None, **_argument(declared))
+        group.add_argument(declared.flag, dest=declared.name, default=None, **_argument(declared))
 
 
 def given(args: argparse.Namespace, *classes: type[Options]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cotrace.models.options import ModelSearchOptions
 from cotrace.options import Options, option
-from cotrace.summaries.options import HierarchyOptions
+from cotrace.summaries.options import HierarchyOptions, SummaryOptions
 
 METHODS = ("pool", "paper", "joint", "ensemble", "hierarchical")
 
@@ -49,10 +49,27 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
         16, "how many co-training runs feed the pool", minimum=1, maximum=256, metavar="N"
     )
     rounds: int = option(15, "the most rounds of co-training in a run", minimum=0, metavar="N")
-    sample: int = option(
-        4000, "search on at most this many cases, then place the others", minimum=50, metavar="N"
+    sample: int | None = option(
+        None,
+        "search on at most this many cases, then place the others (default: 4,000; but the "
+        "paper's methods take every case of a log of up to 20,000)",
+        minimum=50,
+        metavar="N",
     )
     exact: bool = option(False, "compute the silhouette exactly, even above 20,000 cases")
+    split: tuple[int, ...] = option(
+        (), "afterwards divide these clusters in two, one by one", minimum=1, metavar="CLUSTER"
+    )
+
+    @property
+    def floored(self) -> bool:
+        """Whether `min_share` applies; the paper's methods have no size floor."""
+        return self.method in ("pool", "hierarchical") or self.select == "models"
+
+    @property
+    def summarized(self) -> bool:
+        """Whether the options name a summary."""
+        return bool(SummaryOptions.among(vars(self)).changed().keys() - {"seed"})
 
 
 @dataclass(frozen=True, kw_only=True)

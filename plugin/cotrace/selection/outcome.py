@@ -1,7 +1,7 @@
 """What a run of any method gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,7 @@ class Outcome:
     k: int
     views: tuple[str, ...]
     sample: Ints
+    own_views: Mapping[str, Any] = field(default_factory=dict)
     tree: Tree | None = None
     notices: tuple[str, ...] = ()
 

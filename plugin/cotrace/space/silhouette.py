@@ -1,9 +1,22 @@
 """Rousseeuw's silhouette, on each view's original distances, averaged over the views."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from cotrace.arrays import Floats, Ints
+from cotrace.progress import Progress, silent
+from cotrace.space.kernel import Kernel, one_blas_thread
+from cotrace.space.space import Space, tally
+from cotrace.space.view import View
+
+EXACT_UP_TO = 20_000
+"""Above this many cases a silhouette is estimated, unless the exact one is asked for."""
+
+MEASURED = 40_000
+_GROUPS = 10
+_CELLS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,3 +34,112 @@ class Silhouette:
     view_clusters: Mapping[str, tuple[float, ...]]
     cases: Ints
     widths: Floats
+
+
+def widths(sums: Floats, labels: Ints, sizes: Floats) -> Floats:
+    """Each point's width, (L, points), from its total distance to each cluster, (L, k, points).
+
+    A case alone in its cluster has width 0, and empty clusters are passed over.
+    """
+    inside = np.zeros(labels.shape, np.float32)
+    outside = np.full(labels.shape, np.inf, np.float32)
+    for cluster in range(sums.shape[1]):
+        own, size = labels == cluster, sizes[:, cluster, None]
+        np.divide(sums[:, cluster], np.maximum(size - 1, 1), out=inside, where=own)
+        mean = sums[:, cluster] / np.maximum(size, 1)
+        np.minimum(outside, mean, out=outside, where=~own & (size > 0))
+    larger = np.maximum(inside, outside)
+    defined = (np.take_along_axis(sizes, labels, axis=1) > 1) & (larger > 0) & (larger < np.inf)
+    return np.divide(outside - inside, larger, out=np.zeros_like(inside), where=defined)  # type: ignore[no-any-return]
+
+
+def scores(space: Space, labels: Ints) -> Floats:
+    """The mean silhouette of each row of `labels`, of shape (L, points)."""
+    k = int(labels.max()) + 1
+    step = max(1, _CELLS // (k * len(space)))
+    found = np.zeros(len(labels))
+    for start in range(0, len(labels), step):
+        some = labels[start : start + step]
+        sizes = space.sizes(some, k)
+        for view in range(len(space.views)):
+            each = widths(space.sums(view, some, k), some, sizes)
+            found[start : start + step] += each @ space.weights
+    return found / (len(space.views) * space.cases)
+
+
+def measure(
+    views: Sequence[View],
+    splits: Sequence[Ints],
+    *,
+    beside: Sequence[View] = (),
+    order: Ints | None = None,
+    exact: bool = False,
+    progress: Progress = silent,
+) -> list[Silhouette]:
+    """The silhouettes of splits of a log's cases. The views `beside` are listed, not averaged.
+
+    An estimate comes from the first `MEASURED` cases of a random `order`, in ten groups that are
+    measured apart; their spread gives the standard error.
+    """
+    count = len(splits[0])
+    if exact or count <= EXACT_UP_TO:
+        groups = [np.arange(count)]
+    else:
+        order = np.random.default_rng(0).permutation(count) if order is None else order
+        groups = np.array_split(order[:MEASURED], _GROUPS)
+    cases = np.concatenate(groups)
+    labels = np.stack(splits)
+    with one_blas_thread():
+        found = {
+            view.name: np.hstack(
+                [_view_widths(view.take(g), labels[:, g], progress) for g in groups]
+            )
+            for view in (*views, *beside)
+        }
+    averaged = [view.name for view in views]
+    return [
+        _summary(
+            {name: each[row] for name, each in found.items()}, averaged, split, cases, len(groups)
+        )
+        for row, split in enumerate(splits)
+    ]
+
+
+def _view_widths(view: View, labels: Ints, progress: Progress) -> Floats:
+    """The width of each case in one view, for all splits in one pass over the distances."""
+    ks = (labels.max(axis=1) + 1).tolist()
+    ones = np.ones(labels.shape[1], np.float32)
+    members = [
+        tally(row[None], k, view.index, len(view.points), ones)[0]
+        for row, k in zip(labels, ks, strict=True)
+    ]
+    product = Kernel(view.points, keep=False, progress=progress).product(np.vstack(members))
+    sums = np.split(product, np.cumsum(ks)[:-1])
+    return np.vstack(
+        [
+            widths(total[None, :, view.index], row[None], inside.sum(axis=1)[None])
+            for total, row, inside in zip(sums, labels, members, strict=True)
+        ]
+    )
+
+
+def _summary(
+    found: Mapping[str, Floats], averaged: Sequence[str], split: Ints, cases: Ints, groups: int
+) -> Silhouette:
+    labels, k = split[cases], int(split.max()) + 1
+
+    def by_cluster(each: Floats) -> tuple[float, ...]:
+        sizes = np.maximum(np.bincount(labels, minlength=k), 1)
+        return tuple((np.bincount(labels, each, k) / sizes).tolist())
+
+    each = sum((found[name] for name in averaged), np.zeros(len(cases))) / max(len(averaged), 1)
+    means = [part.mean() for part in np.array_split(each, groups)]
+    return Silhouette(
+        mean=float(each.mean()),
+        error=float(np.std(means, ddof=1) / np.sqrt(groups)) if groups > 1 else 0.0,
+        views={name: float(view.mean(dtype=np.float64)) for name, view in found.items()},
+        clusters=by_cluster(each),
+        view_clusters={name: by_cluster(view) for name, view in found.items()},
+        cases=cases,
+        widths=each,
+    )

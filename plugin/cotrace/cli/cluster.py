@@ -1,0 +1,45 @@
+"""`cotrace cluster`."""
+
+import argparse
+from pathlib import Path
+
+import cotrace
+from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.selection.options import ClusterOptions, SaveOptions
+from cotrace.text import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="the folder for the sublogs, assignments, summary and report (default: write nothing)",
+    )
+    parser.add_argument("--explain", action="store_true", help="print what sets each cluster apart")
+    add_options(parser, "clustering", ClusterOptions)
+    add_options(parser, "writing", SaveOptions)
+    add_log(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Cluster the log, save the result and print its table."""
+    from cotrace.result import check_saving
+
+    options, saving = given(args, ClusterOptions), given(args, SaveOptions)
+    ClusterOptions(**options)  # a bad value is reported before a long read
+    with progress_bar() as progress:
+        log = read_log(args, progress)
+        if args.out:
+            check_saving(log, args.out, SaveOptions(**saving))
+        result = cotrace.cluster(log, progress=progress, **options)
+        explanation = result.explain(progress=progress)
+        written = result.save(args.out, progress=progress, **saving) if args.out else []
+    introduce(log)
+    print("", result, *["", explanation] * args.explain, sep="\n")
+    if written:
+        print(printable(f"wrote {args.out}: {', '.join(path.name for path in written)}"))
+    else:
+        print("nothing was written; add -o DIR for the sublogs and the report")

@@ -1,0 +1,251 @@
+"""What `cotrace.cluster` returns."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cotrace import files
+from cotrace.arrays import Ints
+from cotrace.errors import unknown
+from cotrace.log import formats
+from cotrace.log.model import Log
+from cotrace.log.opening import announce
+from cotrace.log.options import ReadOptions
+from cotrace.log.spreadsheet import write_csv
+from cotrace.options import refuse_unknown, typed
+from cotrace.parallel import thread_map
+from cotrace.progress import Progress, silent
+from cotrace.selection.options import ClusterOptions, SaveOptions
+from cotrace.selection.outcome import Outcome
+from cotrace.selection.run import divide, run
+from cotrace.text import printable, table
+
+if TYPE_CHECKING:
+    from cotrace.explain.explanation import Explanation
+
+SUMMARY = "summary.json"
+
+
+class Result:
+    """A split of a log into clusters, numbered from 1, largest first."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self._explanation: Explanation | None = None
+
+    @property
+    def log(self) -> Log:
+        """The log that was split."""
+        return self.outcome.log
+
+    @property
+    def labels(self) -> Ints:
+        """Each case's cluster, in the log's order."""
+        return self.outcome.split.labels + 1
+
+    @property
+    def k(self) -> int:
+        """The number of clusters."""
+        return self.outcome.split.k
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of cases in each cluster."""
+        return self.outcome.split.sizes
+
+    @property
+    def silhouette(self) -> float:
+        """The mean silhouette over the standard views."""
+        return self.outcome.split.silhouette.mean
+
+    @property
+    def silhouette_error(self) -> float:
+        """The standard error of `silhouette`; 0 when that is exact."""
+        return self.outcome.split.silhouette.error
+
+    @property
+    def scores(self) -> dict[int, float]:
+        """The silhouette of each k that was tried."""
+        return {k: split.silhouette.mean for k, split in self.outcome.splits.items()}
+
+    @property
+    def names(self) -> list[str]:
+        """A short name for each cluster, from what sets it apart."""
+        return list(self.explain().names)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the user should know of the run: dropped views, sampling, a missed floor."""
+        return (*self.outcome.notices, *self.outcome.split.notices)
+
+    def sublogs(self) -> list[Any]:
+        """Each cluster's cases: DataFrames for a DataFrame, EventLogs for one, otherwise `Log`s."""
+        origin = self.log.origin
+        parts = map(self._sublog, range(self.k))
+        return [part if origin is None else origin.native(part) for part in parts]
+
+    def explain(self, *, progress: Progress = silent) -> "Explanation":
+        """What sets each cluster apart, as data and as text."""
+        from cotrace.explain.explanation import explain
+
+        if self._explanation is None:
+            self._explanation = explain(self.outcome, progress)
+        return self._explanation
+
+    def at(self, k: int, *, progress: Progress = silent) -> "Result":
+        """The split into `k` clusters: one that was kept, or else a new search."""
+        outcome = self.outcome
+        options = replace(outcome.options, k=k, split=())
+        if k in outcome.splits and not outcome.options.split:
+            return announced(replace(outcome, k=k, options=options), again=True)
+        return announced(
+            run(self.log, options, own_views=outcome.own_views, progress=progress), again=True
+        )
+
+    def split(self, cluster: int, *, progress: Progress = silent) -> "Result":
+        """The same split with one cluster divided in two, numbered by size again."""
+        return announced(divide(self.outcome, cluster, progress), again=True)
+
+    def report(self, *, anonymous: bool = False, progress: Progress = silent) -> str:
+        """The page that `save` writes as `report.html`."""
+        from cotrace.report.page import render
+
+        return render(
+            self.outcome,
+            self.explain(progress=progress),
+            command=self.command,
+            anonymous=anonymous,
+            evaluation=self.outcome.split.models,
+            progress=progress,
+        )
+
+    def save(
+        self, folder: str | os.PathLike[str], *, progress: Progress = silent, **options: Any
+    ) -> list[Path]:
+        """Write the assignments, sublogs, summary and report, and give their paths.
+
+        An earlier result in `folder` is replaced; no other file is. Takes `SaveOptions`.
+        """
+        refuse_unknown(options, SaveOptions)
+        wanted, place = SaveOptions(**options), Path(folder)
+        suffix = check_saving(self.log, place, wanted)
+        with files.result_folder(place, SUMMARY, self.summary(), inputs=_inputs(self.log)) as draft:
+            rows = zip(self.log.case_ids, self.labels.tolist(), strict=True)
+            write_csv(draft / "assignments.csv", ["case", "cluster"], rows)
+            self._write_logs(draft, suffix, wanted, progress)
+            if wanted.report:
+                page = self.report(anonymous=wanted.anonymous, progress=progress)
+                (draft / "report.html").write_text(page, encoding="utf-8")
+            names = sorted(path.name for path in draft.iterdir())
+        return [place / name for name in (*names, SUMMARY)]
+
+    def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`."""
+        log, split = self.log, self.outcome.split
+        return {
+            "log": log.name,
+            "cases": len(log),
+            "events": log.events,
+            "k": self.k,
+            "sizes": self.sizes,
+            "silhouette": self.silhouette,
+            "silhouette_error": self.silhouette_error,
+            "silhouette_by_view": dict(split.silhouette.views),
+            "silhouette_by_cluster": split.silhouette.clusters,
+            "silhouette_by_k": self.scores,
+            "rounds": split.rounds,
+            "views": self.outcome.views,
+            "mapping": vars(log.roles),
+            "options": {**vars(self.outcome.options), **log.options},
+            "command": self.command,
+            "notices": (*log.notices, *self.notices),
+        }
+
+    @property
+    def command(self) -> str:
+        """The command that repeats the run, given the log's file."""
+        options = {**self.outcome.options.changed(), **self.log.options}
+        words = typed(options, ClusterOptions, ReadOptions)
+        return shlex.join(["cotrace", "cluster", self.log.name, *words])
+
+    def __repr__(self) -> str:
+        return (
+            f"<Result: {self.k} clusters of {self.sizes} cases, silhouette {self.silhouette:.3f}>"
+        )
+
+    def __str__(self) -> str:
+        return "\n\n".join(self._paragraphs())
+
+    def _repr_html_(self) -> str:
+        from cotrace.report.notebook import html
+
+        return html(self.outcome, self.explain())
+
+    def _paragraphs(self) -> Iterator[str]:
+        outcome, silhouette = self.outcome, self.outcome.split.silhouette
+        if len(outcome.splits) > 1:
+            tried = (
+                (k, split.silhouette.mean, min(split.sizes), "chosen" * (k == outcome.k))
+                for k, split in outcome.splits.items()
+            )
+            yield table(["k", "silhouette", "smallest", ""], tried)
+        shares = [f"{size / len(self.log):.1%}" for size in self.sizes]
+        columns = (range(1, self.k + 1), self.sizes, shares, silhouette.clusters, self.names)
+        yield table(["cluster", "cases", "share", "silhouette", "name"], zip(*columns, strict=True))
+        error = f" ± {silhouette.error:.3f}, estimated" if silhouette.error else ""
+        views = ", ".join(f"{name} {value:.3f}" for name, value in silhouette.views.items())
+        yield printable(f"silhouette {silhouette.mean:.3f}{error} ({views})")
+
+    def _sublog(self, cluster: int) -> Log:
+        return self.log.take(np.flatnonzero(self.outcome.split.labels == cluster))
+
+    def _write_logs(
+        self, folder: Path, suffix: str, wanted: SaveOptions, progress: Progress
+    ) -> None:
+        progress("writing", 0)
+        if wanted.one_log:
+            tag = formats.Tag(_free_key(self.log), self.labels)
+            formats.write(self.log, folder / f"clustered{suffix}", tag=tag)
+            return
+
+        def write(cluster: int) -> None:
+            formats.write(self._sublog(cluster), folder / f"cluster-{cluster + 1}{suffix}")
+
+        for done, _ in enumerate(thread_map(write, range(self.k)), start=1):
+            progress("writing", done / self.k)
+
+
+def announced(outcome: Outcome, *, again: bool = False) -> Result:
+    """The result, with its notices passed on; `again` leaves out those of the run as a whole."""
+    result = Result(outcome)
+    announce(outcome.split.notices if again else result.notices)
+    return result
+
+
+def check_saving(log: Log, folder: Path, options: SaveOptions) -> str:
+    """Raise what can be known before any work is done; gives the sublogs' suffix."""
+    suffix = log.suffix if options.format is None else "." + options.format.lower().lstrip(".")
+    if suffix not in formats.SUFFIXES:
+        raise unknown("format", suffix[1:], [known[1:] for known in formats.SUFFIXES])
+    files.replaceable(folder, SUMMARY, names=["assignments.csv"], inputs=_inputs(log))
+    return suffix
+
+
+def _inputs(log: Log) -> list[Path]:
+    return [log.path] if log.path else []
+
+
+def _free_key(log: Log) -> str:
+    """`cluster`, or `cluster_2` and so on if the log has that attribute already."""
+    key, number = "cluster", 1
+    while key in log.case_attributes or key in log.event_attributes:
+        number += 1
+        key = f"cluster_{number}"
+    if number > 1:
+        announce([f"the log has an attribute 'cluster' already, so the new one is {key!r}"])
+    return key
