@@ -1,0 +1,167 @@
+"""`cotrace search`: the cases like a given case or trace, or all pairs of like cases."""
+
+import argparse
+import json
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.errors import InputError, counted
+from cotrace.files import new_file
+from cotrace.log.spreadsheet import write_csv
+from cotrace.summaries.index import TraceIndex
+from cotrace.summaries.matches import Match, Position, Query
+from cotrace.summaries.options import IndexOptions, RangeOptions
+from cotrace.summaries.pairs import Pairs
+from cotrace.text import printable, table
+
+Row = dict[str, Any]
+_SHOWN_PAIRS = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    query = parser.add_argument_group("the query").add_mutually_exclusive_group(required=True)
+    query.add_argument("--case", metavar="ID", help="a case of the log")
+    query.add_argument("--position", type=int, metavar="N", help="the log's case N, from 0")
+    query.add_argument("--trace", nargs="+", metavar="ACTIVITY", help="any trace")
+    query.add_argument(
+        "--queries", metavar="FILE", help="a batch: each line is an id or a JSON list of activities"
+    )
+    query.add_argument("--all-pairs", action="store_true", help="every case, with --within")
+    add_options(parser, "how far", RangeOptions)
+    add_options(parser, "what is compared", IndexOptions)
+    group = parser.add_argument_group("output")
+    group.add_argument("--edits", action="store_true", help="show the edits from query to match")
+    form = group.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("-o", "--output", metavar="FILE", help="write the matches as CSV")
+    add_log(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Search the log."""
+    reach, options = _reach(args), IndexOptions(**given(args, IndexOptions))
+    queries = _queries(args)
+    with progress_bar() as progress:
+        index = TraceIndex(read_log(args, progress), progress=progress, **options.changed())
+        pairs = index.pairs(args.within, progress=progress) if args.all_pairs else None
+        if reach.within is None:
+            found = index.nearest_each(queries, args.nearest, progress=progress)
+        else:
+            found = index.within_each(queries, reach.within, progress=progress)
+    introduce(index.log, aside=args.json)
+    if pairs is not None:
+        _show_pairs(args, index, pairs)
+    else:
+        rows = [_rows(index, *pair, args.edits) for pair in zip(queries, found, strict=True)]
+        _show_matches(args, index, list(zip(queries, rows, strict=True)))
+
+
+def _reach(args: argparse.Namespace) -> RangeOptions:
+    reach = RangeOptions(**given(args, RangeOptions))
+    if (reach.nearest is None) == (reach.within is None):
+        raise InputError("give either --nearest N or --within D")
+    if args.all_pairs and (reach.within is None or args.edits):
+        raise InputError("--all-pairs takes --within D, and neither --nearest nor --edits")
+    if args.output and not args.output.lower().endswith(".csv"):
+        raise InputError(f"matches are written as CSV; end the name {args.output} in .csv")
+    return reach
+
+
+def _queries(args: argparse.Namespace) -> list[Query]:
+    if args.position is not None:
+        return [Position(args.position)]
+    if args.queries is None:
+        return [] if args.all_pairs else [args.trace or args.case]
+    try:
+        lines = Path(args.queries).read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"cannot read {args.queries} as UTF-8 text: {error}") from error
+    queries = [
+        _query(line.strip(), f"line {n} of {args.queries}") for n, line in enumerate(lines, 1)
+    ]
+    if all(query == "" for query in queries):
+        raise InputError(f"{args.queries} is empty; give it one query a line")
+    return [query for query in queries if query != ""]
+
+
+def _query(line: str, place: str) -> Any:
+    try:
+        return json.loads(line) if line.startswith(("[", '"')) else line
+    except ValueError as error:
+        raise InputError(f'{place} is not a quoted id, or a list such as ["A", "B"]') from error
+
+
+def _rows(index: TraceIndex, query: Query, matches: list[Match], edits: bool) -> list[Row]:
+    """A row for each match; it has positions if the log's ids do not tell its cases apart."""
+    rows: list[Row] = [{"case": match.case, "distance": match.distance} for match in matches]
+    for row, match in zip(rows, matches, strict=True):
+        row |= {} if _ids_suffice(index) else {"position": match.position}
+        row |= {"edits": list(map(str, index.edits(query, match)))} if edits else {}
+    return rows
+
+
+def _ids_suffice(index: TraceIndex) -> bool:
+    return len(index.log.ids.names) == len(index.log)
+
+
+def _show_matches(
+    args: argparse.Namespace, index: TraceIndex, answers: list[tuple[Query, list[Row]]]
+) -> None:
+    header = ["case", "distance", *([] if _ids_suffice(index) else ["position"])]
+    if args.json:
+        batch = [{"query": query, "matches": rows} for query, rows in answers]
+        print(json.dumps(batch if args.queries else answers[0][1]))
+    elif args.output:
+        lines = ([_label(q), *map(_flat, row.values())] for q, rows in answers for row in rows)
+        _write(args.output, ["query", *header, *(["edits"] if args.edits else [])], lines)
+    else:
+        for query, rows in answers:
+            heading = f"{counted(len(rows), 'case')} like {_label(query)} ({index.description})"
+            print(f"\n{printable(heading)}")
+            _print_rows(header, rows)
+
+
+def _print_rows(header: list[str], rows: list[Row]) -> None:
+    lines = table(header, ([row[name] for name in header] for row in rows)).split("\n")
+    for line, row in zip(lines, [{}, *rows], strict=True) if rows else ():
+        print(line, *(f"    {edit}" for edit in row.get("edits", ())), sep="\n")
+
+
+def _show_pairs(args: argparse.Namespace, index: TraceIndex, pairs: Pairs) -> None:
+    header = ["first", "second", "distance"]
+    header += [] if _ids_suffice(index) else ["first_position", "second_position"]
+    rows = ((p.first, p.second, p.distance, *p.positions)[: len(header)] for p in pairs)
+    if args.json:
+        print("[", end="")
+        for number, row in enumerate(rows):
+            print("," * bool(number) + json.dumps(dict(zip(header, row, strict=True))), end="")
+        print("]")
+        return
+    reach = f"within {counted(args.within, 'edit')} ({index.description})"
+    print(f"\n{counted(len(pairs), 'pair')} {printable(reach)}")
+    if args.output:
+        _write(args.output, header, rows)
+    elif len(pairs):
+        print(table(header, islice(rows, _SHOWN_PAIRS)))
+        if len(pairs) > _SHOWN_PAIRS:
+            print(f"and {len(pairs) - _SHOWN_PAIRS:,} more; -o FILE.csv or --json gives them all")
+
+
+def _write(path: str, header: list[str], rows: Iterable[Any]) -> None:
+    with new_file(Path(path)) as draft:
+        write_csv(draft, header, rows)
+    print(f"\nWrote {printable(path)}")
+
+
+def _label(query: Query) -> str:
+    if isinstance(query, Position):
+        return f"position {query.position}"
+    return ", ".join(query) if isinstance(query, list) else str(query)
+
+
+def _flat(value: object) -> object:
+    return "; ".join(value) if isinstance(value, list) else value

@@ -1,0 +1,149 @@
+"""Agglomerative clustering of weighted points, by the nearest-neighbour chain."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cotrace.arrays import Floats, Ints
+from cotrace.progress import Progress, silent
+
+Veto = Callable[[int, int, Floats], None]
+"""Told of each merge (the point kept, the point gone); may raise distances in the new row."""
+
+
+def agglomerate(
+    distances: NDArray[Any],
+    weights: Ints,
+    linkage: str = "average",
+    *,
+    veto: Veto | None = None,
+    progress: Progress = silent,
+) -> Floats:
+    """scipy's linkage matrix, for points that each stand for `weights` equal ones.
+
+    `distances` is square and symmetric, and is left unchanged. The last column of the result
+    counts points, as scipy's tools expect, not weights. Takes n² time and at most 4n² bytes.
+    """
+    count = len(distances)
+    clusters = _Clusters(distances, weights.tolist(), linkage == "complete")
+    chain: list[int] = []
+    merges: list[tuple[int, int, float]] = []
+    kept = 0
+    while len(merges) < count - 1:
+        chain = chain or [kept]
+        row = clusters.row(chain[-1])
+        nearest = clusters.nearest(chain[-1], row)
+        if len(chain) == 1 or row[nearest] < row[chain[-2]]:
+            chain.append(nearest)
+            continue
+        height = float(row[chain[-2]])
+        kept, gone = clusters.merge(chain.pop(), chain.pop(), veto)
+        merges.append((kept, gone, height))
+        if len(merges) % 256 == 0:
+            progress("building the hierarchy", len(merges) / count)
+    return _numbered(merges)
+
+
+class _Clusters:
+    """Each cluster goes by one of its points, and has a row of distances once it is looked at.
+
+    Writing a merged cluster's distances into every other row would miss the cache n times a
+    merge. So a row is brought up to date when it is read, from the rows of newer clusters.
+    """
+
+    def __init__(self, distances: NDArray[Any], weights: list[int], complete: bool) -> None:
+        count = len(distances)
+        self._distances, self._weights, self._complete = distances, weights, complete
+        self._rows = np.empty((count, count), np.float32)  # only the slots in use take memory
+        self._free = list(range(count - 1, -1, -1))
+        self._slot = [-1] * count
+        self._gone = np.zeros(count, np.float32)
+        self._scratch = np.empty(count, np.float32)
+        self._merges = 0
+        self._seen = [0] * count  # how many merges each row reflects
+        self._born = [-1] * count
+        self._alive = np.zeros(count, bool)  # these three describe each merge's cluster
+        self._points = np.zeros(count, np.intp)
+        self._starts = np.zeros(count, np.intp)
+
+    def row(self, point: int) -> Floats:
+        """The distances from this cluster to all others."""
+        if self._slot[point] < 0:
+            self._slot[point] = self._free.pop()
+            self._rows[self._slot[point]] = self._distances[point]
+        row: Floats = self._rows[self._slot[point]]
+        seen, self._seen[point] = self._seen[point], self._merges
+        if seen < self._merges:
+            newer = self._alive[seen : self._merges].nonzero()[0]
+            newer += seen
+            row[self._points[newer]] = self._rows.take(self._starts[newer] + point)
+        return row
+
+    def nearest(self, point: int, row: Floats) -> int:
+        """The first of the clusters nearest to this one."""
+        np.add(row, self._gone, self._scratch)
+        self._scratch[point] = np.inf
+        return int(self._scratch.argmin())
+
+    def merge(self, first: int, second: int, veto: Veto | None) -> tuple[int, int]:
+        """Join two clusters under the heavier one's point; gives that point and the other."""
+        lighter = self._weights[first] < self._weights[second]
+        kept, gone = (second, first) if lighter else (first, second)
+        row, other = self.row(kept), self.row(gone)
+        self._weights[kept] += self._weights[gone]
+        if self._complete:
+            np.maximum(row, other, out=row)
+        else:  # in this form, rounding cannot take a mean outside its two ends
+            other -= row
+            other *= self._weights[gone] / self._weights[kept]
+            row += other
+        if veto:
+            veto(kept, gone, row)
+        self._record(kept, gone)
+        return kept, gone
+
+    def _record(self, kept: int, gone: int) -> None:
+        for born in (self._born[kept], self._born[gone]):
+            if born >= 0:
+                self._alive[born] = False
+        now = self._born[kept] = self._merges
+        self._alive[now], self._points[now] = True, kept
+        self._starts[now] = self._slot[kept] * len(self._rows)
+        self._merges = self._seen[kept] = now + 1
+        self._gone[gone] = np.inf
+        self._free.append(self._slot[gone])
+
+
+def _numbered(merges: list[tuple[int, int, float]]) -> Floats:
+    """Order the merges by height, and number each new cluster as scipy does."""
+    count = len(merges) + 1
+    node, size = list(range(count)), [1] * count
+    rows = []
+    for number, (kept, gone, height) in enumerate(sorted(merges, key=lambda m: m[2]), count):
+        size[kept] += size[gone]
+        rows.append((*sorted((node[kept], node[gone])), height, size[kept]))
+        node[kept] = number
+    return np.array(rows, float).reshape(-1, 4)
+
+
+def leaf_labels(merges: Floats, nodes: list[int]) -> Ints:
+    """For each leaf, the position in `nodes` of the node that holds it, or -1."""
+    count = len(merges) + 1
+    labels = [-1] * (2 * count - 1)
+    for label, node in enumerate(nodes):
+        labels[node] = label
+    children = merges[:, :2].astype(int).tolist()
+    for node in range(2 * count - 2, count - 1, -1):
+        if labels[node] >= 0:
+            left, right = children[node - count]
+            labels[left] = labels[right] = labels[node]
+    return np.array(labels[:count])
+
+
+def cut(merges: Floats, k: int) -> Ints:
+    """The labels of the k clusters that are left before the last k - 1 merges."""
+    count = len(merges) + 1
+    undone = merges[count - k :, :2].astype(int).ravel().tolist()
+    return leaf_labels(merges, [n for n in undone if n < 2 * count - k] or [2 * count - 2])

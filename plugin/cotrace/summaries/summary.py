@@ -1,0 +1,240 @@
+"""Summaries: each event becomes its attribute values or its topic (Definitions 1, 3, 5 and 6)."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cotrace.arrays import Flags, Floats, Ints, first_of_each
+from cotrace.errors import InputError, counted, listing, spell, unknown
+from cotrace.log.columns import Column, joined
+from cotrace.log.model import Log
+from cotrace.log.opening import announce
+from cotrace.log.sequences import Sequences
+from cotrace.progress import Progress, silent
+from cotrace.summaries.export import summarized_log
+from cotrace.summaries.linkage import cut
+from cotrace.summaries.naming import topic_names
+from cotrace.summaries.options import SummaryOptions
+from cotrace.summaries.topic_file import TopicFile, read_topics
+from cotrace.summaries.topics import MOST_SYMBOLS, random_topics, topic_hierarchy
+from cotrace.text import printable, table
+
+if TYPE_CHECKING:
+    from cotrace.summaries.accuracy import Accuracy
+
+NO_VALUE = "(none)"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Summary:
+    """A log's traces in fewer symbols.
+
+    `values` has each event's activity, or its values of the attributes `by`; `mapping` gives
+    each value's symbol. `hierarchy` is the linkage matrix over `values.names` that topics were
+    cut from, if they were.
+    """
+
+    log: Log
+    options: SummaryOptions
+    by: tuple[str, ...]
+    values: Column
+    mapping: Mapping[str, str]
+    hierarchy: Floats | None = None
+    notices: tuple[str, ...] = ()
+
+    @property
+    def reduced(self) -> bool:
+        """Whether runs of one symbol are collapsed."""
+        return self.options.summarizes and self.options.reduce
+
+    @cached_property
+    def symbols(self) -> Column:
+        """Each event's symbol."""
+        names = Column.of(self.mapping[value] for value in self.values.names)
+        return Column(names.codes[self.values.codes], names.names)
+
+    @cached_property
+    def kept(self) -> Flags:
+        """The events that stand in the summary: when it is reduced, the first of each run."""
+        keep = np.ones(self.log.events + 1, bool)
+        if self.reduced:
+            keep[1:-1] = self.symbols.codes[1:] != self.symbols.codes[:-1]
+            keep[self.log.offsets] = True
+        return keep[:-1]
+
+    @cached_property
+    def sequences(self) -> Sequences:
+        """Each case's summary."""
+        if not self.options.summarizes:
+            return self.log.traces
+        return self.log.sequences(self.symbols).where(self.kept)
+
+    @cached_property
+    def originals(self) -> Sequences:
+        """The traces that were summarized: activities, joined with the attributes `by`."""
+        others = [key for key in self.by if key not in self.log.roles.activity]
+        if not others:
+            return self.log.traces
+        return self.log.sequences(joined([self.log.activity, _values(self.log, tuple(others))]))
+
+    @cached_property
+    def original_mapping(self) -> dict[str, str]:
+        """The symbol for each name in `originals`."""
+        symbols = self.symbols.take(first_of_each(self.originals.codes)).values()
+        own = dict(zip(self.originals.names, symbols, strict=True))
+        return own if self.by else {**self.mapping, **own}
+
+    @cached_property
+    def topics(self) -> dict[str, list[str]]:
+        """Each symbol's activities or values; both the symbols and these, most frequent first."""
+        counts = np.bincount(self.values.codes, minlength=len(self.values.names))
+        found: dict[str, list[str]] = {name: [] for name in self.events}
+        for code in np.argsort(-counts, kind="stable").tolist():
+            found[self.mapping[self.values.names[code]]].append(self.values.names[code])
+        return found
+
+    @cached_property
+    def events(self) -> dict[str, int]:
+        """How many events each symbol stands for, most first."""
+        counts = np.bincount(self.symbols.codes).tolist()
+        return dict(sorted(zip(self.symbols.names, counts, strict=True), key=lambda p: -p[1]))
+
+    @property
+    def figures(self) -> dict[str, tuple[float, float]]:
+        """The number of symbols, the mean length and the distinct traces, before and after."""
+        before, after = self.log.traces, self.sequences
+        return {
+            "symbols": (len(before.names), len(after.names)),
+            "mean_length": (float(before.lengths.mean()), float(after.lengths.mean())),
+            "distinct": (len(before.variants.counts), len(after.variants.counts)),
+        }
+
+    @property
+    def title(self) -> str:
+        """What the symbols are, in a few words."""
+        source = " + ".join(self.by)
+        if self.options.topics is None and self.options.topic_file is None:
+            return source or "activities"
+        kind = "random topic" if self.options.topic_model == "random" else "topic"
+        return counted(len(self.symbols.names), kind) + (f" of {source}" if source else "")
+
+    def accuracy(self, *, progress: Progress = silent) -> "Accuracy":
+        """Measure how well edit distances on this summary stand in for the original ones."""
+        from cotrace.summaries.accuracy import measure
+
+        return measure(self.originals, self.sequences, seed=self.options.seed, progress=progress)
+
+    def to_log(self) -> Log:
+        """The summarized log: its activities are the symbols."""
+        return summarized_log(self.log, self.symbols, self.kept)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the summarized log to a new file, in the format that its name ends in."""
+        self.to_log().write(path)
+
+    def save_topics(self, path: str | os.PathLike[str]) -> None:
+        """Write the topics to a new file, to be edited and passed back as `topic_file`."""
+        TopicFile(self.topics, self.by).write(Path(path))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The topics and figures as plain data."""
+        figures = {name: {"before": a, "after": b} for name, (a, b) in self.figures.items()}
+        return {"by": list(self.by), "reduced": self.reduced, **figures, "topics": self.topics}
+
+    def __repr__(self) -> str:
+        return f"<Summary of {self.log.name} by {self.title}>"
+
+    def __str__(self) -> str:
+        lines = [f"Summary by {self.title}{'' if self.reduced else ', not reduced'}", ""]
+        for name, members in list(self.topics.items())[:100]:
+            lines.append(f"{self.events[name] / self.log.events:6.1%}  {name}")
+            lines += [f"{'':10}{listing(members, limit=12)}"] if members != [name] else []
+        lines += [f"and {len(self.topics) - 100:,} more"] if len(self.topics) > 100 else []
+        labels = ("symbols", "mean length", "distinct traces")
+        rows = [(label, *pair) for label, pair in zip(labels, self.figures.values(), strict=True)]
+        return "\n".join([*map(printable, lines), "", table(("", "before", "after"), rows)])
+
+
+def summarize(log: Log, options: SummaryOptions, progress: Progress = silent) -> Summary:
+    """Summarize as `options` say, and announce any notices. By default, change nothing."""
+    progress("summarizing", 0)
+    saved = None if options.topic_file is None else read_topics(Path(options.topic_file))
+    by = _keys(log, options.by or (saved.by if saved else ()))
+    values = _values(log, by) if by else log.activity
+    same = dict(zip(values.names, values.names, strict=True))
+    summary = Summary(log=log, options=options, by=by, values=values, mapping=same)
+    if saved is not None:
+        summary = _with_saved_topics(summary, saved)
+    elif options.topics is not None:
+        summary = _with_found_topics(summary, options.topics, progress)
+    announce(summary.notices)
+    progress("summarizing", 1)
+    return summary
+
+
+def _keys(log: Log, by: tuple[str, ...]) -> tuple[str, ...]:
+    """The attributes' keys; `activity` and `resource` stand for those with that role."""
+    roles = {"activity": log.roles.activity}
+    roles |= {"resource": (log.roles.resource,)} if log.roles.resource else {}
+    keys: list[str] = []
+    for key in by:
+        if key not in log.event_attributes and key not in roles:
+            raise unknown("event attribute", key, log.event_attributes)
+        keys += [key] if key in log.event_attributes else roles[key]
+    return tuple(dict.fromkeys(keys))
+
+
+def _values(log: Log, keys: tuple[str, ...]) -> Column:
+    column = joined([log.event_attributes[key] for key in keys])
+    return Column.coded(column.codes, [name or NO_VALUE for name in column.names])
+
+
+def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
+    values, options = summary.values, summary.options
+    has = f"{len(values.names):,} " + (f"values of {summary.title}" if summary.by else "activities")
+    if k > len(values.names):
+        raise InputError(
+            f"{spell('topics')} is {k}, but this log has {has}; choose that many or fewer. "
+            f"They are: {listing(values.names)}"
+        )
+    if options.topic_model == "random":
+        hierarchy, groups = None, random_topics(len(values.names), k, options.seed)
+    elif len(values.names) <= MOST_SYMBOLS:
+        hierarchy = topic_hierarchy(summary.log.sequences(values), k, options, progress)
+        groups = cut(hierarchy, k)
+    else:
+        raise InputError(
+            f"topics are found among at most {MOST_SYMBOLS:,} symbols, and this log has {has}; "
+            f"name a coarser attribute with {spell('by')}"
+        )
+    return replace(summary, mapping=_named(values, groups), hierarchy=hierarchy)
+
+
+def _named(values: Column, groups: Ints) -> dict[str, str]:
+    names = topic_names(values.names, groups, np.bincount(values.codes))
+    return {value: names[group] for value, group in zip(values.names, groups, strict=True)}
+
+
+def _with_saved_topics(summary: Summary, saved: TopicFile) -> Summary:
+    path, names = summary.options.topic_file, summary.values.names
+    topic_of = saved.topic_of()
+    left = [name for name in names if name not in topic_of]
+    absent = [name for name in topic_of if name not in summary.mapping]
+    if len(left) == len(names):
+        raise InputError(
+            f"the topics in {path} hold none of this log's {summary.title}: {listing(names)}; "
+            "use a file that was saved for them"
+        )
+    if clash := [name for name in left if saved.topics.get(name)]:
+        raise InputError(
+            f"{clash[0]!r} names a topic in {path}, and also occurs in the log but in no topic; "
+            "add it to a topic, or rename that topic"
+        )
+    notices = [f"in no topic of {path}, so kept as they are: {listing(left)}"] if left else []
+    notices += [f"in {path} but not in the log: {listing(absent)}"] if absent else []
+    return replace(summary, mapping={**summary.mapping, **topic_of}, notices=tuple(notices))

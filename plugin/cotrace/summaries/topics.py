@@ -1,0 +1,104 @@
+"""Topics: groups of activities that occur in the same cases and follow each other (5.2)."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from cotrace.arrays import Floats, Ints
+from cotrace.log.sequences import Sequences
+from cotrace.progress import Progress
+from cotrace.summaries.linkage import agglomerate
+from cotrace.summaries.options import SummaryOptions
+
+MOST_SYMBOLS = 5000
+"""Finding topics takes memory for each pair of activities."""
+
+_CELLS = 16_000_000
+"""The largest tf-idf matrix. A log that needs more is represented by a sample of its cases."""
+
+_STAGE = "finding topics"
+_REFUSED = 2.0
+"""The height of a merge that would make a topic too large; all true distances are at most 1."""
+
+
+def topic_hierarchy(
+    traces: Sequences, k: int, options: SummaryOptions, progress: Progress
+) -> Floats:
+    """The hierarchy over the symbols whose cut gives k topics, as scipy's linkage matrix.
+
+    It is average linkage on Formula 2's similarity, in which no topic may hold more than 2/k
+    of the events. While there are more than k, the two smallest can always merge.
+    """
+    with threadpool_limits(1, "blas"):
+        factorize = _nmf if options.topic_model == "nmf" else _svd
+        cosines = _cosines(factorize(tf_idf(traces, options.seed), k, progress))
+    balance = options.topic_balance
+    distances = 1 - (balance * cosines.clip(0, 1) + (1 - balance) * adjacency(traces))
+    loads = np.bincount(traces.codes, minlength=len(traces.names))
+    cap = 2 * len(traces.codes) // k
+    distances[loads[:, None] > cap - loads] = _REFUSED
+
+    def veto(kept: int, gone: int, row: Floats) -> None:
+        loads[kept] += loads[gone]
+        row[loads > cap - loads[kept]] = _REFUSED
+
+    return agglomerate(distances, np.ones_like(loads), veto=veto, progress=progress)
+
+
+def random_topics(symbols: int, k: int, seed: int) -> Ints:
+    """The paper's baseline: the symbols dealt out at random to k topics."""
+    return np.random.default_rng(seed).permutation(symbols) % k
+
+
+def tf_idf(traces: Sequences, seed: int = 0) -> Floats:
+    """Formula 1, read as (1 + log tf) · log(1 + cases / df), with a row for each case."""
+    width = len(traces.names)
+    if len(traces) * width > _CELLS:
+        rows = np.random.default_rng(seed).choice(len(traces), _CELLS // width, replace=False)
+        traces = traces.take(np.sort(rows))
+    counts = np.bincount(traces.owners * width + traces.codes, minlength=len(traces) * width)
+    counts = counts.reshape(-1, width)
+    damped = np.concatenate([[0], 1 + np.log(np.arange(1, counts.max() + 1))]).astype(np.float32)
+    matrix: Floats = damped[counts]
+    matrix *= np.log1p(len(traces) / np.maximum(np.count_nonzero(counts, axis=0), 1))
+    return matrix
+
+
+def adjacency(traces: Sequences) -> Floats:
+    """How often two symbols are neighbours, over the geometric mean of their totals."""
+    width = len(traces.names)
+    pairs = traces.codes[:-1] * width + traces.codes[1:]
+    counts = np.bincount(pairs[traces.followed], minlength=width**2).astype(np.float32)
+    both = counts.reshape(width, width) + counts.reshape(width, width).T
+    np.fill_diagonal(both, 0)
+    roots = np.sqrt(np.maximum(both.sum(axis=1), 1))
+    return both / np.outer(roots, roots)  # type: ignore[no-any-return]
+
+
+def _svd(matrix: Floats, k: int, progress: Progress, rounds: int = 4) -> Floats:
+    """Each symbol's k coordinates in the truncated SVD, by subspace iteration."""
+    width = min(k + 10, *matrix.shape)
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
+    for done in range(rounds):
+        progress(_STAGE, done / rounds)
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
+    projected = matrix @ basis
+    values, vectors = np.linalg.eigh((projected.T @ projected).astype(float))
+    return (basis @ vectors[:, -k:] * np.sqrt(values[-k:].clip(0))).astype(np.float32)  # type: ignore[no-any-return]
+
+
+def _nmf(matrix: Floats, k: int, progress: Progress, rounds: int = 60) -> Floats:
+    """Each symbol's k non-negative loadings, by Lee and Seung's updates from the SVD."""
+    tiny = np.float32(1e-6)
+    symbols = np.abs(_svd(matrix, k, progress)) + tiny
+    cases = np.ones((len(matrix), symbols.shape[1]), np.float32)
+    for done in range(rounds):
+        progress(_STAGE, done / rounds)
+        cases *= (matrix @ symbols + tiny) / (cases @ (symbols.T @ symbols) + tiny)
+        symbols *= (matrix.T @ cases + tiny) / (symbols @ (cases.T @ cases) + tiny)
+    return symbols * np.linalg.norm(cases, axis=0)  # type: ignore[no-any-return]
+
+
+def _cosines(vectors: Floats) -> Floats:
+    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    products = units @ units.T
+    return np.maximum(products, products.T)  # type: ignore[no-any-return]
