@@ -62,3 +62,9 @@ def scrambled(values: Ints) -> NDArray[np.uint64]:
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
     return mixed ^ (mixed >> np.uint64(31))
+
+
+def first_seen(labels: Ints) -> Ints:
+    """Renumber labels from 0 in order of appearance, so that equal partitions become equal."""
+    first = first_of_each(labels)
+    return np.argsort(np.argsort(first))[labels]

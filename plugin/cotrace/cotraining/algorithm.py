@@ -1,16 +1,15 @@
 """Algorithm 1, CoTraDiC. Several runs advance together and share each pass over the distances."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cotrace.arrays import Ints
+from cotrace.arrays import Floats, Ints
 from cotrace.cotraining.consensus import consensus
 from cotrace.cotraining.projection import Projected
 from cotrace.progress import Progress
 from cotrace.space.medoids import Effort, k_medoids
-from cotrace.space.silhouette import scores
 from cotrace.space.space import Space
 
 _AHEAD = 4
@@ -65,9 +64,16 @@ class Run:
 
 
 def cotrain(
-    space: Space, plan: Plan, rngs: Sequence[np.random.Generator], progress: Progress
+    space: Space,
+    plan: Plan,
+    rngs: Sequence[np.random.Generator],
+    score: Callable[[Ints], Floats],
+    progress: Progress,
 ) -> list[Run]:
-    """Run Algorithm 1 once for each random generator. With one view there is no co-training."""
+    """Run Algorithm 1 once for each random generator. With one view there is no co-training.
+
+    `score` gives the silhouette of each row of labels, for the stopping rule.
+    """
     runs = [Run(rng) for rng in rngs]
     for run in runs:
         progress("co-training", 0)
@@ -82,7 +88,7 @@ def cotrain(
             progress("co-training", 1 - len(active) / len(runs))
             for _ in range(min(1 if space.held else _AHEAD, last + 1 - len(run.rounds))):
                 _advance(run, space, plan)
-        _score(space, active)
+        _judge(active, score)
         active = [r for r in active if not (r.worsened or r.settled or len(r.rounds) > last)]
     return runs
 
@@ -118,13 +124,13 @@ def _advance(run: Run, space: Space, plan: Plan) -> None:
     ]
 
 
-def _score(space: Space, runs: Sequence[Run]) -> None:
+def _judge(runs: Sequence[Run], score: Callable[[Ints], Floats]) -> None:
     """Score the new rounds of all runs at once, and take each run as far as its stopping rule."""
     fresh = [(run, step) for run in runs for step in run.rounds[len(run.silhouettes) :]]
-    found = scores(space, np.array([step.consensus for _, step in fresh]))
-    for (run, _), score in zip(fresh, found.tolist(), strict=True):
+    found = score(np.array([step.consensus for _, step in fresh]))
+    for (run, _), silhouette in zip(fresh, found.tolist(), strict=True):
         if not (run.worsened or run.settled):
-            run.silhouettes.append(score)
+            run.silhouettes.append(silhouette)
 
 
 def _others(clusterings: Sequence[Ints], view: int) -> list[Ints]:

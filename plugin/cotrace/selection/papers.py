@@ -1,12 +1,14 @@
 """The methods of the CoTraDiC paper, each one run with no size floor."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from cotrace.cotraining.algorithm import Plan, cotrain
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.medoids import THOROUGH, k_medoids
+from cotrace.space.silhouette import scores
 
 
 def paper(setting: Setting, k: int) -> Proposal:
@@ -27,6 +29,7 @@ def joint(setting: Setting, k: int) -> Proposal:
 
 
 def _one_run(setting: Setting, plan: Plan) -> Proposal:
-    (run,) = cotrain(setting.space, plan, [setting.rng(plan.k)], setting.progress)
+    score = partial(scores, setting.space)
+    (run,) = cotrain(setting.space, plan, [setting.rng(plan.k)], score, setting.progress)
     candidates = run.labels[np.newaxis, setting.space.index]
     return Proposal(candidates=candidates, rounds=len(run.silhouettes) - 1)

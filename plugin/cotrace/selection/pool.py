@@ -2,20 +2,62 @@
 
 import numpy as np
 
+from cotrace.arrays import Floats, Ints, first_seen
 from cotrace.cotraining.algorithm import cotrain
+from cotrace.selection.cuts import cuts_from, grown
+from cotrace.selection.moves import climb
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.medoids import QUICK, k_medoids
-from cotrace.space.silhouette import scores
+
+_FINALISTS = 6
+_KEPT = 40
+_DIFFERENT = 0.04
+"""Finalists differ in at least this share of the cases."""
 
 
 def pool(setting: Setting, k: int) -> Proposal:
-    """Rank every round's consensus of several runs."""
-    space = setting.space
+    """Gather candidates, improve the most promising ones by moves, and rank them by merit.
+
+    The candidates are every round's consensus and view clusterings from several runs, splits built
+    from cuts, the joint clustering, and the most frequent variants against the rest.
+    """
+    space, merit, progress = setting.space, setting.merit, setting.progress
     rngs = [setting.rng(k, restart) for restart in range(setting.options.restarts)]
-    runs = cotrain(space, setting.plan(k, QUICK), rngs, setting.progress)
-    joint = k_medoids(space.joint_block, space.weights, k, QUICK, rngs[0])
-    found = np.array([joint, *(step.consensus for run in runs for step in run.rounds)])
-    smallest = np.minimum(space.sizes(found, k).min(axis=1), setting.floor_among(space.cases))
-    best = np.lexsort((-scores(space, found), -smallest))
+    runs = cotrain(space, setting.plan(k, QUICK), rngs, merit.glance, progress)
+    rounds = [step for run in runs for step in run.rounds]
+    found = [labels for step in rounds for labels in (step.consensus, *step.clusterings)]
+    found.append(k_medoids(space.joint_block, space.weights, k, QUICK, rngs[0]))
+    found.append(_by_frequency(setting, k))
+    early = [labels for run in runs[:8] for labels in (run.labels, *run.rounds[0].clusterings)]
+    found.extend(grown(cuts_from([*early, found[-1]], merit), k, merit, progress)[:_KEPT])
+    ranked = merit.ranked(_into(k, found), k)
+    finalists, silhouettes = climb(space, _varied(ranked, space.weights), merit.floor, progress)
+    candidates = _into(k, [*merit.ranked(finalists, k, silhouettes), *ranked[:_KEPT]])
     restarts = np.array([run.labels for run in runs])
-    return Proposal(candidates=found[best][:, space.index], restarts=restarts[:, space.index])
+    return Proposal(candidates=candidates[:, space.index], restarts=restarts[:, space.index])
+
+
+def _by_frequency(setting: Setting, k: int) -> Ints:
+    """A cluster for each of the sample's k - 1 most frequent variants, and one for the rest."""
+    variants = setting.viewed.traces.take(setting.sample).variants
+    rank = np.argsort(np.argsort(-variants.counts, kind="stable"))
+    return np.minimum(rank[variants.index[setting.space.first]], k - 1)  # type: ignore[no-any-return]
+
+
+def _into(k: int, found: list[Ints]) -> Ints:
+    """The distinct splits that have exactly `k` clusters."""
+    rows = (first_seen(labels) for labels in found)
+    return np.array(list({row.tobytes(): row for row in rows if row.max() == k - 1}.values()))
+
+
+def _varied(ranked: Ints, weights: Floats) -> Ints:
+    """The best few splits, passing over those that nearly repeat a better one."""
+    k, kept = int(ranked.max()) + 1, [ranked[0]]
+    for labels in ranked[1:]:
+        tables = (np.bincount(labels * k + other, weights, k * k).reshape(k, k) for other in kept)
+        shared = (min(table.max(axis=0).sum(), table.max(axis=1).sum()) for table in tables)
+        if max(shared) <= (1 - _DIFFERENT) * weights.sum():
+            kept.append(labels)
+        if len(kept) == _FINALISTS:
+            break
+    return np.array(kept)

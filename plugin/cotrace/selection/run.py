@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cotrace.arrays import Ints, largest_first
+from cotrace.arrays import Ints
 from cotrace.errors import InputError, counted, spell
 from cotrace.log.model import Log
 from cotrace.progress import Progress, silent
@@ -150,15 +150,14 @@ def _by_models(setting: Setting, k: int, found: _Found) -> _Found:
 
 def _measured(setting: Setting, found: Mapping[int, _Found]) -> dict[int, Split]:
     """Number each split's clusters by size, and take its silhouette in the standard views."""
-    views, order = setting.views, setting.order
-    places = np.argsort(order)
-    numbered = [largest_first(each.labels[order])[places] for each in found.values()]
+    views = setting.views
+    numbered = [setting.numbered(each.labels) for each in found.values()]
     scored = views.standard or views.chosen
     silhouettes = measure(
         scored,
         numbered,
         beside=[view for view in views.chosen if view not in scored],
-        order=order,
+        order=setting.order,
         exact=setting.options.exact,
         progress=setting.progress,
     )

@@ -14,6 +14,7 @@ from cotrace.errors import InputError, spell, unknown
 from cotrace.log.model import Log
 from cotrace.progress import Progress
 from cotrace.selection.lenses import Views, build_views
+from cotrace.selection.merit import Merit
 from cotrace.selection.options import ClusterOptions
 from cotrace.selection.placing import Placer
 from cotrace.selection.sampling import drawn_order
@@ -83,6 +84,13 @@ class Setting:
         """The sample's distinct points."""
         return Space(self.sample_views, keep=len(self.sample) <= 5000, progress=self.progress)
 
+    @cached_property
+    def merit(self) -> Merit:
+        """How the pool ranks splits of `space`. Branching counts only if transitions are a view."""
+        flow = any(view.name.startswith("transition") for view in self.views.chosen)
+        traces = self.viewed.traces.take(self.sample) if flow else None
+        return Merit(self.space, traces, self.floor_among(len(self.sample)))
+
     @property
     def floor(self) -> int:
         """The least number of cases in a cluster."""
@@ -114,6 +122,12 @@ class Setting:
     def score(self, splits: Sequence[Ints] | Ints) -> Floats:
         """The silhouettes, in the chosen views, of splits of the sample's cases."""
         return scores(self.space, np.asarray(splits)[:, self.space.first])
+
+    def numbered(self, labels: Ints) -> Ints:
+        """Labels of all cases, renumbered largest first. Ties do not depend on the log's order."""
+        numbered = np.empty(len(labels), np.int64)
+        numbered[self.order] = largest_first(labels[self.order])
+        return numbered
 
     def extend(self, labels: Ints) -> Ints:
         """From labels of the sample's cases to labels of all cases."""

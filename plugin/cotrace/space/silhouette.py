@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cotrace.arrays import Floats, Ints
+from cotrace.parallel import thread_map
 from cotrace.progress import Progress, silent
 from cotrace.space.kernel import Kernel, one_blas_thread
 from cotrace.space.space import Space, tally
@@ -16,7 +17,9 @@ EXACT_UP_TO = 20_000
 
 MEASURED = 40_000
 _GROUPS = 10
-_CELLS = 1 << 21
+_CELLS = 1 << 16
+_COLUMNS = 256
+_FAR = 1e30
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,34 +40,41 @@ class Silhouette:
 
 
 def widths(sums: Floats, labels: Ints, sizes: Floats) -> Floats:
-    """Each point's width, (L, points), from its total distance to each cluster, (L, k, points).
+    """Each point's width in each view, of shape (views, L, points), for L rows of labels.
 
-    A case alone in its cluster has width 0, and empty clusters are passed over.
+    `sums`, of shape (views, L, k, points), has each point's total distance to each cluster. A case
+    alone in its cluster has width 0, and empty clusters are passed over.
     """
-    inside = np.zeros(labels.shape, np.float32)
-    outside = np.full(labels.shape, np.inf, np.float32)
-    for cluster in range(sums.shape[1]):
-        own, size = labels == cluster, sizes[:, cluster, None]
-        np.divide(sums[:, cluster], np.maximum(size - 1, 1), out=inside, where=own)
-        mean = sums[:, cluster] / np.maximum(size, 1)
-        np.minimum(outside, mean, out=outside, where=~own & (size > 0))
-    larger = np.maximum(inside, outside)
-    defined = (np.take_along_axis(sizes, labels, axis=1) > 1) & (larger > 0) & (larger < np.inf)
-    return np.divide(outside - inside, larger, out=np.zeros_like(inside), where=defined)  # type: ignore[no-any-return]
+    views, rows, k, points = sums.shape
+    cluster = labels + k * np.arange(rows)[:, None]
+    own, size = cluster * points + np.arange(points), sizes.take(cluster)
+    inside = sums.reshape(views, -1).take(own, axis=1) / np.maximum(size - 1, 1)
+    mean = np.divide(sums, np.maximum(sizes, 1)[:, :, None], order="C")
+    mean[:, sizes == 0] = _FAR
+    for view in mean:
+        view.put(own, _FAR)
+    outside = mean.min(axis=2)
+    counted = (size > 1) & ((sizes > 0).sum(axis=1) > 1)[:, None]
+    return (outside - inside) / np.maximum(np.maximum(inside, outside), 1 / _FAR) * counted  # type: ignore[no-any-return]
+
+
+def means(space: Space, sums: Floats, labels: Ints) -> Floats:
+    """The mean silhouette of each row of `labels`, given `space.all_sums` of them."""
+    each = widths(sums, labels, space.sizes(labels, sums.shape[2])).mean(axis=0)
+    return each @ space.weights.astype(np.float64) / space.cases  # type: ignore[no-any-return]
 
 
 def scores(space: Space, labels: Ints) -> Floats:
     """The mean silhouette of each row of `labels`, of shape (L, points)."""
     k = int(labels.max()) + 1
-    step = max(1, _CELLS // (k * len(space)))
-    found = np.zeros(len(labels))
-    for start in range(0, len(labels), step):
-        some = labels[start : start + step]
-        sizes = space.sizes(some, k)
-        for view in range(len(space.views)):
-            each = widths(space.sums(view, some, k), some, sizes)
-            found[start : start + step] += each @ space.weights
-    return found / (len(space.views) * space.cases)
+    step = max(1, _CELLS // (k * len(space))) if space.held else _COLUMNS // k + 1
+
+    def score(some: Ints) -> Floats:
+        return means(space, space.all_sums(some, k), some)
+
+    batches = [labels[start : start + step] for start in range(0, len(labels), step)]
+    spread = thread_map if space.held and len(batches) > 2 else map
+    return np.concatenate(list(spread(score, batches)))
 
 
 def measure(
@@ -117,7 +127,7 @@ def _view_widths(view: View, labels: Ints, progress: Progress) -> Floats:
     sums = np.split(product, np.cumsum(ks)[:-1])
     return np.vstack(
         [
-            widths(total[None, :, view.index], row[None], inside.sum(axis=1)[None])
+            widths(total[None, None, :, view.index], row[None], inside.sum(axis=1)[None])[0]
             for total, row, inside in zip(sums, labels, members, strict=True)
         ]
     )
@@ -133,10 +143,10 @@ def _summary(
         return tuple((np.bincount(labels, each, k) / sizes).tolist())
 
     each = sum((found[name] for name in averaged), np.zeros(len(cases))) / max(len(averaged), 1)
-    means = [part.mean() for part in np.array_split(each, groups)]
+    apart = [part.mean() for part in np.array_split(each, groups)]
     return Silhouette(
         mean=float(each.mean()),
-        error=float(np.std(means, ddof=1) / np.sqrt(groups)) if groups > 1 else 0.0,
+        error=float(np.std(apart, ddof=1) / np.sqrt(groups)) if groups > 1 else 0.0,
         views={name: float(view.mean(dtype=np.float64)) for name, view in found.items()},
         clusters=by_cluster(each),
         view_clusters={name: by_cluster(view) for name, view in found.items()},

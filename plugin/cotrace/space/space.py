@@ -52,8 +52,21 @@ class Space:
     def sums(self, view: int, labels: Ints, k: int) -> Floats:
         """Each point's total distance to each cluster: (L, k, points) for (L, points) labels."""
         index, width = self.views[view].index, len(self.views[view].points)
-        members = tally(labels, k, index, width, self.weights).reshape(-1, width)
-        return self.kernels[view].product(members).take(index, axis=1).reshape(len(labels), k, -1)
+        return self._product(view, tally(labels, k, index, width, self.weights))
+
+    def all_sums(self, labels: Ints, k: int) -> Floats:
+        """The `sums` of every view, of shape (views, L, k, points)."""
+        return np.stack([self.sums(view, labels, k) for view in range(len(self.views))])
+
+    def product(self, view: int, weights: Floats) -> Floats:
+        """`weights · D` in one view, for any weights whose last axis is over the points."""
+        index, width = self.views[view].index, len(self.views[view].points)
+        merged = [np.bincount(index, row, width) for row in weights.reshape(-1, len(self))]
+        return self._product(view, np.array(merged, np.float32)).reshape(weights.shape)
+
+    def _product(self, view: int, weights: Floats) -> Floats:
+        found = self.kernels[view].product(weights.reshape(-1, weights.shape[-1]))
+        return found.reshape(weights.shape).take(self.views[view].index, axis=-1)
 
     def block(self, view: int, rows: Ints, columns: Ints | None = None) -> Floats:
         """The distances in one view from the points `rows` to `columns`, or to all."""
