@@ -1,16 +1,26 @@
 """From the arrays of `Columns.java` to a `Log`."""
 
+import re
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from cotrace.arrays import Ints, Times
-from cotrace.log.assemble import Contents, Keys
+from cotrace.log.assemble import Contents, Keys, assemble
 from cotrace.log.columns import MISSING, Attributes, Column
-from cotrace.log.model import Origin
+from cotrace.log.model import Log, Origin
+from cotrace.log.options import RoleOptions
 from cotrace_prom.wire import Message
 
 _NO_TIME = np.iinfo(np.int64).min
+
+
+def log_of(flat: Message, options: RoleOptions, origin: Origin | None = None) -> Log:
+    """A flattened XLog with its roles. Its name stands in for a file's."""
+    name = re.sub(r"[/\\\0]", "_", flat["name"] or "log")
+    return replace(assemble(contents_of(flat, origin), options), path=Path(name))
 
 
 def contents_of(flat: Message, origin: Origin | None = None) -> Contents:

@@ -20,13 +20,9 @@ def label(name: str) -> str:
     return _LABELS.get(name, name.replace("_", " ").capitalize())
 
 
-def typed(entered: Message, declared: Iterable[Option], *, dialog: bool) -> dict[str, Any]:
+def typed(entered: Message, declared: Mapping[str, Option], *, dialog: bool) -> dict[str, Any]:
     """Java's texts as the options' types. What does not convert is left for the core to refuse."""
-    options = {option.name: option for option in declared}
-    values = {
-        name: _value(options[name], text, dialog) if name in options else text
-        for name, text in entered.items()
-    }
+    values = {name: _value(declared[name], text, dialog) for name, text in entered.items()}
     return {name: value for name, value in values.items() if value not in (None, "", [])}
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import jpype
+import jpype.config
 
-from cotrace.errors import InputError
+from cotrace.errors import InputError, unknown
 from cotrace_prom.folder import Folder
 from cotrace_prom.java import HEADLESS, OPEN_LOADERS, PROM_LOADER
 from cotrace_prom.package import PackageList
@@ -39,6 +41,25 @@ def stub_class(name: str) -> Any:
 def context() -> Any:
     """A fresh plugin context."""
     return prom_class("contexts.cli.CLIPluginContext")(_global_context(), "cotrace")
+
+
+def call(name: str, *arguments: Any) -> list[Any]:
+    """Run a plugin by its name in scripts, and give all its results."""
+    own, identifier = context(), prom_class("framework.util.StringUtils").getJavaIdentifier
+    plugins = [(str(identifier(p.getName())), p) for p in own.getPluginManager().getAllPlugins()]
+    for plugin in (plugin for known, plugin in plugins if known == name):
+        for variant, types in enumerate(plugin.getParameterTypes()):
+            if len(types) == len(arguments) and all(map(_is_a, types, arguments)):
+                result = plugin.invoke(variant, own.createChildContext(name), *arguments)
+                result.synchronize()
+                return list(result.getResults())
+    if name not in dict(plugins):
+        raise unknown("plugin", name, sorted(dict(plugins)))
+    raise InputError(f"no variant of {name} takes these arguments; see ProM's list of plugins")
+
+
+def _is_a(java_type: Any, value: Any) -> bool:
+    return bool(java_type.isInstance(value))
 
 
 @cache
@@ -81,9 +102,11 @@ def _start(folder: Folder, options: Sequence[str]) -> None:
     classpath = folder.classpath()
     # Where a path is not ASCII, JPype insists on its own class loader, which serves ProM too.
     loader = [PROM_LOADER] if "".join([jpype.__file__, *classpath]).isascii() else []
+    # ProM leaves threads behind, for which Java would wait when Python ends.
+    jpype.config.destroy_jvm = False
     try:
-        # The second option lets Java 8 fail to start, where it would otherwise fail later.
-        jpype.startJVM(*loader, OPEN_LOADERS, *options, classpath=classpath, interrupt=False)
+        with _own_signals():
+            jpype.startJVM(*loader, OPEN_LOADERS, *options, classpath=classpath)
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"starting ProM from Python takes Java 11 or later ({str(error).strip()}); "
@@ -92,6 +115,16 @@ def _start(folder: Folder, options: Sequence[str]) -> None:
     _running.append(folder.path)
     # Before any package, so that this Python's own stub is the one that ProM loads.
     prom_class("framework.util.PathHacker").addJar(_jar_url())
+
+
+@contextlib.contextmanager
+def _own_signals() -> Iterator[None]:
+    """Take back the handlers that Java replaces: JPype's own crashes on SIGTERM."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    if threading.current_thread() is threading.main_thread():
+        for number, handler in handlers.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 def _boot(main: Any, context_kind: Any) -> None:

@@ -4,10 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import org.deckfour.xes.extension.std.XTimeExtension;
+import org.deckfour.xes.model.XAttribute;
 import org.deckfour.xes.model.XAttributeMap;
 import org.deckfour.xes.model.XEvent;
 import org.deckfour.xes.model.XLog;
 import org.deckfour.xes.model.XTrace;
+import org.deckfour.xes.model.impl.XAttributeDiscreteImpl;
 import org.deckfour.xes.model.impl.XAttributeLiteralImpl;
 import org.deckfour.xes.model.impl.XAttributeMapImpl;
 import org.deckfour.xes.model.impl.XEventImpl;
@@ -50,12 +52,17 @@ public final class Events {
             String key = column.text("key");
             List<String> names = column.texts("names");
             int[] codes = column.ints("codes");
+            boolean whole = column.flag("whole");
             for (int i = 0; i < count; i++) {
                 if (codes[i] >= 0) {
-                    events.get(i).getAttributes().put(key, new XAttributeLiteralImpl(key, names.get(codes[i])));
+                    events.get(i).getAttributes().put(key, attribute(key, names.get(codes[i]), whole));
                 }
             }
         }
         return events;
+    }
+
+    private static XAttribute attribute(String key, String text, boolean whole) {
+        return whole ? new XAttributeDiscreteImpl(key, Long.parseLong(text)) : new XAttributeLiteralImpl(key, text);
     }
 }

@@ -1,0 +1,144 @@
+"""`ProM`: ProM's logs, plugins, miners and conformance checker, from Python."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import jpype
+
+import cotrace
+from cotrace.errors import InputError
+from cotrace.log.model import Log
+from cotrace.log.opening import announce
+from cotrace.log.options import ReadOptions, RoleOptions
+from cotrace.models.net import Net
+from cotrace.options import Options, describe, refuse_unknown
+from cotrace.progress import Progress, silent
+from cotrace.result import Result
+from cotrace.selection.options import ClusterOptions
+from cotrace_prom import jvm, nets, sublogs, xlogs
+from cotrace_prom.algorithms import Alignment
+from cotrace_prom.folder import Folder
+from cotrace_prom.miners import Miners, ProMEvaluation, ProMModel
+from cotrace_prom.options import ProMOptions
+
+
+class ProM:
+    """A ProM within this Python, on Java 11 or later. Its folder defaults to PROM_HOME.
+
+    A `source` is an `XLog` or anything that `cotrace.read` takes, with that call's options.
+    `java_options` are such as `-Xmx8g`. Java can start only once in a process.
+    """
+
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, *, java_options: Sequence[str] = ()
+    ) -> None:
+        self.folder = Folder.find(folder)
+        jvm.boot(self.folder, java_options)
+        self._miners = Miners(self.folder, java_options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the miners' process, which otherwise ends with this one."""
+        self._miners.stop()
+
+    def read(self, source: Any, **options: Any) -> Any:
+        """An `XLog` of a file in any format that cotrace reads, a DataFrame or a `Log`."""
+        return xlogs.to_xlog(self.log(source, **options))
+
+    def log(self, source: Any, **options: Any) -> Log:
+        """cotrace's `Log`, for use in any of its calls. Its sublogs will be `XLog`s if it was."""
+        if not xlogs.is_xlog(source):
+            return cotrace.read(source, **options)
+        refuse_unknown(options, RoleOptions)
+        log = xlogs.to_log(source, RoleOptions(**options))
+        announce(log.notices)
+        return log
+
+    def cluster(self, source: Any, *, progress: Progress = silent, **options: Any) -> Result:
+        """`cotrace.cluster`, which here takes an `XLog` too."""
+        log, own = self._opened(source, options, ClusterOptions)
+        return cotrace.cluster(log, progress=progress, **own)
+
+    def sublogs(self, result: Result) -> list[Any]:
+        """An `XLog` for each cluster of any result, named as the plugins name them."""
+        log = xlogs.with_xlog(result.log)
+        return xlogs.build(log, sublogs.clusters(log, result.labels, result.names))
+
+    def mine(self, source: Any, **options: Any) -> ProMModel:
+        """Mine a Petri net with ProM, and check it against the log. Takes `ProMOptions`."""
+        log, own = self._opened(source, options, ProMOptions)
+        return self._miners.model(log.traces, ProMOptions(**own))
+
+    def check(self, net: Net, source: Any, *, to_end: bool = True, **options: Any) -> Alignment:
+        """Run ProM's conformance checker on any net of cotrace's and any log.
+
+        Without `to_end`, the net's runs need not reach its final marking.
+        """
+        log, own = self._opened(source, options, ProMOptions)
+        return self._miners.align(_needed(net), log.traces, ProMOptions(**own), to_end=to_end)
+
+    def evaluate(
+        self, source: Any, labels: Any = None, *, progress: Progress = silent, **options: Any
+    ) -> ProMEvaluation:
+        """`mine` each cluster and the whole log: the table of CoTraDiC's study.
+
+        Give a result alone, or a source with any labels that `cotrace.evaluate` takes.
+        """
+        if isinstance(source, Result):
+            source, labels = source.log, source.labels if labels is None else labels
+        if labels is None:
+            raise InputError("there is no split to evaluate; give a result, or a log and labels")
+        log, own = self._opened(source, options, ProMOptions)
+        return self._miners.evaluate(log, labels, ProMOptions(**own), progress)
+
+    def petrinet(self, net: Net) -> nets.MarkedNet:
+        """A net as ProM's own objects, for its other plugins."""
+        return nets.to_prom(_needed(net))
+
+    def call(self, name: str, *arguments: Any) -> list[Any]:
+        """Run any plugin by its name in scripts, without a time limit; gives all its results."""
+        try:
+            with jvm.silenced():
+                return jvm.call(name, *arguments)
+        except jpype.JClass("java.util.concurrent.ExecutionException") as error:
+            if isinstance(error.getCause(), jvm.stub_class("CotraceException")):
+                raise InputError(str(error.getCause().getMessage())) from None
+            raise
+
+    def parameters(self, **options: Any) -> Any:
+        """The parameters object that cotrace's plugins take in `call`."""
+        parameters, array = jvm.stub_class("Parameters")(), jpype.JArray(jpype.JString)
+        for name, value in options.items():
+            several = isinstance(value, list | tuple)
+            text = None if value is None else str(value)
+            parameters.set(name, array([str(item) for item in value]) if several else text)
+        return parameters
+
+    def script(self, text: str) -> None:
+        """Run a ProM script. The paths in it should be absolute."""
+        with jvm.silenced():
+            engine = jvm.prom_class("contexts.scripting.ScriptExecutor")(jvm.context())
+        engine.execute(text)
+
+    def _opened(
+        self, source: Any, options: dict[str, Any], wanted: type[Options]
+    ) -> tuple[Log, dict[str, Any]]:
+        """The log, and the options that are not about reading it."""
+        refuse_unknown(options, wanted, ReadOptions)
+        reading = {option.name for option in describe(ReadOptions)}
+        log = self.log(source, **{name: options[name] for name in options.keys() & reading})
+        return log, {name: options[name] for name in options.keys() - reading}
+
+
+def _needed(net: Net | None) -> Net:
+    if not isinstance(net, Net):
+        raise InputError(
+            f"a net is needed, not {net!r:.60}; give the `net` of a model that has one"
+        )
+    return net

@@ -1,0 +1,78 @@
+"""Logs between OpenXES and cotrace, without a call for each event."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import jpype
+import numpy as np
+
+from cotrace.errors import InputError
+from cotrace.log.model import Log
+from cotrace.log.options import RoleOptions
+from cotrace_prom import jvm, sublogs, wire
+from cotrace_prom.columns import log_of
+
+
+@dataclass(frozen=True, eq=False)
+class XLogOrigin:
+    """The `XLog` that a `Log` was made from."""
+
+    xlog: Any
+
+    def native(self, log: Log) -> Any:
+        """An `XLog` of these traces."""
+        [xlog] = build(log, [sublogs.cut(log, np.arange(len(log)), log.name)])
+        return xlog
+
+
+def is_xlog(source: Any) -> bool:
+    """Whether this is OpenXES's kind of log."""
+    return isinstance(source, jpype.JClass("org.deckfour.xes.model.XLog"))
+
+
+def to_log(xlog: Any, options: RoleOptions) -> Log:
+    """cotrace's columns for an `XLog`."""
+    flat = wire.decode(jvm.from_java(jvm.stub_class("Columns").flatten(xlog)))
+    return log_of(flat, options, XLogOrigin(xlog))
+
+
+def to_xlog(log: Log) -> Any:
+    """An `XLog` with all that the log's source has, by way of XES unless it was an `XLog`."""
+    if isinstance(log.origin, XLogOrigin):
+        return log.origin.native(log)
+    with tempfile.TemporaryDirectory() as folder:
+        log.write(path := Path(folder, "log.xes"))
+        return parse(path)
+
+
+def parse(path: Path) -> Any:
+    """Read a plain XES file with OpenXES, into memory."""
+    factory = jpype.JClass("org.deckfour.xes.factory.XFactoryNaiveImpl")()
+    parser = jpype.JClass("org.deckfour.xes.in.XesXmlParser")(factory)
+    try:
+        with jvm.silenced():
+            return parser.parse(jpype.JClass("java.io.File")(str(path)))[0]
+    except jpype.JClass("java.lang.NoClassDefFoundError") as error:
+        raise InputError(
+            f"this ProM cannot read XES on Java 11 or later, as it lacks {error.getMessage()}; "
+            "use ProM 6.14 or later"
+        ) from error
+    except jpype.JException as error:
+        raise InputError(
+            f"ProM cannot read this log ({error.toString()}); export the log again"
+        ) from error
+
+
+def build(log: Log, specs: list[wire.Message]) -> list[Any]:
+    """New `XLog`s from the traces of the one that is this log's origin."""
+    assert isinstance(log.origin, XLogOrigin)
+    return list(jvm.stub_class("Sublogs").of(log.origin.xlog, wire.encode({"logs": specs})))
+
+
+def with_xlog(log: Log) -> Log:
+    """The same log, with an `XLog` as its origin."""
+    if isinstance(log.origin, XLogOrigin):
+        return log
+    return replace(log, origin=XLogOrigin(to_xlog(log)), positions=np.arange(len(log)))
