@@ -1,0 +1,93 @@
+"""Which of a log's attributes can describe a cluster, and whether as numbers or as categories."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from cotrace.arrays import Floats
+from cotrace.log.columns import Column
+from cotrace.log.model import Log
+
+MOST_KEYS = 200
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CODE_WORDS = {"id", "code", "key", "nr", "no", "zip", "postcode", "phone", "account"}
+_PEOPLE_WORDS = {
+    *("org", "resource", "user", "username", "actor", "agent", "employee", "worker", "owner"),
+    *("responsible", "originator", "performer", "assignee", "person", "customer", "patient", "by"),
+}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """An attribute of cases or of events."""
+
+    key: str
+    of_events: bool
+
+    def column(self, log: Log) -> Column:
+        """Its values in a log."""
+        return (log.event_attributes if self.of_events else log.case_attributes)[self.key]
+
+
+def descriptive(log: Log) -> Iterator[Attribute]:
+    """The attributes that vary, have no role, are not dates and do not restate the activity."""
+    roles = log.roles
+    keys = [
+        *(Attribute(key, False) for key in islice(log.case_attributes, MOST_KEYS)),
+        *(Attribute(key, True) for key in islice(log.event_attributes, MOST_KEYS)),
+    ]
+    for attribute in keys:
+        taken = (*roles.activity, roles.resource, roles.time) if attribute.of_events else ()
+        if attribute.key in taken or attribute == Attribute(roles.case or "", False):
+            continue
+        column = attribute.column(log)
+        if len(column.names) < 2 or _DATE.match(column.names[len(column.names) // 2]):
+            continue
+        if not (attribute.of_events and _restates(column, log.activity)):
+            yield attribute
+
+
+def is_quantity(key: str, names: Sequence[str]) -> bool:
+    """Whether the values are amounts, which can be compared, and not codes or words."""
+    if len(names) < 3 or names_people(key) or _words(key) & _CODE_WORDS:
+        return False
+    some = names[:: max(1, len(names) // 50)]
+    if all(name.isdigit() and len(name) > 5 for name in some):
+        return False
+    return bool(np.isnan(numbers(some)[:-1]).sum() <= 1 + len(some) // 20)
+
+
+def names_people(key: str) -> bool:
+    """Whether the key suggests that its values stand for people."""
+    return bool(_words(key) & _PEOPLE_WORDS)
+
+
+def numbers(names: Sequence[str]) -> Floats:
+    """Each name as a number, NaN if it is none, and a last NaN for the code of a missing value."""
+    return np.array([*map(_number, names), np.nan])
+
+
+def _number(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        return math.nan
+    return value if abs(value) < 1e100 else math.nan
+
+
+def _words(key: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(key)}
+
+
+def _restates(column: Column, activity: Column) -> bool:
+    """Whether the activity tells the value, for nearly every event that has one."""
+    known = column.codes >= 0
+    codes, activities = column.codes[known], activity.codes[known]
+    told = np.zeros(len(activity.names), codes.dtype)
+    told[activities] = codes
+    return bool(np.count_nonzero(told[activities] != codes) <= 0.002 * len(codes))

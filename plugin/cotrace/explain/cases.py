@@ -1,0 +1,136 @@
+"""The per-case figures that explanations and maps share, and the sample that is searched."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from cotrace.arrays import Flags, Floats, Ints
+from cotrace.log.model import Log
+from cotrace.log.sequences import Sequences, Variants
+
+SAMPLE_CASES = 8000
+SAMPLE_EVENTS = 300_000
+SAMPLE_OF_A_CLUSTER = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Each directly-follows pair of some sequences, and the sequence that owns it.
+
+    The code after the last activity's stands for a sequence's start and for its end.
+    """
+
+    sources: Ints
+    targets: Ints
+    owners: Ints
+
+    @classmethod
+    def of(cls, flows: Sequences) -> Self:
+        """A sequence of n symbols has n + 1 steps, in order."""
+        return cls(
+            np.insert(flows.codes, flows.offsets[:-1], len(flows.names)),
+            np.insert(flows.codes, flows.offsets[1:], len(flows.names)),
+            np.repeat(np.arange(len(flows), dtype=np.int32), flows.lengths + 1),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """A log, with figures that are worked out once. Times are in seconds, NaN where unknown."""
+
+    log: Log
+
+    @property
+    def variants(self) -> Variants:
+        """The distinct sequences of activities."""
+        return self.log.traces.variants
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The steps of the variants."""
+        return Steps.of(self.variants.sequences)
+
+    @cached_property
+    def seconds(self) -> Floats:
+        """Each event's time since 1970."""
+        times = self.log.times
+        return np.where(np.isnat(times), np.nan, times.view(np.int64) / 1e6)
+
+    @cached_property
+    def starts(self) -> Floats:
+        """Each case's earliest time."""
+        return self._reduced(np.fmin)
+
+    @cached_property
+    def durations(self) -> Floats:
+        """From each case's earliest time to its latest."""
+        return np.round(self._reduced(np.fmax) - self.starts, 3)
+
+    def waits(self, events: Ints) -> Floats:
+        """The time since the event before, in the same case; unknown if the clock runs back."""
+        owners = self.log.traces.owners
+        gaps = np.round(self.seconds[events] - self.seconds[events - 1], 3)
+        follows = (events > 0) & (owners[events] == owners[events - 1])
+        return np.where(follows & (gaps >= 0), gaps, np.nan)
+
+    def count(self, events: Ints) -> Ints:
+        """How many of these events each case has."""
+        return np.bincount(self.log.traces.owners[events], minlength=len(self.log))
+
+    def any(self, marked: Flags) -> Flags:
+        """Whether each case has a marked event."""
+        found = np.zeros(len(self.log), bool)
+        found[self.log.traces.owners[marked]] = True
+        return found
+
+    def mean(self, events: Ints, values: Floats) -> Floats:
+        """Each case's mean of these events' values."""
+        known = ~np.isnan(values)
+        counts = self.count(events[known])
+        sums = np.bincount(self.log.traces.owners[events[known]], values[known], len(self.log))
+        return sums / np.where(counts > 0, counts, np.nan)
+
+    def _reduced(self, by: np.ufunc) -> Floats:
+        found = np.full(len(self.log), np.nan)
+        filled = self.log.traces.lengths > 0
+        found[filled] = by.reduceat(self.seconds, self.log.offsets[:-1][filled])
+        return found
+
+
+def percentiles(
+    values: Floats | Ints, points: Sequence[int] = (5, 25, 50, 75, 95)
+) -> tuple[float, ...]:
+    """Interpolated percentiles of the known values, NaN if there are none.
+
+    One sort is several times faster than numpy's own functions, which also import `numpy.ma`.
+    """
+    known = np.sort(values[~np.isnan(values)])
+    if not len(known):
+        return (np.nan,) * len(points)
+    places = (divmod(point * (len(known) - 1), 100) for point in points)
+    return tuple(
+        float(known[low] + (known[low + bool(rest)] - known[low]) * rest / 100)
+        for low, rest in places
+    )
+
+
+def median(values: Floats | Ints) -> float:
+    """The median of the known values, or NaN."""
+    return percentiles(values, [50])[0]
+
+
+def sample(log: Log, splits: Iterable[Ints] = ()) -> Ints:
+    """The cases of a seeded sample of bounded size, with some of each cluster of each split."""
+    share = min(SAMPLE_CASES / len(log), SAMPLE_EVENTS / max(log.events, 1))
+    if share >= 1:
+        return np.arange(len(log))
+    draws = np.random.default_rng(0).random(len(log), np.float32)
+    chosen = draws < max(share, SAMPLE_OF_A_CLUSTER / len(log))
+    for labels in splits:
+        needed = SAMPLE_OF_A_CLUSTER / np.maximum(np.bincount(labels), 1)
+        if needed.max() > share:
+            chosen |= draws < needed[labels]
+    return np.flatnonzero(chosen)

@@ -1,0 +1,126 @@
+"""Search a sample of the log for each cluster's name, differences and rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cotrace.arrays import Floats, Ints
+from cotrace.explain.candidates import candidates
+from cotrace.explain.cases import Cases, sample
+from cotrace.explain.differences import Choice, choose
+from cotrace.explain.measures import Activity, Category, Datum
+from cotrace.explain.rules import Condition, conditions
+from cotrace.explain.traits import Trait, bits, count
+from cotrace.explain.wording import Phrase, join
+from cotrace.progress import Progress
+from cotrace.selection.outcome import Outcome
+
+NAME_TERM, RULE_TERM = 0.04, 0.015
+LEAST_DATA_SCORE = 0.6
+LONGEST_IN_A_NAME = 36
+
+# What a kind of trait must gain, in correlation, to be chosen over an activity: it reads less well.
+_COSTS: Mapping[str, float] = {
+    "activity": 0,
+    "duration": 0.02,
+    "transition": 0.05,
+    "length": 0.05,
+    "resource": 0.06,
+    "waiting time": 0.08,
+    "start date": 0.15,
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """A cluster's differences, its rule on behaviour and its rule on attributes, yet uncounted."""
+
+    choices: list[Choice]
+    rule: Condition | None
+    data_rule: Condition | None
+
+    @property
+    def traits(self) -> list[Trait]:
+        """The traits to count."""
+        terms = (trait for rule in (self.rule, self.data_rule) if rule for trait in rule.traits)
+        return [*(choice.trait for choice in self.choices), *terms]
+
+
+class Contrast:
+    """The traits of one outcome's clusters, for each of its values of k."""
+
+    def __init__(self, outcome: Outcome, progress: Progress) -> None:
+        log, splits = outcome.log, outcome.splits
+        rows = sample(log, [split.labels for split in splits.values()])
+        self.whole = Cases(log)
+        cases = self.whole if len(rows) == len(log) else Cases(log.take(rows))
+        self._labels = {k: split.labels[rows] for k, split in splits.items()}
+        self._sizes = {k: len(split.sizes) for k, split in splits.items()}
+        self._table = table = candidates(cases, list(self._labels.values()), progress)
+        self._costs = np.array([_cost(trait) for trait in table.traits])
+        self._data = np.array([_is_data(t, outcome.views) for t in table.traits], bool)
+        self._patchy = count(table.known) < 0.9 * table.cases
+
+    def members(self, k: int) -> list[Ints]:
+        """The bit set of each cluster of a split."""
+        return [bits(self._labels[k] == cluster) for cluster in range(self._sizes[k])]
+
+    def names(self, k: int) -> list[Phrase]:
+        """A distinct name for each cluster, from its behaviour."""
+        costs = self._allowed(1.5 * self._costs + NAME_TERM, data=False)
+        names: list[Phrase] = []
+        for number, member in enumerate(self.members(k), 1):
+            options = map(_name, conditions(self._table, member, costs, either=False))
+            fresh = (name for name in options if name not in names)
+            names.append(next(fresh, Phrase(f"mixed cases {number}")))
+        return names
+
+    def describe(self, member: Ints) -> Description:
+        """The differences and the rules of the cluster with this bit set."""
+        return Description(
+            choose(self._table, member, self._costs),
+            self._rule(member, data=False),
+            self._rule(member, data=True),
+        )
+
+    def _rule(self, member: Ints, *, data: bool) -> Condition | None:
+        costs = self._allowed(self._costs / 3 + RULE_TERM, data=data)
+        best = conditions(self._table, member, costs, either=True)[:1]
+        return next((c for c in best if not data or c.score >= LEAST_DATA_SCORE), None)
+
+    def _allowed(self, costs: Floats, *, data: bool) -> Floats:
+        return np.where((self._data == data) & ~self._patchy, costs, np.inf)
+
+
+def _is_data(trait: Trait, views: tuple[str, ...]) -> bool:
+    """Attributes are kept out of names, unless the log was clustered on them."""
+    return isinstance(trait.measure, Datum) and trait.measure.attribute.key not in views
+
+
+def _cost(trait: Trait) -> float:
+    repeats = isinstance(trait.measure, Activity) and trait.cut > 1
+    denial = 0.04 if isinstance(trait.measure, Category) or trait.cut > 1 else 0.01
+    if trait.measure.kind in ("transition", "resource"):
+        denial = 0.04
+    wordiness = min(len(str(trait.phrase)), 80) / 5000
+    return _COSTS.get(trait.measure.kind, 0) + 0.03 * repeats + denial * trait.denies + wordiness
+
+
+def _name(condition: Condition) -> Phrase:
+    """Such as `with A and B, without C, takes under 2 days`."""
+    groups: dict[str, list[Phrase]] = {"with {}": [], "without {}": []}
+    others = []
+    for trait in condition.traits:
+        phrase = trait.phrase
+        if phrase.template in groups:
+            groups[phrase.template].append(Phrase("{}", phrase.names))
+        else:
+            others.append(phrase)
+    joined = [
+        join(group, ", ", word).within(template)
+        for (template, group), word in zip(groups.items(), (" and ", " or "), strict=True)
+        if group
+    ]
+    name = join([*joined, *others], ", ").shortened(LONGEST_IN_A_NAME)
+    return name if condition.recall >= 0.75 else name.within("often: {}")

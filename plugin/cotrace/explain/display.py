@@ -1,0 +1,92 @@
+"""An explanation as plain text, and as plain HTML that takes its host's style."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+
+from cotrace.errors import counted
+from cotrace.explain.markup import Markup, table, tag
+from cotrace.explain.profile import Example, Profile
+from cotrace.explain.wording import Phrase, join, number, percent, span
+from cotrace.text import printable
+
+MOST_STEPS = 12
+NOTHING_DIFFERS = "No one trait differs clearly from the other clusters."
+
+
+def text(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> str:
+    """The verdict, then a paragraph for each cluster."""
+    opening = textwrap.fill(" ".join(map(str, findings)), 100, break_on_hyphens=False)
+    return "\n\n".join([opening, *("\n".join(_lines(profile)) for profile in profiles)])
+
+
+def fragment(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> Markup:
+    """The same as `text`, in HTML."""
+    return tag("div", tag("p", join(findings, " ")), map(section, profiles))
+
+
+def section(profile: Profile) -> Markup:
+    """One cluster, in HTML."""
+    rows = [
+        (percent(d.inside), percent(d.outside), [d.trait.phrase, " ", tag("small", d.remark)])
+        for d in profile.differences
+    ]
+    return tag(
+        "div",
+        tag("h4", f"Cluster {profile.number}: ", profile.title),
+        tag("p", " · ".join(facts(profile))),
+        table(("inside", "outside", ""), rows, kinds="nnt") if rows else tag("p", NOTHING_DIFFERS),
+        tag("ul", (tag("li", tag("b", f"{name}: "), said) for name, said in _details(profile))),
+    )
+
+
+def facts(profile: Profile) -> Iterator[str]:
+    """A cluster's size, medians and scores."""
+    yield f"{counted(profile.size, 'case')} ({percent(profile.share)})"
+    yield counted(profile.variant_count, "variant")
+    time = "" if math.isnan(profile.duration) else f" in {span(profile.duration)}"
+    yield f"median {number(profile.length)} event{'s' * (profile.length != 1)}{time}"
+    yield f"silhouette {profile.silhouette:.2f}"
+    if not math.isnan(profile.stability):
+        yield f"stability {profile.stability:.2f}"
+
+
+def extent(example: Example) -> str:
+    """A case's length and duration."""
+    time = "" if math.isnan(example.duration) else f" in {span(example.duration)}"
+    return counted(len(example.activities), "event") + time
+
+
+def stretches(activities: Sequence[str], most: int) -> tuple[list[tuple[str, int]], int]:
+    """The first `most` runs of one activity, with their lengths, and the events left over."""
+    found = [(name, len(list(run))) for name, run in islice(groupby(activities), most)]
+    return found, len(activities) - sum(length for _, length in found)
+
+
+def _lines(profile: Profile) -> Iterator[str]:
+    yield f"Cluster {profile.number}: {profile.name}"
+    yield "  " + ", ".join(facts(profile))
+    yield "  inside  outside" if profile.differences else f"  {NOTHING_DIFFERS}"
+    for d in profile.differences:
+        remark = f"  ({d.remark})" if d.remark.template else ""
+        yield f"  {percent(d.inside):>6}  {percent(d.outside):>7}  {d.trait.phrase}{remark}"
+    yield from (f"  {name}: {printable(said)}" for name, said in _details(profile))
+
+
+def _details(profile: Profile) -> Iterator[tuple[str, str]]:
+    if profile.rule:
+        yield "Rule", str(profile.rule)
+    if profile.data_rule:
+        yield "Rule on attributes", str(profile.data_rule)
+    for rank, variant in enumerate(profile.variants[:3], 1):
+        yield f"Variant {rank} ({percent(variant.share)})", _sequence(variant.activities)
+    yield "Typical case", f"{profile.typical.label} ({extent(profile.typical)})"
+    if profile.worst:
+        yield "Worst fits", ", ".join(f"{e.label} ({e.silhouette:.2f})" for e in profile.worst)
+
+
+def _sequence(activities: Sequence[str]) -> str:
+    shown, left = stretches(activities, MOST_STEPS)
+    steps = [name if times == 1 else f"{name} ×{times}" for name, times in shown]
+    return " → ".join([*steps, *[f"{left:,} more"] * bool(left)]) or "no events"

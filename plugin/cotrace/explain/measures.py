@@ -1,0 +1,250 @@
+"""What can be measured of a case, and how a bound on each measure reads.
+
+Measures hold names, not codes, so that one found on a sample applies to the whole log.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from cotrace.arrays import Floats, Ints
+from cotrace.explain.attributes import Attribute, numbers
+from cotrace.explain.cases import Cases
+from cotrace.explain.wording import DAY, Phrase, number, roundest, span, time_unit
+from cotrace.log.columns import Column
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A number for each case, NaN where the case has none. A `quantity` has a median."""
+
+    quantity: ClassVar[bool] = False
+    KIND: ClassVar[str] = ""
+
+    @property
+    def kind(self) -> str:
+        """What the measure is about, as the tables name it."""
+        return self.KIND
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        """The activities that the measure is about."""
+        return ()
+
+    def values(self, cases: Cases) -> Floats | Ints:
+        """Measure every case."""
+        raise NotImplementedError
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        """Say that the measure is at least `cut`, or else below it."""
+        raise NotImplementedError
+
+    def figure(self, value: float) -> str:
+        """One value, with its unit."""
+        return number(value)
+
+    def cut_between(self, low: float, high: float) -> float:
+        """A round bound that `low` misses and `high` meets."""
+        return roundest(low, high)
+
+
+@dataclass(frozen=True)
+class Activity(Measure):
+    """How often a case has an activity."""
+
+    KIND = "activity"
+    name: str
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def values(self, cases: Cases) -> Ints:
+        flows = cases.variants.sequences
+        owners = flows.owners[flows.codes == _code(cases.log.activity, self.name)]
+        return np.bincount(owners, minlength=len(flows))[cases.variants.index]
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        if cut == 1:
+            return Phrase("with {}" if above else "without {}", (self.name,))
+        times = f"{cut:.0f}+ times" if above else f"under {cut:.0f} times"
+        return Phrase("{} " + ("at most once" if cut == 2 and not above else times), (self.name,))
+
+
+@dataclass(frozen=True)
+class Step(Measure):
+    """How often one activity directly follows another. None is the case's start or end."""
+
+    KIND = "transition"
+    source: str | None
+    target: str | None
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.source, self.target) if name is not None)
+
+    def values(self, cases: Cases) -> Ints:
+        steps, column = cases.steps, cases.log.activity
+        source, target = (
+            len(column.names) if name is None else _code(column, name)
+            for name in (self.source, self.target)
+        )
+        owners = steps.owners[(steps.sources == source) & (steps.targets == target)]
+        return np.bincount(owners, minlength=len(cases.variants.counts))[cases.variants.index]
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        if self.source is None:
+            return Phrase("starts with {}" if above else "does not start with {}", self.activities)
+        if self.target is None:
+            return Phrase("ends with {}" if above else "does not end with {}", self.activities)
+        return Phrase("{} → {}" if above else "never {} → {}", self.activities)
+
+
+@dataclass(frozen=True)
+class Resource(Measure):
+    """How many of a case's events a resource has."""
+
+    KIND = "resource"
+    name: str
+
+    def values(self, cases: Cases) -> Ints:
+        column = cases.log.resource
+        assert column is not None
+        return cases.count(np.flatnonzero(column.codes == _code(column, self.name)))
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        return Phrase("handled by {}" if above else "not handled by {}", (self.name,))
+
+
+@dataclass(frozen=True)
+class Length(Measure):
+    """The number of a case's events."""
+
+    KIND = "length"
+    quantity = True
+
+    def values(self, cases: Cases) -> Ints:
+        return cases.log.traces.lengths
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        if cut == 1 and not above:
+            return Phrase("without events")
+        return Phrase(f"{cut:,.0f}+ events" if above else f"under {cut:,.0f} events")
+
+    def cut_between(self, low: float, high: float) -> float:
+        return math.ceil(roundest(low, high))
+
+
+@dataclass(frozen=True)
+class Duration(Measure):
+    """The time from a case's first event to its last."""
+
+    KIND = "duration"
+    quantity = True
+
+    def values(self, cases: Cases) -> Floats:
+        return cases.durations
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        bound = span(cut, 12)
+        return Phrase(f"takes {bound} or more" if above else f"takes under {bound}")
+
+    def figure(self, value: float) -> str:
+        return span(value)
+
+    def cut_between(self, low: float, high: float) -> float:
+        unit, _ = time_unit(low / 2 + high / 2)
+        return round(roundest(low / unit, high / unit) * unit, 6)
+
+
+@dataclass(frozen=True)
+class Wait(Duration):
+    """A case's mean time between an activity and the event before it."""
+
+    KIND = "waiting time"
+    name: str
+
+    def values(self, cases: Cases) -> Floats:
+        column = cases.log.activity
+        events = np.flatnonzero(column.codes == _code(column, self.name))
+        return cases.mean(events, cases.waits(events))
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        bound = f"{span(cut, 12)} or more" if above else f"under {span(cut, 12)}"
+        return Phrase(f"waits {bound} for {{}}", (self.name,))
+
+
+@dataclass(frozen=True)
+class Start(Measure):
+    """The day on which a case starts, in UTC, counted from 1970."""
+
+    KIND = "start date"
+    quantity = True
+
+    def values(self, cases: Cases) -> Floats:
+        return np.floor(cases.starts / DAY)
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        return Phrase(f"starts {'on or after' if above else 'before'} {self.figure(cut)}")
+
+    def figure(self, value: float) -> str:
+        return "–" if math.isnan(value) else str(np.datetime64(int(value), "D"))
+
+    def cut_between(self, low: float, high: float) -> float:
+        month = np.datetime64(int(high), "D").astype("datetime64[M]").astype("datetime64[D]")
+        first = float(month.astype(np.int64))
+        return first if first > low else high
+
+
+@dataclass(frozen=True)
+class Datum(Measure):
+    """A measure of an attribute."""
+
+    attribute: Attribute
+
+    @property
+    def kind(self) -> str:
+        return "event attribute" if self.attribute.of_events else "case attribute"
+
+
+@dataclass(frozen=True)
+class Category(Datum):
+    """1 if a case, or any of its events, has this value, and 0 if it has only others."""
+
+    value: str
+
+    def values(self, cases: Cases) -> Floats:
+        column = self.attribute.column(cases.log)
+        has, known = column.codes == _code(column, self.value), column.codes >= 0
+        if self.attribute.of_events:
+            has, known = cases.any(has), cases.any(known)
+        return np.where(known, has, np.float32("nan"))
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        return Phrase("{} = {}" if above else "{} ≠ {}", (self.attribute.key, self.value))
+
+
+@dataclass(frozen=True)
+class Amount(Datum):
+    """A numeric attribute of a case, or its mean over the case's events if it is `repeated`."""
+
+    quantity = True
+    repeated: bool
+
+    def values(self, cases: Cases) -> Floats:
+        column = self.attribute.column(cases.log)
+        if not self.attribute.of_events:
+            return numbers(column.names)[column.codes]
+        events = np.flatnonzero(column.codes >= 0)
+        return cases.mean(events, numbers(column.names)[column.codes[events]])
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        template = f"{'mean ' * self.repeated}{{}} {'≥' if above else '<'} {cut:,.15g}"
+        return Phrase(template, (self.attribute.key,))
+
+
+def _code(column: Column, name: str) -> int:
+    return bisect_left(column.names, name)

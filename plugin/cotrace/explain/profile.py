@@ -1,0 +1,130 @@
+"""What is said of one cluster. Every figure here is counted on all of the log's cases."""
+
+from dataclasses import dataclass
+
+from cotrace.explain.traits import Trait
+from cotrace.explain.wording import Phrase, join, percent
+
+SINGLE_FILTER = 0.97
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """A trait, and the shares of the cases `inside` and `outside` the cluster that have it.
+
+    The shares are of the cases for which the trait is known, which are `known` of all cases.
+    A quantity also has its medians. The traits in `alike` hold for nearly the same cases.
+    """
+
+    trait: Trait
+    inside: float
+    outside: float
+    known: float
+    medians: tuple[float, float] | None
+    alike: tuple[Trait, ...]
+
+    @property
+    def effect(self) -> float:
+        """The share inside less the share outside."""
+        return self.inside - self.outside
+
+    @property
+    def remark(self) -> Phrase:
+        """The medians, the base of the shares and the near-repeats, as far as there are any."""
+        parts = []
+        if self.medians:
+            inside, outside = map(self.trait.measure.figure, self.medians)
+            parts.append(Phrase(f"median {inside} against {outside}"))
+        if self.known < 0.98:
+            parts.append(Phrase(f"known for {percent(self.known)} of cases"))
+        if self.alike:
+            parts.append(join([trait.phrase for trait in self.alike], "; ").within("likewise {}"))
+        return join(parts, " · ")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """`precision` of the cases that it picks are in the cluster, and are `recall` of it."""
+
+    traits: tuple[Trait, ...]
+    either: bool
+    precision: float
+    recall: float
+
+    def __str__(self) -> str:
+        return f"{self.phrase} ({self.scores})"
+
+    @property
+    def phrase(self) -> Phrase:
+        """The rule in words."""
+        return join([trait.phrase for trait in self.traits], " OR " if self.either else " AND ")
+
+    @property
+    def scores(self) -> str:
+        """The precision and the recall in words."""
+        return f"precision {percent(self.precision)}, recall {percent(self.recall)}"
+
+    @property
+    def is_filter(self) -> bool:
+        """Whether one trait gives the cluster, but for a few cases."""
+        return len(self.traits) == 1 and min(self.precision, self.recall) >= SINGLE_FILTER
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant:
+    """A sequence of activities, with the number and share of the cluster's cases that take it."""
+
+    activities: tuple[str, ...]
+    cases: int
+    share: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """One case: its id, its position in the log, its seconds, and its silhouette if measured."""
+
+    case: str
+    position: int
+    activities: tuple[str, ...]
+    duration: float
+    silhouette: float
+
+    @property
+    def label(self) -> str:
+        """Its id, or its number if it has none."""
+        return self.case or f"trace {self.position + 1:,}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """One cluster, numbered from 1.
+
+    `durations` are the 5th, 25th, 50th, 75th and 95th percentiles in seconds, NaN without times.
+    `stability` is NaN for a method that runs once.
+    """
+
+    number: int
+    title: Phrase
+    size: int
+    share: float
+    silhouette: float
+    stability: float
+    length: float
+    durations: tuple[float, ...]
+    differences: tuple[Difference, ...]
+    rule: Rule | None
+    data_rule: Rule | None
+    variant_count: int
+    variants: tuple[Variant, ...]
+    typical: Example
+    worst: tuple[Example, ...]
+
+    @property
+    def name(self) -> str:
+        """The title as plain text."""
+        return str(self.title)
+
+    @property
+    def duration(self) -> float:
+        """The median duration in seconds."""
+        return self.durations[2]
