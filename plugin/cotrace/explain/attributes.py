@@ -46,10 +46,15 @@ def descriptive(log: Log) -> Iterator[Attribute]:
         if attribute.key in taken or attribute == Attribute(roles.case or "", False):
             continue
         column = attribute.column(log)
-        if len(column.names) < 2 or _DATE.match(column.names[len(column.names) // 2]):
+        if len(column.names) < 2 or is_date(column.names):
             continue
         if not (attribute.of_events and _restates(column, log.activity)):
             yield attribute
+
+
+def is_date(names: Sequence[str]) -> bool:
+    """Whether the values are dates, going by the middle one."""
+    return bool(names and _DATE.match(names[len(names) // 2]))
 
 
 def is_quantity(key: str, names: Sequence[str]) -> bool:

@@ -17,7 +17,7 @@ class Markup(str):
 Content: TypeAlias = "str | Phrase | Iterable[Content] | None"
 
 
-def tag(name: str, *content: Content, **attributes: str | float | None) -> Markup:
+def tag(name: str, /, *content: Content, **attributes: str | float | None) -> Markup:
     """An element. `"td.a.b"` gives it classes; a `_` in an attribute's name stands for `-`."""
     name, *classes = name.split(".")
     written = "".join(
@@ -40,7 +40,7 @@ def markup(content: Content) -> Markup:
     return Markup("".join(map(markup, content or ())))
 
 
-def table(header: Iterable[str], rows: Iterable[Iterable[Content]], *, kinds: str) -> Markup:
+def table(header: Iterable[Content], rows: Iterable[Iterable[Content]], *, kinds: str) -> Markup:
     """A table whose columns hold text (`t`) or figures (`n`), as the letters of `kinds` say."""
 
     def row(cell: str, cells: Iterable[Content]) -> Markup:

@@ -1,0 +1,115 @@
+"""The report's section on one cluster."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from cotrace.errors import counted
+from cotrace.explain.display import NOTHING_DIFFERS, extent, facts, stretches
+from cotrace.explain.markup import Content, Markup, table, tag
+from cotrace.explain.profile import Difference, Example, Profile, Rule
+from cotrace.explain.wording import percent, shorten
+from cotrace.report import palette
+from cotrace.report.maps import Picture
+from cotrace.report.parts import badge, bar, figure
+
+MOST_CHIPS = 20
+Colours = Mapping[str, str]
+
+
+def colours(profiles: Sequence[Profile]) -> Colours:
+    """A colour for each activity of the top variants, the strongest for the most shown."""
+    shown = Counter(
+        name
+        for profile in profiles
+        for variant in profile.variants
+        for name, _ in stretches(variant.activities, MOST_CHIPS)[0]
+    )
+    return {name: palette.activity(rank) for rank, (name, _) in enumerate(shown.most_common())}
+
+
+def cluster(profile: Profile, picture: Picture | None, hues: Colours, *, ids: bool) -> Markup:
+    """What sets the cluster apart beside its map, then its variants and, with `ids`, its cases."""
+    number = profile.number
+    said = tag("div.said", tag("h3", "What sets it apart"), _differences(profile), _rules(profile))
+    return tag(
+        "section.cluster",
+        tag("h2.named", badge(number), tag("span", profile.title)),
+        tag("p.lead", " · ".join(facts(profile))),
+        tag("div.pair", said, picture and figure(picture, f"cluster-{number}-map")),
+        _variants(profile, hues),
+        _examples(profile, hues, ids),
+        id=f"cluster-{number}",
+        style=f"--colour:{palette.cluster(number)}",
+    )
+
+
+def _differences(profile: Profile) -> Markup:
+    def row(difference: Difference) -> list[Content]:
+        trait, inside, outside = difference.trait, difference.inside, difference.outside
+        return [
+            tag("span.kind", trait.measure.kind),
+            [trait.phrase, tag("small", difference.remark.shortened(48))],
+            [bar(inside, palette.cluster(profile.number)), percent(inside)],
+            [bar(outside, palette.tint(palette.NEUTRAL, 0.7)), percent(outside)],
+        ]
+
+    if not profile.differences:
+        return tag("p", NOTHING_DIFFERS)
+    return table(("", "", "Its cases", "The others"), map(row, profile.differences), kinds="ttnn")
+
+
+def _rules(profile: Profile) -> Iterator[Markup]:
+    for title, rule in (("Rule", profile.rule), ("Rule on attributes", profile.data_rule)):
+        if rule:
+            yield tag("p.rule", tag("span.kind", title), rule.phrase, tag("small", _reach(rule)))
+
+
+def _reach(rule: Rule) -> str:
+    return (
+        f"Finds {percent(rule.recall)} of the cluster (recall); {percent(rule.precision)} of what "
+        f"it finds belongs there (precision).{' A single filter is enough.' * rule.is_filter}"
+    )
+
+
+def _variants(profile: Profile, hues: Colours) -> Markup:
+    variants = [v for v in profile.variants if v.cases > 1 or profile.variant_count <= 5]
+    if not variants:
+        return tag("p.key", "No two of its cases follow the same sequence of activities.")
+    covered = percent(sum(variant.share for variant in variants))
+    note = f"{len(variants)} of {profile.variant_count:,}, with {covered} of its cases"
+    rows = (
+        _row(percent(v.share), counted(v.cases, "case"), _chips(v.activities, hues))
+        for v in variants
+    )
+    return tag("div.traces", tag("h3", "Top variants ", tag("small", note)), rows)
+
+
+def _examples(profile: Profile, hues: Colours, ids: bool) -> Iterator[Markup]:
+    def row(example: Example, note: str) -> Markup:
+        return _row(example.label if ids else "A case", note, _chips(example.activities, hues))
+
+    typical = row(profile.typical, extent(profile.typical))
+    yield tag("div.traces", tag("h3", "A typical case"), typical)
+    if profile.size > len(profile.worst) > 0:
+        worst = (row(e, f"{extent(e)}, silhouette {e.silhouette:.2f}") for e in profile.worst)
+        yield tag("div.traces", tag("h3", "The cases that fit worst"), worst)
+
+
+def _row(label: str, note: str, chips: Markup) -> Markup:
+    return tag("div.trace", tag("div", tag("b", label), " ", tag("small", note)), chips)
+
+
+def _chips(activities: Sequence[str], hues: Colours) -> Markup:
+    shown, left = stretches(activities, MOST_CHIPS)
+    chips = [
+        tag(
+            "span.chip",
+            shorten(name, 30) or "(empty)",
+            tag("b", f" ×{times:,}") if times > 1 else None,
+            title=name if len(name) > 30 else None,
+            style=f"background:{hues[name]}" if name in hues else None,
+        )
+        for name, times in shown
+    ]
+    rest = tag("small", f"and {left:,} more") if left else None
+    return tag("div.chips", chips or tag("small", "no events"), rest)

@@ -1,0 +1,117 @@
+"""The top of a hierarchical run's tree, with each branch in the colour of its cluster."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from cotrace.arrays import Ints
+from cotrace.explain.markup import Markup, tag
+from cotrace.explain.wording import number
+from cotrace.report import palette
+from cotrace.report.parts import section
+from cotrace.selection.outcome import Tree
+
+MOST_TIPS = 32
+WIDTH, TOP, BASE, LEFT = 1000, 12, 230, 44
+PURE = 0.9
+
+
+def dendrogram(tree: Tree | None, labels: Ints) -> Markup | None:
+    """The section, if the run built a tree."""
+    if tree is None or not len(tree.merges):
+        return None
+    drawing = _Drawing(tree, labels)
+    lead = (
+        "Branches join at the edit distance between them. The largest are opened; under each tip "
+        "are the cluster that holds most of its cases, and the number of its cases."
+    )
+    picture = tag("svg.tree", drawing.axis(), drawing.shapes, viewBox=f"0 0 {WIDTH} {BASE + 48}")
+    return section("hierarchy", "The hierarchy", lead, picture)
+
+
+class _Drawing:
+    def __init__(self, tree: Tree, labels: Ints) -> None:
+        self._leaves, k = len(tree.merges) + 1, int(labels.max()) + 1
+        self._children = tree.merges[:, :2].astype(int).tolist()
+        self._heights = tree.merges[:, 2]
+        self._highest = float(self._heights.max()) or 1.0
+        cells = np.bincount(tree.leaves.astype(np.int64) * k + labels, minlength=self._leaves * k)
+        self._cases = np.zeros((2 * self._leaves - 1, k), np.int64)
+        self._cases[: self._leaves] = cells.reshape(-1, k)
+        for node, (left, right) in enumerate(self._children, self._leaves):
+            self._cases[node] = self._cases[left] + self._cases[right]
+        self._opened = self._largest()
+        self._tips = 0
+        self.shapes: list[Markup] = []
+        self._draw(len(self._cases) - 1)
+
+    def axis(self) -> Iterator[Markup]:
+        for height in (0, self._highest / 2, self._highest):
+            y = self._y(height)
+            yield tag("line", x1=LEFT, x2=WIDTH, y1=y, y2=y, stroke=palette.RULE)
+            yield tag("text", number(height), x=LEFT / 2 - 2, y=y + 4)
+
+    def _largest(self) -> set[int]:
+        """The branches to open: first those that hold several clusters, then the largest.
+
+        A chain of strays that leave one by one is passed over, and counted with its branch.
+        """
+        opened: set[int] = set()
+        waiting = [(0.0, len(self._cases) - 1)]
+        while waiting and len(opened) < MOST_TIPS - 1:
+            _, node = heapq.heappop(waiting)
+            if (fork := self._fork(node)) >= self._leaves:
+                opened.add(fork)
+                for child in self._children[fork - self._leaves]:
+                    cases = self._cases[child]
+                    mixed = cases.sum() - cases.max()
+                    heapq.heappush(waiting, (-float(cases.sum() + 50 * mixed), child))
+        return opened
+
+    def _fork(self, node: int) -> int:
+        """The first node at or below this one whose smaller branch is more than a stray."""
+        while node >= self._leaves:
+            pair = self._children[node - self._leaves]
+            small, large = sorted(pair, key=lambda child: self._cases[child].sum())
+            cases = self._cases[small]
+            if (cases * 200 >= np.maximum(self._cases[-1], 1) * 3).any():
+                break
+            node = large
+        return node
+
+    def _draw(self, node: int) -> tuple[float, float]:
+        """Draw a branch, and give the point at which it hangs."""
+        fork = self._fork(node)
+        if fork not in self._opened:
+            return self._tip(node), BASE
+        y = self._y(self._heights[fork - self._leaves])
+        children = self._children[fork - self._leaves]
+        points = [self._draw(child) for child in children]
+        middle = (points[0][0] + points[1][0]) / 2
+        for child, (x, bottom) in zip(children, points, strict=True):
+            line = f"M{x:.1f} {bottom:.1f}V{y:.1f}H{middle:.1f}"
+            self.shapes.append(tag("path", d=line, stroke=self._colour(child)))
+        return middle, y
+
+    def _tip(self, node: int) -> float:
+        x = LEFT + (self._tips + 0.5) * (WIDTH - LEFT) / (len(self._opened) + 1)
+        self._tips += 1
+        cases = self._cases[node]
+        cluster = int(cases.argmax()) + 1
+        colour, size = palette.cluster(cluster), int(cases.sum())
+        self.shapes += [
+            tag("circle", cx=x, cy=BASE + 10, r=10, fill=colour),
+            tag("text", str(cluster), x=x, y=BASE + 14, style=f"fill:{palette.ink_on(colour)}"),
+            tag(
+                "text", str(size) if size < 1000 else f"{number(size / 1000, 2)}k", x=x, y=BASE + 38
+            ),
+        ]
+        return x
+
+    def _colour(self, node: int) -> str:
+        cases = self._cases[node]
+        return palette.cluster(int(cases.argmax()) + 1 if cases.max() >= PURE * cases.sum() else 0)
+
+    def _y(self, height: float) -> float:
+        return BASE - (BASE - TOP) * float(height) / self._highest

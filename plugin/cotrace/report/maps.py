@@ -1,0 +1,139 @@
+"""Process maps: the directly-follows graphs of the log and its clusters, drawn by Graphviz."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cotrace import drawing
+from cotrace.arrays import Ints
+from cotrace.explain.explanation import Explanation
+from cotrace.explain.markup import Markup, markup
+from cotrace.explain.wording import percent, shorten, span
+from cotrace.report import palette
+from cotrace.report.flow import Detail, Flow, Group, Path
+
+WHOLE = Detail(activities=24, paths=64, share=0.99)
+SKETCH = Detail(activities=14, paths=18, share=0.95)
+FULL = Detail(activities=20, paths=36, share=0.99)
+MARKED_RATIO, MARKED_RATE = 2.5, 0.3
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An `<svg>` element, its size in points, and a line on how much it shows."""
+
+    svg: Markup
+    width: float
+    height: float
+    caption: str
+
+    @classmethod
+    def of(cls, svg: str, caption: str, tips: Mapping[str, str]) -> "Picture":
+        """Fit Graphviz's output for a page: no ids or comments, and `tips` for the titled nodes."""
+        svg = re.sub(r'<!--.*?-->\n|(?<=<g) id="\w+"| xml:space="preserve"', "", svg)
+        svg = re.sub(r"<title>([^<]*)</title>\n", lambda found: _title(tips.get(found[1])), svg)
+        size = re.search(r'width="(\d+)pt" height="(\d+)pt"', svg)
+        assert size
+        return cls(Markup(svg), float(size[1]), float(size[2]), caption)
+
+
+class Atlas:
+    """The maps of one split. Clusters are numbered from 1, and 0 is the whole log."""
+
+    def __init__(self, explanation: Explanation, labels: Ints) -> None:
+        self._profiles = explanation.profiles
+        members = (np.flatnonzero(labels == p.number - 1) for p in self._profiles)
+        self._groups = [Group(explanation.cases, r) for r in (np.arange(len(labels)), *members)]
+        self._marked = [self._frequent_in(group) for group in self._groups[1:]]
+
+    def whole(self) -> Picture:
+        """The whole log, with the activities that belong to one cluster in its colour."""
+        owners: dict[int, list[int]] = {}
+        for number, codes in enumerate(self._marked, 1):
+            for code in codes:
+                owners.setdefault(code, []).append(number)
+        marks = {code: numbers[0] for code, numbers in owners.items() if len(numbers) == 1}
+        group = self._groups[0]
+        return _draw(group, group.flow(WHOLE, []), marks, counted=False)
+
+    def cluster(self, number: int, detail: Detail) -> Picture:
+        """One cluster, with the activities that it has far more often than the rest in colour."""
+        group, profile = self._groups[number], self._profiles[number - 1]
+        traits = [*(profile.rule.traits if profile.rule else ())]
+        traits += [difference.trait for difference in profile.differences]
+        named = (name for trait in traits if trait.above for name in trait.measure.activities)
+        wanted = [group.names.index(name) for name in dict.fromkeys(named)]
+        wanted = [code for code in wanted if group.events[code]][: detail.activities // 3]
+        marks = dict.fromkeys(self._marked[number - 1], number)
+        return _draw(group, group.flow(detail, wanted), marks, counted=detail is FULL)
+
+    def _frequent_in(self, group: Group) -> list[int]:
+        whole = self._groups[0]
+        inside = group.events / len(group.rows)
+        outside = (whole.events - group.events) / max(len(whole.rows) - len(group.rows), 1)
+        marked = (inside >= MARKED_RATE) & (inside >= MARKED_RATIO * outside)
+        return [int(code) for code in np.flatnonzero(marked)]
+
+
+def _draw(group: Group, flow: Flow, marks: Mapping[int, int], *, counted: bool) -> Picture:
+    heaviest = max((path.count for path in flow.paths), default=1)
+    nodes = [*_ends(), *(_node(group, code, marks.get(code), counted) for code in flow.activities)]
+    edges = [_edge(path, heaviest) for path in sorted(flow.paths, key=lambda path: -path.count)]
+    svg = drawing.svg(nodes, edges, ranksep=0.16, nodesep=0.16, pad=0.06, bgcolor="white")
+    caption = (
+        f"Shows {percent(flow.share)} of the steps: {len(flow.activities)} of "
+        f"{np.count_nonzero(group.events):,} activities, "
+        f"{sum(not path.indirect for path in flow.paths)} of {group.path_count:,} paths"
+    )
+    tips = {f"a{c}": f"{group.names[c]}: {group.events[c]:,.0f} events" for c in flow.activities}
+    return Picture.of(svg, caption, tips)
+
+
+def _ends() -> Iterator[drawing.Node]:
+    look = {"style": "filled", "color": palette.INK, "fillcolor": palette.INK, "fixedsize": "true"}
+    yield drawing.Node("start", {**look, "shape": "circle", "width": 0.16})
+    yield drawing.Node("end", {**look, "shape": "doublecircle", "width": 0.12})
+
+
+def _node(group: Group, code: int, mark: int | None, counted: bool) -> drawing.Node:
+    name = shorten(group.names[code] or "(empty)", 60)
+    lines = [name, f"{group.events[code]:,.0f}"][: 1 + counted]
+    colour = palette.cluster(mark or 0)
+    look = {
+        "label": drawing.label(*lines, width=22),
+        "shape": "box",
+        "style": "rounded,filled",
+        "color": colour,
+        "fillcolor": palette.tint(colour, 0.34 if mark else 0.09),
+        "penwidth": 2 if mark else 0.8,
+        "fontcolor": palette.INK,
+        "fontsize": 13,
+        "height": 0.3,
+        "width": 0.4,
+        "margin": "0.09,0.04",
+    }
+    return drawing.Node(f"a{code}", look)
+
+
+def _edge(path: Path, heaviest: int) -> drawing.Edge:
+    weight = path.count / heaviest
+    wait = "" if math.isnan(path.wait) else f" · {span(path.wait).replace(' days', ' d')}"
+    look = {
+        "label": f" {path.count:,}{wait}",
+        "fontsize": 11,
+        "fontcolor": palette.MUTED,
+        "color": palette.tint("#39455a", 0.42 + 0.58 * math.sqrt(weight)),
+        "penwidth": round(0.7 + 2.6 * weight, 1),
+        "arrowsize": 0.55,
+        "weight": 1 + round(20 * weight),
+        "style": "dashed" if path.indirect else "solid",
+    }
+    source = "start" if path.source is None else f"a{path.source}"
+    return drawing.Edge(source, "end" if path.target is None else f"a{path.target}", look)
+
+
+def _title(tip: str | None) -> str:
+    return "" if tip is None else f"<title>{markup(tip)}</title>"

@@ -1,0 +1,64 @@
+"""The scores and the nets of the clusters' process models, where a run mined them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cotrace.explain.explanation import Explanation
+from cotrace.explain.markup import Content, Markup, table, tag
+from cotrace.models.export import picture
+from cotrace.models.scores import Evaluation, Score
+from cotrace.progress import Progress
+from cotrace.report.maps import Picture
+from cotrace.report.parts import badge, figure, section
+
+MOST_ARCS = 300
+_SCORES = {"fitness": "Fitness", "precision": "Precision", "f_score": "F-score"}
+_COUNTS = {"places": "Places", "transitions": "Transitions", "arcs": "Arcs"}
+
+
+def models(
+    evaluation: Evaluation, explanation: Explanation, progress: Progress, *, drawn: bool
+) -> Markup:
+    """The section; the nets themselves are left out unless `drawn`."""
+    named: dict[str, tuple[Content, Score]] = {
+        f"cluster-{p.number}": (tag("span.named", badge(p.number), tag("span", p.title)), score)
+        for p, score in zip(explanation.profiles, evaluation.clusters, strict=True)
+    }
+    rows = [_row(title, score.to_dict()) for title, score in named.values()]
+    rows.append(_row(tag("b", "Mean, weighted by size"), evaluation.to_dict()))
+    rows.append(_row("The whole log, one model", evaluation.whole.to_dict()))
+    named["whole-log"] = ("The whole log", evaluation.whole)
+    lead = (
+        f"One Petri net for each cluster, by the {evaluation.options.miner} miner. Fitness is how "
+        "much of the cases a net can replay, precision how little else it allows, and the F-score "
+        "their harmonic mean."
+    )
+    header = ["", *_SCORES.values(), *_COUNTS.values()]
+    return section(
+        "models",
+        "Process models",
+        lead,
+        table(header, rows, kinds="t".ljust(len(header), "n")),
+        (tag("p.key", notice) for notice in evaluation.notices),
+        _nets(named, progress) if drawn else None,
+    )
+
+
+def _row(title: Content, figures: Mapping[str, Any]) -> list[Content]:
+    shown = {**dict.fromkeys(_SCORES, ".3f"), **dict.fromkeys(_COUNTS, ",.0f")}
+    cells = ("–" if figures[key] is None else f"{figures[key]:{s}}" for key, s in shown.items())
+    return [title, *cells]
+
+
+def _nets(named: Mapping[str, tuple[Content, Score]], progress: Progress) -> Iterator[Markup]:
+    for name, (title, score) in named.items():
+        progress("drawing the report", 0.9)
+        if score.net is None:
+            continue
+        arcs = score.to_dict()["arcs"]
+        if arcs > MOST_ARCS:
+            note = f"Its {arcs:,} arcs are too many to read here; cotrace evaluate saves the net."
+            yield tag("div", tag("h3", title), tag("p.key", note))
+        else:
+            caption = f"{arcs} arcs. Black bars are silent transitions."
+            yield figure(Picture.of(picture(score.net), caption, {}), f"{name}-net", title)

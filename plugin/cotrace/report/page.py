@@ -1,0 +1,132 @@
+"""`report.html`: one file, without scripts, that asks for nothing from outside."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cotrace.errors import counted
+from cotrace.explain.explanation import Explanation, explain
+from cotrace.explain.markup import Markup, tag
+from cotrace.progress import Progress, silent
+from cotrace.report import clusters, evidence, overview
+from cotrace.report.anonymous import anonymised, has_people_in_activities, without_quotes
+from cotrace.report.dendrogram import dendrogram
+from cotrace.report.maps import FULL, Atlas
+from cotrace.report.parts import section
+from cotrace.report.throughput import throughput
+from cotrace.selection.outcome import Outcome
+from cotrace.version import __version__
+
+if TYPE_CHECKING:
+    from cotrace.models.scores import Evaluation
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def render(
+    outcome: Outcome,
+    explanation: Explanation,
+    *,
+    command: str,
+    anonymous: bool = False,
+    evaluation: "Evaluation | None" = None,
+    progress: Progress = silent,
+) -> str:
+    """The whole page. An `anonymous` one is explained anew, from a log without the names."""
+    if anonymous:
+        if has_people_in_activities(outcome.log) and outcome.options.ignore:
+            command = "The command is left out, as its options could name people."
+        outcome = replace(
+            outcome, log=anonymised(outcome.log), notices=without_quotes(outcome.notices)
+        )
+        explanation = explain(outcome, progress)
+    atlas = Atlas(explanation, outcome.split.labels)
+    body = tag(
+        "main.cotrace",
+        _opening(outcome, explanation, atlas, progress),
+        _clusters(explanation, atlas, anonymous, progress),
+        throughput(explanation.profiles),
+        evidence.views(outcome),
+        evidence.alternatives(outcome, explanation),
+        dendrogram(outcome.tree, outcome.split.labels),
+        _models(outcome, explanation, evaluation, anonymous, progress),
+        _run(outcome, command, anonymous),
+    )
+    progress("drawing the report", 1)
+    return f"<!doctype html>\n{tag('html', _head(outcome), tag('body', body), lang='en')}\n"
+
+
+def style(*sheets: str) -> Markup:
+    """A `<style>` element with these of the package's style sheets."""
+    texts = (Path(__file__).with_name(f"{name}.css").read_text("utf-8") for name in sheets)
+    return tag("style", map(Markup, texts))
+
+
+def _head(outcome: Outcome) -> Markup:
+    return tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", f"{outcome.log.name}: {counted(outcome.k, 'cluster')}"),
+        style("content", "page"),
+    )
+
+
+def _opening(
+    outcome: Outcome, explanation: Explanation, atlas: Atlas, progress: Progress
+) -> Markup:
+    log, total = outcome.log, sum(outcome.split.sizes)
+    size = f"{log.size}, {counted(len(explanation.cases.variants.counts), 'variant')}"
+    if total != len(log):
+        size = f"{counted(total, 'case')}; all but the clusters' sizes is from a sample of {size}"
+    return tag(
+        "header",
+        tag("h1", f"{log.name} in {counted(len(explanation.profiles), 'cluster')}"),
+        tag("p.lead", size),
+        overview.verdict(outcome, explanation),
+        overview.maps(explanation, atlas, progress),
+        overview.summary(explanation, linked=True),
+    )
+
+
+def _clusters(
+    explanation: Explanation, atlas: Atlas, anonymous: bool, progress: Progress
+) -> Iterator[Markup]:
+    hues = clusters.colours(explanation.profiles)
+    for profile in explanation.profiles:
+        progress("drawing the report", 0.4 + 0.5 * profile.number / len(explanation.profiles))
+        drawn = profile.number <= overview.MOST_MAPS
+        picture = atlas.cluster(profile.number, FULL) if drawn else None
+        yield clusters.cluster(profile, picture, hues, ids=not anonymous)
+
+
+def _models(
+    outcome: Outcome,
+    explanation: Explanation,
+    evaluation: "Evaluation | None",
+    anonymous: bool,
+    progress: Progress,
+) -> Markup | None:
+    if evaluation is None:
+        return None
+    from cotrace.report.nets import models
+
+    hidden = anonymous and has_people_in_activities(outcome.log)
+    return models(evaluation, explanation, progress, drawn=not hidden)
+
+
+def _run(outcome: Outcome, command: str, anonymous: bool) -> Markup:
+    facts = {
+        "Columns": str(outcome.log.roles),
+        "Views": ", ".join(outcome.views),
+        "Stability": "A cluster's overlap with its closest match in each restart, from 0 to 1."
+        * (len(outcome.split.restarts) > 1),
+        "Left out": "Case ids; resources and attributes' values are numbered." * anonymous,
+        "Made by": f"cotrace {__version__}",
+    }
+    listed = ([tag("dt", name), tag("dd", said)] for name, said in facts.items() if said)
+    lead = "The same log and options give the same clusters."
+    return section("run", "Repeat this run", lead, tag("pre", command), tag("dl", listed))

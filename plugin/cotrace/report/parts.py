@@ -1,0 +1,47 @@
+"""Small pieces that several sections use."""
+
+from base64 import b64encode
+
+from cotrace.explain.markup import Content, Markup, tag
+from cotrace.report import palette
+from cotrace.report.maps import Picture
+
+
+def badge(number: int) -> Markup:
+    """A cluster's number on its colour."""
+    colour = palette.cluster(number)
+    return tag(
+        "span.badge", str(number), style=f"background:{colour};color:{palette.ink_on(colour)}"
+    )
+
+
+def bar(share: float, colour: str) -> Markup:
+    """A track, filled to this share."""
+    return tag("span.bar", tag("span", style=f"width:{share:.1%};background:{colour}"))
+
+
+def section(anchor: str, title: Content, lead: Content, *content: Content) -> Markup:
+    """A part of the page, under its heading and a line on how to read it."""
+    return tag("section", tag("h2", title), tag("p.lead", lead), content, id=anchor)
+
+
+def figure(picture: Picture, name: str, heading: Content = None) -> Markup:
+    """A picture with its caption and links that enlarge it and save it as `name`.svg."""
+    data = "data:image/svg+xml;base64," + b64encode(picture.svg.encode()).decode()
+    links = tag(
+        "span.links",
+        tag("a.open", "Enlarge", href=f"#{name}"),
+        tag("a.close", "Close", href="#closed"),
+        tag("a", "Save SVG", href=data, download=f"{name}.svg"),
+    )
+    return tag(
+        "figure",
+        tag(
+            "div.sheet",
+            tag("h3", heading) if heading else None,
+            tag("div.canvas", picture.svg, role="img", aria_label=picture.caption),
+            tag("div.caption", tag("span", picture.caption), links),
+            id=name,
+        ),
+        style=f"--w:{picture.width:g};--h:{picture.height:g}",
+    )
