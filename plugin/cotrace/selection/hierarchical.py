@@ -49,7 +49,7 @@ def propose(
     distances = texts.take(chosen[by_length]).matrix(progress)
     merges = agglomerate(distances, weights, options.linkage, progress=progress)
     dendrogram = Dendrogram(merges, distances, weights)
-    labels = {}
+    labels: dict[int, Ints] = {}
     for k in possible:
         progress("cutting the hierarchy", len(labels) / len(possible))
         labels[k] = largest_first(dendrogram.labels(k, floor)[leaves])

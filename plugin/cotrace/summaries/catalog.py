@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -58,15 +60,15 @@ class Catalog:
         text = "".join([self.letters.get(name, other) for name in query])
         return text, self.scanner.signer.sign_text(text)
 
-    def expanded(self, hits: Hits, most: int) -> Hits:
-        """The first `most` cases of each row in its place; nearest first, ties in log order."""
-        found = []
-        for distance, row in hits:
-            start, count = self.starts.item(row), self.counts.item(row)
-            if count == 1:
-                found.append((distance, self.cases.item(start)))
-            else:
-                cases = self.cases[start : start + min(count, most)].tolist()
-                found += [(distance, case) for case in cases]
-        found.sort()
-        return found
+    def expanded(self, hits: Hits, most: int) -> tuple[list[int], list[int]]:
+        """The distances and positions of the rows' `most` nearest cases, ties in log order."""
+        distances: list[int] = []
+        positions: list[int] = []
+        for distance, tied in groupby(sorted(hits), itemgetter(0)):
+            cases = []
+            for _, row in tied:
+                start = self.starts.item(row)
+                cases += self.cases[start : start + min(self.counts.item(row), most)].tolist()
+            positions += sorted(cases)
+            distances += [distance] * len(cases)
+        return distances[:most], positions[:most]

@@ -15,7 +15,7 @@ from cotrace.errors import InputError, counted, listing, spell, unknown
 from cotrace.log.opening import announce, open_log
 from cotrace.progress import Progress, silent
 from cotrace.summaries.catalog import Catalog
-from cotrace.summaries.matches import Edit, Match, Position, Query, edits_between
+from cotrace.summaries.matches import Edit, Match, Position, Query, edits_between, matches
 from cotrace.summaries.options import IndexOptions, RangeOptions
 from cotrace.summaries.pairs import Pairs, also_close, close_rows
 from cotrace.summaries.scan import Hits
@@ -144,7 +144,7 @@ class TraceIndex:
             return int(query.position)
         if isinstance(query, numbers.Integral):
             return self.position(str(query))
-        names = list(query) if isinstance(query, Iterable) else [query]
+        names: list[Any] = list(query) if isinstance(query, Iterable) else [query]
         if not all(isinstance(name, str) for name in names):
             raise InputError(f"a query is a case's id or a list of activities, not {query!r}")
         if warn:
@@ -175,13 +175,16 @@ class TraceIndex:
     def _matches(
         self, own: _Resolved, hits: Hits, limit: int, most: int, progress: Progress
     ) -> list[Match]:
-        catalog, ids = self._measured, self.log.case_ids
+        catalog = self._measured
         if catalog is not self._searched:
-            candidates = [case for _, case in self._searched.expanded(hits, _FARTHEST)]
+            _, candidates = self._searched.expanded(hits, _FARTHEST)
             rows = np.unique(catalog.rows[candidates])
             hits = catalog.scanner.measured(catalog.probe(own)[0], rows, limit, progress)
-        found = catalog.expanded(hits, most)[:most]
-        return [Match(ids[case], distance, case) for distance, case in found if case != own]
+        distances, positions = catalog.expanded(hits, most)
+        if isinstance(own, int) and own in positions:
+            place = positions.index(own)
+            del distances[place], positions[place]
+        return matches(self.log.case_ids, distances, positions)
 
 
 def _checked(name: str, value: Any) -> int:

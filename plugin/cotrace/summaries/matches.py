@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -15,8 +17,7 @@ class Position:
     position: int
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
+class Match(NamedTuple):
     """A case's id, its edit distance from the query, and its position in the log, from 0."""
 
     case: str
@@ -47,16 +48,22 @@ Query = str | int | Position | Match | Iterable[str]
 """A case's id (a number stands for its digits), a case by its position, or a trace's names."""
 
 
+def matches(ids: list[str], distances: list[int], positions: list[int]) -> list[Match]:
+    """The matches at these positions, made without a Python call each: there can be thousands."""
+    fields = zip(map(ids.__getitem__, positions), distances, positions, strict=True)
+    return list(map(tuple.__new__, repeat(Match), fields))
+
+
 def edits_between(source: Sequence[str], target: Sequence[str]) -> list[Edit]:
     """A shortest list of edits that turns `source` into `target`."""
     codes = factorize([*source, *target])[0].tolist()
-    steps = Levenshtein.editops(codes[: len(source)], codes[len(source) :]).as_list()
+    steps = Levenshtein.editops(codes[: len(source)], codes[len(source) :])
     return [
         Edit(
-            kind,
-            at,
-            None if kind == "insert" else source[at],
-            None if kind == "delete" else target[to],
+            step.tag,
+            step.src_pos,
+            None if step.tag == "insert" else source[step.src_pos],
+            None if step.tag == "delete" else target[step.dest_pos],
         )
-        for kind, at, to in steps
+        for step in steps
     ]

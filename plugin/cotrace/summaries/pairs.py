@@ -22,13 +22,14 @@ MOST_PAIRS = 20_000_000
 """The most pairs of distinct sequences to hold, and the most pairs of cases to put in a table."""
 
 Block = tuple[slice, slice]
-_TILE = 65_536
+_STRIP = 32
+_SIDE = 2048
+_SIDE_SYMBOLS = 150_000
 
 
 def blocks(scanner: Scanner, limit: int) -> list[Block]:
     """Ranges of rows and of later rows that cover every pair whose lengths are near enough."""
-    side = int((8 * STEP) ** 0.5) if limit > 64 else int((32 * STEP) ** 0.5)
-    parts = list(spans(np.maximum(scanner.lengths, side // 2048), side))
+    parts = list(spans(np.maximum(scanner.lengths, _SIDE_SYMBOLS // _SIDE), _SIDE_SYMBOLS))
     return [
         (rows, columns)
         for number, rows in enumerate(parts)
@@ -41,19 +42,27 @@ def pairs_in(scanner: Scanner, limit: int, block: Block) -> Ints:
     """The pairs of rows in a block that are within `limit`: both rows and the distance, 3 × n."""
     rows, columns = block
     found = [np.empty((3, 0), np.int32)]
-    step = max(1, _TILE // (columns.stop - columns.start))
-    for start in range(rows.start, rows.stop, step):
-        stop = min(start + step, rows.stop)
-        low = max(columns.start, start + 1)
-        high = min(columns.stop, scanner.window(0, scanner.lengths.item(stop - 1) + limit)[1])
-        these, those = scanner.signatures[:, start:stop], scanner.signatures[:, low:high]
-        near = differing_bits(those[:, None, :], these[:, :, None]) <= min(2 * limit, 255)
-        first, second = np.divmod(np.flatnonzero(near), max(high - low, 1))
-        later = first + start < second + low
-        first, second = first[later] + start, second[later] + low
-        distances = _distances(scanner.strings, first, second, limit)
-        found.append(np.array([first, second, distances], np.int32)[:, distances <= limit])
+    for start in range(rows.start, rows.stop, _STRIP):
+        stop = min(start + _STRIP, rows.stop)
+        _, reach = scanner.window(0, scanner.lengths.item(stop - 1) + limit)
+        others = slice(max(columns.start, start + 1), min(columns.stop, reach))
+        if others.start < others.stop:
+            found.append(_strip(scanner, limit, slice(start, stop), others))
     return np.concatenate(found, axis=1)
+
+
+def _strip(scanner: Scanner, limit: int, rows: slice, columns: slice) -> Ints:
+    """Where the bounds leave many pairs, measuring all at once beats measuring those singly."""
+    these, those = scanner.signatures[:, rows, None], scanner.signatures[:, None, columns]
+    near = differing_bits(those, these) <= min(2 * limit, 255)
+    first, second = np.divmod(np.flatnonzero(near), near.shape[1])
+    if 5 * len(first) > near.size:
+        sides = scanner.strings[rows].tolist(), scanner.strings[columns].tolist()
+        distances = process.cdist(*sides, scorer=Levenshtein.distance, score_cutoff=limit)[near]
+    else:
+        distances = _distances(scanner.strings, first + rows.start, second + columns.start, limit)
+    pairs = np.array([first + rows.start, second + columns.start, distances], np.int32)
+    return pairs[:, (distances <= limit) & (pairs[0] < pairs[1])]
 
 
 def close_rows(scanner: Scanner, limit: int, progress: Progress) -> Ints:

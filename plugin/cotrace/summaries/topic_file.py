@@ -70,9 +70,10 @@ def _checked(content: dict[str, Any]) -> TopicFile:
             raise InputError(f'{name!r} must be a list of quoted names, such as ["A", "B"]')
     found = TopicFile(topics, tuple(by))
     last = found.topic_of()
-    for name, member in ((name, member) for name in topics for member in topics[name]):
-        if last[member] != name:
-            raise InputError(f"{member!r} is in both {name!r} and {last[member]!r}; keep one")
+    for name, members in topics.items():
+        for member in members:
+            if last[member] != name:
+                raise InputError(f"{member!r} is in both {name!r} and {last[member]!r}; keep one")
     return found
 
 

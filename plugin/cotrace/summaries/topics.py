@@ -25,8 +25,8 @@ def topic_hierarchy(
 ) -> Floats:
     """The hierarchy over the symbols whose cut gives k topics, as scipy's linkage matrix.
 
-    It is average linkage on Formula 2's similarity, in which no topic may hold more than 2/k
-    of the events. While there are more than k, the two smallest can always merge.
+    It is average linkage on Formula 2's similarity, but no merge may hold more than 2/(k + 1)
+    of the events: the tightest cap under which the two smallest of k + 1 can always merge.
     """
     with threadpool_limits(1, "blas"):
         factorize = _nmf if options.topic_model == "nmf" else _svd
@@ -34,7 +34,7 @@ def topic_hierarchy(
     balance = options.topic_balance
     distances = 1 - (balance * cosines.clip(0, 1) + (1 - balance) * adjacency(traces))
     loads = np.bincount(traces.codes, minlength=len(traces.names))
-    cap = 2 * len(traces.codes) // k
+    cap = 2 * len(traces.codes) // (k + 1)
     distances[loads[:, None] > cap - loads] = _REFUSED
 
     def veto(kept: int, gone: int, row: Floats) -> None:

@@ -1,0 +1,63 @@
+"""Clustering on 20 topics against RapidFuzz's `cdist` and scipy's linkage on the raw traces.
+
+    python benchmarks/hierarchical.py [LOG...]
+
+Each side goes from the log in memory to the labels at k = 4, by average linkage, on all cores.
+The scores need COTRACE_JUDGE.
+"""
+
+import sys
+from dataclasses import replace
+from functools import partial
+from math import ceil
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+import cotrace
+from cotrace.parallel import cores
+from cotrace.selection.hierarchical import propose
+from cotrace.summaries.options import HierarchyOptions
+from cotrace.text import table
+from harness import judged, public_log, timed
+
+K = 4
+SCORES = ("silhouette", "fitness", "precision", "f_score", "arcs")
+
+
+def peer(log):
+    strings = log.traces.strings()
+    matrix = process.cdist(
+        strings, strings, scorer=Levenshtein.distance, dtype=np.uint16, workers=cores()
+    )
+    merges = linkage(squareform(matrix, checks=False).astype(float), "average")
+    return fcluster(merges, K, "maxclust")
+
+
+def ours(log, topics):
+    found = propose(log, HierarchyOptions(topics=topics), [K], ceil(0.02 * len(log)))
+    assert not found.notices, "it sampled"
+    return found.labels[K] + 1
+
+
+def rows_for(name):
+    log = cotrace.read(public_log(name))
+    methods = {
+        "cdist + scipy, traces": peer,
+        "cotrace, traces": partial(ours, topics=None),
+        "cotrace, 20 topics": partial(ours, topics=20),
+    }
+    # A copy of the log has nothing cached, so each run finds the variants again.
+    runs = [timed(lambda run=run: run(replace(log)), repeats=2) for run in methods.values()]
+    scores = judged(public_log(name), [labels for _, labels in runs]) or [{}] * len(runs)
+    for method, (seconds, labels), score in zip(methods, runs, scores, strict=True):
+        sizes = " ".join(map(str, sorted(np.bincount(labels)[1:], reverse=True)))
+        yield name, method, seconds, runs[0][0] / seconds, sizes, *map(score.get, SCORES)
+
+
+if __name__ == "__main__":
+    rows = [row for name in sys.argv[1:] or ["bank_10000", "bpic12"] for row in rows_for(name)]
+    print(table(("log", "method", "seconds", "x", "sizes", *SCORES), rows))
