@@ -1,10 +1,10 @@
 """The pages of the result's viewer, in the HTML 3.2 that Swing can show."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import TYPE_CHECKING
 
 from cotrace.errors import counted
+from cotrace.explain.markup import Content, Markup, markup, table, tag
 from cotrace.summaries.matches import Match, Query
 
 if TYPE_CHECKING:
@@ -17,9 +17,15 @@ _MOST_ROWS = 200
 
 _STYLE = """
 body { font-family: sans-serif; font-size: 13pt; margin: 16px; color: #202020 }
-h1 { font-size: 20pt } h2 { font-size: 15pt; margin-top: 18px; margin-bottom: 2px }
-p { margin-top: 4px } ul { margin-top: 4px; margin-bottom: 0; margin-left: 20px }
-th { text-align: left; background-color: #e4e8ec } td, th { padding: 3px 10px }
+h1 { font-size: 20pt; margin-top: 0 }
+h2, h4 { font-size: 16pt; margin-top: 20px; margin-bottom: 0 }
+p { margin-top: 4px; margin-bottom: 6px }
+ul { margin-top: 4px; margin-bottom: 0; margin-left: 20px }
+small { font-size: 12pt; color: #585858 }
+td, th { padding: 1px 10px; vertical-align: top }
+th { background-color: #e4e8ec }
+.t { text-align: left }
+.n { text-align: right }
 """
 
 
@@ -34,10 +40,10 @@ def clustering(result: "Result") -> str:
     ]
     return _page(
         f"{result.k} clusters of {log.name}",
-        _tag("p", f"{log.size}; {log.roles}; silhouette: {result.silhouette:.3f}"),
-        *(_tag("p", f"Note: {notice}") for notice in (*log.notices, *result.notices)),
-        _table(("cluster", "cases", "share", "silhouette", "name"), rows),
-        _tag("pre", str(result.explain())),
+        tag("p", f"{log.size}; {log.roles}; silhouette: {result.silhouette:.3f}"),
+        *(tag("p", f"Note: {notice}") for notice in (*log.notices, *result.notices)),
+        _table(("cluster", "cases", "share", "silhouette", "name"), rows, "nnnnt"),
+        Markup(result.explain()._repr_html_()),
     )
 
 
@@ -53,9 +59,9 @@ def summary(summary: "Summary") -> str:
     ]
     return _page(
         f"Summary of {summary.log.name} by {summary.title}",
-        _table(("", "before", "after"), figures),
-        _tag("h2", "Symbols"),
-        _table(("symbol", "events", "stands for"), symbols),
+        _table(("", "before", "after"), figures, "tnn"),
+        tag("h2", "Symbols"),
+        _table(("symbol", "events", "stands for"), symbols, "tnt"),
     )
 
 
@@ -67,27 +73,20 @@ def search(title: str, index: "TraceIndex", query: Query, matches: Sequence[Matc
     ]
     return _page(
         title,
-        _tag("p", f"{counted(len(matches), 'case')}, by {index.description}"),
-        _tag("p", "Query: " + " → ".join(index.trace(query))),
-        _table(("case", "distance", "edits"), rows, total=len(matches)),
+        tag("p", f"{counted(len(matches), 'case')}, by {index.description}"),
+        tag("p", "Query: " + " → ".join(index.trace(query))),
+        _table(("case", "distance", "edits"), rows, "tnt", total=len(matches)),
     )
 
 
-def _page(title: str, *parts: str) -> str:
-    body = "\n".join([_tag("h1", title), *parts])
-    return f"<html><head><style>{_STYLE}</style></head><body>{body}</body></html>"
+def _page(title: str, *parts: Content) -> str:
+    head = tag("head", tag("style", Markup(_STYLE)))
+    return tag("html", head, tag("body", tag("h1", title), parts))
 
 
-def _tag(name: str, text: object) -> str:
-    return f"<{name}>{escape(str(text), quote=False)}</{name}>"
-
-
-def _table(header: Iterable[str], rows: Sequence[Iterable[object]], *, total: int = 0) -> str:
-    lines = [
-        "".join(_tag("th", name) for name in header),
-        *("".join(_tag("td", cell) for cell in row) for row in rows[:_MOST_ROWS]),
-    ]
+def _table(
+    header: Iterable[str], rows: Sequence[Iterable[object]], kinds: str, *, total: int = 0
+) -> Markup:
+    shown = table(header, (map(str, row) for row in rows[:_MOST_ROWS]), kinds=kinds)
     left = max(total, len(rows)) - _MOST_ROWS
-    more = _tag("p", f"and {left:,} more") if left > 0 else ""
-    body = "".join(f'<tr valign="top">{line}</tr>' for line in lines)
-    return f'<p></p><table cellspacing="0">{body}</table>{more}'
+    return markup([shown, tag("p", f"and {left:,} more") if left > 0 else None])

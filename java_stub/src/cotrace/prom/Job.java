@@ -63,6 +63,7 @@ final class Job {
         if (!now.equals(stage)) {
             stage = now;
             context.log(now);
+            bar.setCaption(now);
         }
         bar.setValue((int) (share * STEPS));
         return true;
