@@ -1,74 +1,148 @@
-"""Which reader or writer serves a source or a file name."""
+"""Which reader or writer serves a source or a file name. Table code is imported on use."""
 
 import os
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
-
-from isal import igzip, isal_zlib
+from typing import IO, TYPE_CHECKING, Any
 
 from cotrace.errors import InputError
 from cotrace.files import new_file
-from cotrace.log.assemble import assemble, reassign
+from cotrace.log import eventlog, mxml
+from cotrace.log.assemble import Contents, assemble, reassign
 from cotrace.log.model import Log
 from cotrace.log.model import Tag as Tag
 from cotrace.log.options import ReadOptions
+from cotrace.log.packing import PACKINGS, Unpacked, endings, packed, unpacked
 from cotrace.log.xes import XesOrigin, read_xes
-from cotrace.progress import Progress
+from cotrace.progress import Progress, silent
 
-SUFFIXES = (".xes", ".xes.gz")
+if TYPE_CHECKING:
+    from cotrace.log.tables.table import Table
+
+SUFFIXES = (
+    *(kind + packing for kind in (".xes", ".csv", ".tsv") for packing in ("", *PACKINGS)),
+    ".parquet",
+    ".xlsx",
+)
 """The endings that `write` takes."""
+
+_TABLES = {".csv": ".csv", ".txt": ".csv", ".tsv": ".tsv", ".tab": ".tsv"}
+_TABLES |= {".parquet": ".parquet", ".pq": ".parquet", ".xlsx": ".xlsx", ".xlsm": ".xlsx"}
+"""The endings of table files, each with the one that its sublogs get."""
+_ARCHIVES = (".xlsx", ".xlsm", ".xlsb", ".ods")
+_READABLE = ".xes, .mxml, .csv, .tsv, .xlsx or .parquet"
 
 
 def read(source: Any, options: ReadOptions, progress: Progress) -> Log:
-    """Read a log from a path; a `Log` only gets the roles that `options` name."""
+    """Read a path, a DataFrame or an EventLog; a `Log` only gets the roles that `options` name."""
     if isinstance(source, Log):
+        options.refuse_table_options("a log that is read already")
         return reassign(source, options) if options.changed() else source
-    path = Path(source)
-    packed = path.suffix.lower() == ".gz"
+    if not isinstance(source, str | os.PathLike):
+        return assemble(_from_object(source, options), options)
+    path = Path(source).expanduser()
+    with blamed(path):
+        with unpacked(path, progress, archives=_ARCHIVES) as content:
+            table = _table(content, options) if content.suffix in _TABLES else None
+            contents = _from_markup(content, options) if table is None else None
+        log = assemble(contents or _from_table(table, options), options)
+    suffix = _TABLES.get(content.suffix, ".xes")
+    suffix += content.packing if suffix + content.packing in SUFFIXES else ""
+    return replace(log, path=path.absolute(), suffix=suffix)
+
+
+def read_table(path: Path, options: ReadOptions, progress: Progress = silent) -> "Table":
+    """The rows of a CSV, TSV, Parquet or Excel file, before any column has a role."""
+    with blamed(path), unpacked(path, progress, archives=_ARCHIVES) as content:
+        if content.suffix not in _TABLES:
+            raise InputError("it is not a table; give a .csv, .tsv, .xlsx or .parquet file")
+        return _table(content, options)
+
+
+@contextmanager
+def blamed(path: Path) -> Iterator[None]:
+    """Name `path` in the message for whatever is wrong with reading it."""
     try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            if not size:
-                raise InputError("it is empty; export the log again")
-            stream = igzip.open(file) if packed else file
-            contents = read_xes(cast(IO[bytes], _Watched(stream, file, size, progress)))
-    except (OSError, EOFError, isal_zlib.error, InputError) as error:
+        yield
+    except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    return replace(assemble(contents, options), path=path.absolute(), suffix=SUFFIXES[packed])
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        raise InputError(f"cannot read {path}: {reason}; give the path of a log file") from error
 
 
 def write(log: Log, path: Path, *, tag: Tag | None = None) -> None:
     """Write `log` straight to `path`, in the format that the name ends in."""
-    extra = tag and (b'<int key="%s" value="%d"/>' % (tag.key.encode(), v) for v in tag.values)
-    with ExitStack() as stack:
-        stream: Any = stack.enter_context(path.open("wb"))
-        if path.suffix == ".gz":
-            stream = stack.enter_context(igzip.IGzipFile(fileobj=stream, mode="wb", mtime=0))
-        if isinstance(log.origin, XesOrigin):
-            log.origin.write(stream, log.positions, extra)
+    kind = check_name(path)
+    with packed(path) as stream:
+        if kind == ".xes":
+            write_xes(log, stream, tag)
         else:
-            from cotrace.log.tables import flat, markup
+            from cotrace.log.tables import writing
 
-            markup.write(flat.flatten(log, tag), stream)
+            writing.write(log, stream, kind, tag)
+
+
+def write_xes(log: Log, stream: IO[bytes], tag: Tag | None = None) -> None:
+    """Write XES: the source's own traces if it has them, or else traces made from the columns."""
+    if isinstance(log.origin, XesOrigin):
+        log.origin.write(stream, log.positions, tag)
+    else:
+        from cotrace.log.tables import flat, markup
+
+        markup.write(flat.flatten(log, tag), stream)
 
 
 def write_new(log: Log, path: Path) -> None:
     """Write `log` to a new file, whole or not at all."""
+    check_name(path)
     with new_file(path) as draft:
         write(log, draft)
 
 
-@dataclass(frozen=True)
-class _Watched:
-    """A stream that reports how much of the underlying file has been read."""
+def check_name(path: Path) -> str:
+    """The format that `path` asks for, such as `.xes`, if it can be written."""
+    kind, packing = endings(path.name)
+    if kind + packing not in SUFFIXES:
+        raise InputError(f"cannot write {path}: end the name in one of {', '.join(SUFFIXES)}")
+    return kind
 
-    stream: Any
-    file: IO[bytes]
-    size: int
-    progress: Progress
 
-    def read(self, size: int) -> bytes:
-        self.progress("reading", self.file.tell() / self.size)
-        return bytes(self.stream.read(size))
+def _from_markup(content: Unpacked, options: ReadOptions) -> Contents:
+    start = content.peek().replace(b"\0", b"")
+    if content.suffix not in (".xes", ".mxml", ".xml") and b"<" not in start[:4]:
+        raise InputError(f"its type is not known; save it as {_READABLE}, and name it so")
+    options.refuse_table_options("XES or MXML")
+    is_mxml = b"<WorkflowLog" in start or (content.suffix == ".mxml" and b"<log" not in start)
+    return mxml.read(content) if is_mxml else read_xes(content)
+
+
+def _table(content: Unpacked, options: ReadOptions) -> "Table":
+    from cotrace.log.tables import delimited, excel, parquet
+
+    reader = {".parquet": parquet, ".xlsx": excel}.get(_TABLES[content.suffix], delimited)
+    table: Table = reader.read(content.whole(), options)
+    return table
+
+
+def _from_table(table: Any, options: ReadOptions) -> Contents:
+    from cotrace.log.tables import cases, layout
+
+    return cases.contents(table, layout.settle(table, options))
+
+
+def _from_object(source: Any, options: ReadOptions) -> Contents:
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(source).__mro__}
+    if ("pm4py", "EventLog") in kinds:
+        options.refuse_table_options("an EventLog")
+        return eventlog.read(source)
+    if kinds & {("pandas", "DataFrame"), ("polars", "DataFrame"), ("polars", "LazyFrame")}:
+        from cotrace.log.tables import frames
+
+        return frames.read(source, options)
+    raise InputError(
+        f"cannot read a {type(source).__name__}; give a file's path, a pandas or Polars DataFrame, "
+        "or a pm4py EventLog"
+    )

@@ -153,6 +153,18 @@ class Log:
 
         write_new(self, Path(path))
 
+    def to_dataframe(self) -> Any:
+        """The events as a pandas DataFrame, with the column names and types that pm4py expects."""
+        from cotrace.log.tables.frames import to_pandas
+
+        return to_pandas(self)
+
+    def to_pm4py(self) -> Any:
+        """The log as a pm4py `EventLog`."""
+        from cotrace.log.eventlog import to_event_log
+
+        return to_event_log(self)
+
     def _with_events(self, rows: Ints, offsets: Ints) -> "Log":
         return replace(
             self,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cotrace.errors import InputError, spell
-from cotrace.options import Options, option
+from cotrace.options import Options, describe, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,3 +35,44 @@ class RoleOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(RoleOptions):
     """How a file or table becomes a log."""
+
+    case_column: str | None = option(None, "a table's column of case ids", metavar="NAME")
+    activity_column: str | None = option(None, "a table's column of activities", metavar="NAME")
+    time_column: tuple[str, ...] = option(
+        (),
+        "a table's column of times (of completion), or a date column and a time column; "
+        "'none' keeps the rows' order",
+        metavar="NAME",
+    )
+    start_column: str | None = option(None, "a table's column of start times", metavar="NAME")
+    resource_column: str | None = option(None, "a table's column of resources", metavar="NAME")
+    lifecycle_column: str | None = option(
+        None, "a table's column of transitions such as start and complete", metavar="NAME"
+    )
+    date_format: str | None = option(
+        None,
+        "how a table's dates are written: day-first, month-first, a pattern such as %d/%m/%Y, "
+        "excel, unix or unix-ms",
+        metavar="FORMAT",
+    )
+    encoding: str | None = option(
+        None, "a CSV file's encoding, such as cp1252 or utf-16 (default: utf-8)", metavar="NAME"
+    )
+    sheet: str | None = option(
+        None, "a workbook's sheet (default: the first that holds a log)", metavar="NAME"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.time_column) > 2:
+            raise InputError(
+                f"{spell('time_column')} takes one column, or a date column and a time column; "
+                "put quotes around a name with spaces"
+            )
+
+    def refuse_table_options(self, source: str) -> None:
+        """Raise if an option is set that only a table can use."""
+        general = {declared.name for declared in describe(RoleOptions)}
+        for name in self.changed():
+            if name not in general:
+                raise InputError(f"{spell(name)} is for tables, not for {source}; leave it out")

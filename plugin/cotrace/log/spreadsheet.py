@@ -5,7 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)'*[=+\-@\t\r]")
+FORMULA = r"'*[=+\-@\t\r]"
+"""How text that needs a guard starts, unless the whole of it is a `NUMBER`."""
+NUMBER = r"[+-]\d+(\.\d+)?"
+
+_FORMULA = re.compile(rf"(?!{NUMBER}\Z){FORMULA}")
 
 
 def guarded(text: str) -> str:

@@ -5,18 +5,31 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import IO
+from xml.sax.saxutils import escape
 
 import numpy as np
 from isal import isal_zlib
 from lxml import etree
 
-from cotrace.arrays import Ints, offsets_of
+from cotrace.arrays import Ints, offsets_of, runs
 from cotrace.errors import counted
 from cotrace.log.assemble import Contents, Keys
 from cotrace.log.columns import Column
-from cotrace.log.model import Log
+from cotrace.log.model import Log, Tag
 from cotrace.log.xes_cells import Cells
-from cotrace.log.xml import Element, batches, local_name
+from cotrace.log.xml import Element, Readable, batches, local_name
+
+NAMESPACE = "http://www.xes-standard.org/"
+EXTENSIONS = tuple(
+    {"name": name, "prefix": prefix, "uri": f"{NAMESPACE}{prefix}.xesext"}
+    for name, prefix in [
+        ("Concept", "concept"),
+        ("Time", "time"),
+        ("Lifecycle", "lifecycle"),
+        ("Organizational", "org"),
+    ]
+)
+"""The standard extensions, which every document that cotrace composes declares."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +37,23 @@ class XesOrigin:
     """An XES document as UTF-8: what precedes the traces, blocks of them, and what follows.
 
     Block `b` holds the traces `starts[b]:starts[b + 1]`, parted by NUL, which XML cannot hold.
+    `zones` has each event's UTC offset in minutes, and `offsets` each trace's first event.
     """
 
     head: bytes
     blocks: Sequence[bytes]
     starts: Ints
     foot: bytes
+    offsets: Ints
+    zones: Ints
 
     def native(self, log: Log) -> Log:
         """A file's sublog is a `Log`."""
         return log
+
+    def zones_of(self, log: Log) -> Ints:
+        """The UTC offsets of a sublog's events."""
+        return self.zones[runs(self.offsets[log.positions], np.diff(log.offsets))]
 
     def traces(self, positions: Ints) -> Iterator[list[bytes]]:
         """The XML of the traces at these positions, some at a time."""
@@ -43,9 +63,9 @@ class XesOrigin:
             texts = isal_zlib.decompress(self.blocks[block]).split(b"\0")
             yield [texts[index] for _, index in group]
 
-    def write(self, stream: IO[bytes], positions: Ints, extra: Iterable[bytes] | None) -> None:
-        """Write these traces under the source's header; `extra` has an attribute for each."""
-        additions = None if extra is None else iter(extra)
+    def write(self, stream: IO[bytes], positions: Ints, tag: Tag | None) -> None:
+        """Write these traces under the source's header, each with its value of `tag`."""
+        additions = None if tag is None else _attributes(tag)
         stream.write(self.head)
         for texts in self.traces(positions):
             if additions is not None:
@@ -54,7 +74,7 @@ class XesOrigin:
         stream.write(self.foot)
 
 
-def read_xes(stream: IO[bytes]) -> Contents:
+def read_xes(stream: Readable) -> Contents:
     """Read an XES document."""
     return collect(batches(stream, "log", "XES"))
 
@@ -114,6 +134,7 @@ class _Collector:
             times=self._cells.times(),
             event_attributes=events,
             case_attributes=cases,
+            keys=Keys(texts=frozenset(self._cells.cases.texts | self._cells.events.texts)),
             classifiers={
                 n: _classifier_keys(keys, events) for n, keys in self._classifiers.items()
             },
@@ -124,6 +145,8 @@ class _Collector:
                 blocks=self._blocks,
                 starts=offsets_of(np.array(self._block_sizes, np.int64)),
                 foot=b"".join([*self._loose_events, closing, b"\n"]),
+                offsets=offsets,
+                zones=self._cells.zones(),
             ),
         )
 
@@ -133,6 +156,11 @@ def _classifier_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:
     spaced = sorted((key for key in known if " " in key), key=len, reverse=True)
     pattern = "|".join([r"'[^']*'", *(re.escape(key) + r"(?!\S)" for key in spaced), r"\S+"])
     return tuple(key.strip("'") for key in re.findall(pattern, text))
+
+
+def _attributes(tag: Tag) -> Iterator[bytes]:
+    key = escape(tag.key, {'"': "&quot;"}).encode()
+    return (b'<int key="%s" value="%d"/>' % (key, value) for value in tag.values.tolist())
 
 
 def _with_attribute(trace: bytes, attribute: bytes) -> bytes:

@@ -8,7 +8,7 @@ import html
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class _Tags:
     is_event: Flags
     has_value: Flags
     is_time: Flags
+    names: tuple[str, ...]
     keys: tuple[str, ...]
     values: tuple[str, ...]
 
@@ -55,6 +56,7 @@ class _Tags:
             is_event=(np.array(names, object) == "event")[codes],
             has_value=((named != "") & (np.array(values, object) != ""))[codes],
             is_time=(named == Keys.time)[codes],
+            names=names,
             keys=keys,
             values=values,
         )
@@ -67,17 +69,26 @@ class _Tags:
 
 
 class _Table:
-    """Cells of successive rows, events or traces, as (row, key, value) codes."""
+    """Cells of successive rows, events or traces, as (row, key, value) codes.
+
+    `texts` are the keys whose first value is declared as text.
+    """
 
     def __init__(self) -> None:
         self.rows = 0
+        self.texts: set[str] = set()
         self._keys, self._values = numbering(), numbering()
         self._cells: list[Ints] = []
 
     def add(self, tags: _Tags, starts: Flags, cells: Flags) -> None:
         distinct, index = tags.distinct(cells)
+        known = len(self._keys)
         keys = np.array([self._keys[tags.keys[code]] for code in distinct], np.int32)
         values = np.array([self._values[tags.values[code]] for code in distinct], np.int32)
+        for new in range(known, len(self._keys)):
+            code = distinct[np.argmax(keys == new)]
+            if tags.names[code] in ("string", "id"):
+                self.texts.add(html.unescape(tags.keys[code]))
         rows = np.cumsum(starts, dtype=np.int32)[cells] + (self.rows - 1)
         self._cells.append(np.stack([rows, keys[index], values[index]]))
         self.rows += int(starts.sum())
@@ -96,6 +107,7 @@ class Cells:
         self.cases, self.events = _Table(), _Table()
         self._starts: list[Ints] = [np.empty(0, np.int64)]
         self._times: list[Ints] = [np.empty(0, np.int64)]
+        self._zones: list[Ints] = [np.empty(0, np.int16)]
 
     def add(self, traces: bytes) -> None:
         """Add the XML of some whole traces."""
@@ -106,14 +118,24 @@ class Cells:
         of_event = (tags.depth == 2) & is_event[parent] & tags.has_value
         events_so_far = np.cumsum(is_event)
         timed = of_event & tags.is_time
-        distinct, index = tags.distinct(timed)
-        moments = np.array([_microseconds(tags.values[code][1:]) for code in distinct], np.int64)
-        times = np.full(events_so_far[-1], _NO_TIME)
-        times[events_so_far[timed] - 1] = moments[index]
-        self._times.append(times)
+        self._add_times(tags, timed, events_so_far)
         self._starts.append(events_so_far[is_trace] + self.events.rows)
         self.cases.add(tags, is_trace, in_trace & ~is_event & tags.has_value)
         self.events.add(tags, is_event, of_event & ~timed)
+
+    def _add_times(self, tags: _Tags, timed: Flags, events_so_far: Ints) -> None:
+        distinct, index = tags.distinct(timed)
+        texts = [tags.values[code][1:] for code in distinct]
+        times, zones = np.full(events_so_far[-1], _NO_TIME), np.zeros(events_so_far[-1], np.int16)
+        events = events_so_far[timed] - 1
+        times[events] = np.array(list(map(microseconds, texts)), np.int64)[index]
+        zones[events] = np.array([_minutes(text[-6:]) for text in texts], np.int16)[index]
+        self._times.append(times)
+        self._zones.append(zones)
+
+    def zones(self) -> Ints:
+        """Each event's UTC offset in minutes."""
+        return np.concatenate(self._zones)
 
     def offsets(self) -> Ints:
         """Where each trace's events start, with the total last."""
@@ -131,7 +153,13 @@ def _column(count: int, cells: Ints, names: list[str], key: int) -> Column:
     return Column.coded(codes, names)
 
 
-def _microseconds(text: str) -> int:
+@lru_cache(maxsize=256)
+def _minutes(ending: str) -> int:
+    found = re.fullmatch(r"([+-])(\d\d):(\d\d)", ending)
+    return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3])) if found else 0
+
+
+def microseconds(text: str) -> int:
     """An XES date since 1970; one without an offset counts as UTC."""
     if not text:
         return _NO_TIME

@@ -1,6 +1,7 @@
 """A column of values with its XES type, which can be had as text or as typed values."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -87,6 +88,9 @@ def as_text(values: pl.Series) -> pl.Series:
         return moments.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.{3 if whole else 6}f{offset}")
     if dtype == pl.Duration:
         return values.dt.to_string("iso")
+    if dtype == pl.Binary:
+        with suppress(pl.exceptions.PolarsError):  # some writers store text as plain bytes
+            return values.cast(pl.String)
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return pl.Series(values.name, map(_written, values.to_list()), pl.String)
     return values.cast(pl.String)

@@ -10,7 +10,8 @@ import polars as pl
 from cotrace.arrays import Ints
 from cotrace.log.columns import Column
 from cotrace.log.model import Keys, Log, Tag
-from cotrace.log.tables.fields import Field, inferred
+from cotrace.log.tables.fields import Field, as_text, inferred
+from cotrace.log.xes import XesOrigin
 
 Fields = dict[str, Field]
 
@@ -42,7 +43,7 @@ def flatten(log: Log, tag: Tag | None = None) -> Flat:
     own = {Keys.case: Field("string", series(log.ids)), **own}
     if tag is not None:
         own[unused(tag.key, own)] = Field("int", pl.Series(tag.values))
-    standard = _standard_keys(log)
+    standard = standard_keys(log)
     renamed = {key: name for name, key in standard.items()}
     return Flat(
         cases=own,
@@ -78,7 +79,7 @@ def _others(log: Log) -> list[str]:
     return [key for key in log.case_attributes if key != Keys.case]
 
 
-def _standard_keys(log: Log) -> dict[str, str]:
+def standard_keys(log: Log) -> dict[str, str]:
     """For each standard key, the event attribute that plays its part."""
     keys, present = log.keys, log.event_attributes
     choices = {
@@ -100,11 +101,22 @@ def _events(log: Log, standard: Mapping[str, str], known: Fields) -> Fields:
         else:
             events[name] = Field("string", series(columns[key]))
     if not np.isnat(log.times).all():
-        events[Keys.time] = known.get(log.keys.time) or Field("date", moments(log))
+        events[Keys.time] = known.get(log.keys.time) or Field("date", _local_times(log))
     for key in columns:
         if key not in standard.values():
             events[unused(key, events)] = known.get(key) or _field(log, columns, key)
     return events
+
+
+def _local_times(log: Log) -> pl.Series:
+    """The events' times, as text with the source's UTC offsets where it has any."""
+    zones = log.origin.zones_of(log) if isinstance(log.origin, XesOrigin) else np.zeros(0, int)
+    if not zones.any():
+        return moments(log)
+    distinct, index = np.unique(zones, return_inverse=True)
+    endings = [f"{'+-'[z < 0]}{abs(z) // 60:02}:{abs(z) % 60:02}" for z in distinct.tolist()]
+    local = as_text(pl.Series(log.times + zones.astype("timedelta64[m]")))
+    return local.str.head(-6) + pl.Series(endings).gather(index)
 
 
 def _field(log: Log, columns: Mapping[str, Column], key: str) -> Field:

@@ -12,16 +12,12 @@ import polars as pl
 
 from cotrace.arrays import Ints, runs
 from cotrace.log.opening import announce
+from cotrace.log.tables.fields import Field
 from cotrace.log.tables.flat import Fields, Flat
+from cotrace.log.xes import EXTENSIONS, NAMESPACE
 from cotrace.parallel import thread_map
 
 _CELLS_AT_ONCE = 200_000
-_EXTENSIONS = {
-    "concept": "Concept",
-    "time": "Time",
-    "lifecycle": "Lifecycle",
-    "org": "Organizational",
-}
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ESCAPES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -48,10 +44,9 @@ def write(flat: Flat, stream: IO[bytes]) -> None:
 
 def _header(flat: Flat) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
-    yield '<log xes.version="1.0" xmlns="http://www.xes-standard.org/">'
-    for prefix, name in _EXTENSIONS.items():
-        uri = f"http://www.xes-standard.org/{prefix}.xesext"
-        yield f'\t<extension name="{name}" prefix="{prefix}" uri="{uri}"/>'
+    yield f'<log xes.version="1.0" xmlns="{NAMESPACE}">'
+    for extension in EXTENSIONS:
+        yield '\t<extension name="{name}" prefix="{prefix}" uri="{uri}"/>'.format(**extension)
     for name, keys in flat.classifiers.items():
         listed = " ".join(f"'{key}'" if " " in key else key for key in keys)
         yield f"\t<classifier name={_quoted(name)} keys={_quoted(listed)}/>"
@@ -70,7 +65,7 @@ def _escaped(fields: Fields) -> Fields:
         if text.str.contains(_FORBIDDEN).any():
             announce([f"{key!r} holds control characters that XML forbids; each became U+FFFD"])
             text = text.str.replace_all(_FORBIDDEN, _REPLACEMENT)
-        found[key] = type(field)("string", text.str.replace_many(_ESCAPES))
+        found[key] = Field("string", text.str.replace_many(_ESCAPES))
     return found
 
 

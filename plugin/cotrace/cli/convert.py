@@ -1,0 +1,27 @@
+"""`cotrace convert`: write a log in another format."""
+
+import argparse
+from pathlib import Path
+
+from cotrace.cli.common import add_log, introduce, progress_bar, read_log
+from cotrace.log.formats import SUFFIXES, check_name
+from cotrace.text import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add_log(parser)
+    parser.add_argument(
+        "out", metavar="OUT", type=Path, help=f"a new file, ending in one of {', '.join(SUFFIXES)}"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    """Read the log and write it again."""
+    check_name(args.out)
+    with progress_bar() as progress:
+        log = read_log(args, progress)
+        progress("writing", 0)
+        log.write(args.out)
+    introduce(log)
+    print(printable(f"wrote {args.out}"))

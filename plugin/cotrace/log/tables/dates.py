@@ -1,0 +1,174 @@
+"""Reading a column of dates in one format.
+
+A format is a strftime pattern or a unit for numbers. A pattern may give the date alone; the time of
+day and the UTC offset are then read from each value as they stand, since they cannot be misread.
+"""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from cotrace.arrays import Ints, Times
+from cotrace.log.tables.fields import ABSENT, as_text
+
+UNITS = {
+    "excel": ("days since 1900, as Excel counts", 86_400e6),
+    "unix": ("seconds since 1970", 1e6),
+    "unix-ms": ("milliseconds since 1970", 1e3),
+    "unix-us": ("microseconds since 1970", 1.0),
+    "unix-ns": ("nanoseconds since 1970", 1e-3),
+}
+"""What numbers can count, and how many microseconds each is."""
+TYPED = "typed"
+"""The format of a column that holds times, not text or numbers."""
+
+_EXCEL_EPOCH = 25_569
+_EARLIEST, _LATEST = np.array(["1000", "9999-12-31T23:59:59"], "datetime64[us]").view(np.int64)
+_CLOCK = re.compile(
+    r"(?P<gap>[T_]|,? +)\d\d?(?P<mark>[:.])\d\d(?P<seconds>[:.]\d\d(?P<fraction>\.\d+)?)?"
+    r"(?P<noon> ?[AaPp][Mm])?(?P<zone> ?(UTC|GMT))?(?P<offset> ?(Z|[+-]\d\d(:?\d\d)?))?$"
+)
+_COMPACT = re.compile(r"(?:19|20)\d{6}(?:([T _]?)\d{4}(\d\d)?(Z?))?")
+_WEEKDAY = re.compile(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*(?=[, ])")
+# A date's parts, as a year of four digits, a word or a short number, and the orders they can be in.
+_ORDERS = {
+    "Ynn": ["Ymd"],
+    "nnY": ["dmY", "mdY"],
+    "nnn": ["dmy", "mdy", "ymd"],
+    "nwY": ["dBY"],
+    "nwn": ["dBy"],
+    "wnY": ["BdY"],
+    "wnn": ["Bdy"],
+    "Ywn": ["YBd"],
+}
+
+
+def formats_for(values: pl.Series) -> list[str]:
+    """The formats that the first value of a column could be in."""
+    if values.dtype in (pl.Datetime, pl.Date):
+        return [TYPED]
+    text = present(values.drop_nulls().head(1000)).drop_nulls()
+    text = text if len(text) else present(values).drop_nulls()
+    if text.is_empty():
+        return [TYPED]
+    first: str = text[0][:100]
+    if compact := _COMPACT.fullmatch(first):
+        clock = (
+            "" if compact[1] is None else f"{compact[1]}%H%M{'%S' * bool(compact[2])}{compact[3]}"
+        )
+        if not len(unread(text, parse(text, "%Y%m%d" + clock))) or not first.isdigit():
+            return ["%Y%m%d" + clock]
+    if re.fullmatch(r"-?\d+([.,]\d+)?([eE][+-]?\d+)?", first):
+        return [_unit(_numbers(text))]
+    return _patterns(_CLOCK.sub("", first))
+
+
+def parse(values: pl.Series, format: str) -> Times:
+    """UTC times, NaT for a missing value. From the first one that does not fit, any may be NaT."""
+    if values.dtype in (pl.Datetime, pl.Date):
+        moments = values.dt.epoch("us")
+    elif format in UNITS:
+        moments = _counted(values, format)
+    else:
+        moments = _written(as_text(values), format)
+    moments = moments.set(~moments.is_between(int(_EARLIEST), int(_LATEST)).fill_null(True), None)
+    return moments.fill_null(np.iinfo(np.int64).min).to_numpy().view("datetime64[us]")
+
+
+def unread(values: pl.Series, times: Times) -> Ints:
+    """The rows that have a value but no time."""
+    rows = np.flatnonzero(np.isnat(times))
+    rest = values.gather(rows)
+    found = rest if values.dtype in (pl.Datetime, pl.Date) else present(rest)
+    return rows[found.is_not_null().to_numpy()]
+
+
+def present(values: pl.Series) -> pl.Series:
+    """The values as trimmed text, null where they stand for no time."""
+    text = as_text(values).str.strip_chars()
+    return text.set(text.is_in(ABSENT).fill_null(False), None)
+
+
+def pattern(given: str) -> str:
+    """A pattern as Python writes it, in the dialect of Polars."""
+    return given.replace(".%f", "%.f").replace(",%f", "%.f").replace("%z", "%#z")
+
+
+def _patterns(date: str) -> list[str]:
+    weekday = _WEEKDAY.match(date)
+    pieces = re.split(r"(\d+|[A-Za-z]+)", date[weekday.end() if weekday else 0 :])
+    shape = "".join("w" if p.isalpha() else "Y" if len(p) == 4 else "n" for p in pieces[1::2])
+    gaps = [gap.replace("%", "%%") for gap in pieces[::2]]
+    return [
+        "%A" * bool(weekday)
+        + "".join(f"{gap}%{part}" for gap, part in zip(gaps, order, strict=False))
+        + gaps[-1]
+        for order in _ORDERS.get(shape, [])
+    ]
+
+
+def _with_clock(format: str, value: str) -> str:
+    """Complete a date's pattern with the time of day that `value` has."""
+    clock = _CLOCK.search(value[:100])
+    if clock is None or re.search("%[HIkTRXcs+]", format):
+        return format
+    mark, noon = clock["mark"], clock["noon"] or ""
+    return "".join(
+        [
+            f"{format}{clock['gap']}{'%I' if noon else '%H'}{mark}%M",
+            f"{mark}%S" * bool(clock["seconds"]) + "%.f" * bool(clock["fraction"]),
+            noon and noon[:-2] + "%p",
+            clock["zone"] or "",
+            "%#z" * bool(clock["offset"]),
+        ]
+    )
+
+
+def _written(text: pl.Series, format: str) -> pl.Series:
+    """Microseconds for dates as text: all values like the first, then those like the next left."""
+    moments = _strptime(text, _with_clock(format, text.first(ignore_nulls=True) or ""))  # type: ignore[arg-type]
+    rows = (moments.is_null() & text.is_not_null()).arg_true()
+    rest = present(text.gather(rows)).str.replace_all("[\xa0\u202f]", " ")
+    rest = rest.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    rows, rest = rows.filter(rest.is_not_null()), rest.drop_nulls()
+    while len(rest):
+        found = _strptime(rest, _with_clock(format, rest[0]))
+        if found[0] is None:
+            break
+        moments = moments.scatter(rows, found)
+        rows, rest = rows.filter(found.is_null()), rest.filter(found.is_null())
+    return moments
+
+
+def _strptime(text: pl.Series, format: str) -> pl.Series:
+    moments = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    try:
+        query = text.to_frame().lazy().select(moments.dt.epoch("us"))
+        return query.collect(engine="streaming").to_series()
+    except pl.exceptions.PolarsError:  # the pattern itself is unusable
+        return pl.Series([None], dtype=pl.Int64).new_from_index(0, len(text))
+
+
+def _numbers(values: pl.Series) -> pl.Series:
+    if not values.dtype.is_numeric():
+        values = present(values).str.replace(",", ".", literal=True)
+    return values.cast(pl.Float64, strict=False)
+
+
+def _unit(numbers: pl.Series) -> str:
+    """The unit in which numbers are dates of our age. Any smaller ones count seconds."""
+    known = numbers.drop_nulls().abs().to_numpy()
+    if len(known) and known.min() > 20_000 and known.max() < 80_000:
+        return "excel"
+    size = np.searchsorted([1e11, 1e14, 1e17], np.median(known) if len(known) else 0)
+    return ("unix", "unix-ms", "unix-us", "unix-ns")[size]
+
+
+def _counted(values: pl.Series, unit: str) -> pl.Series:
+    numbers = _numbers(values)
+    if unit == "excel":  # a serial date is exact to the millisecond only
+        moments = ((numbers - _EXCEL_EPOCH) * UNITS[unit][1] / 1000).round() * 1000
+    else:
+        moments = (numbers * UNITS[unit][1]).round()
+    return moments.cast(pl.Int64, strict=False)

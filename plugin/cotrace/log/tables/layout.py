@@ -1,0 +1,140 @@
+"""Which column of a table plays which part: by the options, or else by its name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cotrace.errors import InputError, listing, spell, unknown
+from cotrace.log.options import ReadOptions
+from cotrace.log.tables import clocks, names
+from cotrace.log.tables.clocks import Clock
+from cotrace.log.tables.table import Table
+
+_NONE = "none"
+_SORTING = ("_SORTING", "SORTING", ".order")
+"""The columns by which Celonis and bupaR order events of the same time."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """The columns with a role. One layout serves every table that has these columns."""
+
+    case: str
+    activity: str
+    lifecycle: str | None
+    resources: tuple[str, ...]
+    time: Clock | None
+    start: Clock | None
+    sorting: str | None
+    notices: tuple[str, ...] = ()
+
+
+def settle(table: Table, options: ReadOptions) -> Layout:
+    """Find the roles and the format of the dates, or say which option is needed."""
+    if table.frame.is_empty():
+        raise InputError("the log has no traces: there is no row below the header; export it again")
+    columns = table.frame.columns
+    case, activity = _required(columns, options)
+    free = [column for column in columns if column not in (case, activity)]
+    groups, notices = time_columns(table, free, options)
+    timed = clocks.settle(table, groups, options.date_format) if groups else []
+    if options.date_format is None:
+        notices += [notice for clock in timed for notice in clock.notices()]
+    resource = _optional("resource", free, options.resource_column, columns)
+    return Layout(
+        case=case,
+        activity=activity,
+        lifecycle=_optional("lifecycle", free, options.lifecycle_column, columns),
+        resources=(*filter(None, [resource]), *names.recognised("group", free)[:1]),
+        time=timed[0] if timed else None,
+        start=timed[1] if len(timed) > 1 else None,
+        sorting=next((name for name in _SORTING if name in columns), None),
+        notices=tuple(notices),
+    )
+
+
+def time_columns(
+    table: Table, free: list[str], options: ReadOptions
+) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The columns of the time and then of the start, as far as there are any, and notices."""
+    columns = table.frame.columns
+    if options.time_column == (_NONE,) and _NONE not in columns:
+        return [], []
+    time = tuple(_named(name, columns) for name in options.time_column)
+    given = options.start_column
+    start = _optional("start", [name for name in free if name not in time], given, columns)
+    if not time:
+        found = names.recognised("time", (name for name in free if name != start))
+        time = _dated(table, _only(found, "time", columns)) if found else ()
+    starts = _dated(table, start) if start else ()
+    if given is None and time and starts and not _holds_times(table, starts, time):
+        starts = ()
+    if time or starts:
+        return [group for group in (time, starts) if group], []
+    dated = [c for c in free if not names.case_key(c) and clocks.holds_dates(table.frame[c])]
+    if not dated:
+        return [], []
+    column = _only(dated, "time", columns)
+    notice = f"took the times from {column!r}, the one column of dates; see {spell('time_column')}"
+    return [_dated(table, column)], [notice]
+
+
+def _required(columns: list[str], options: ReadOptions) -> tuple[str, str]:
+    """The columns of the case and the activity; one message names whatever is missing."""
+    given = {"case": options.case_column, "activity": options.activity_column}
+    found = {
+        role: names.recognised(role, columns) if name is None else [_named(name, columns)]
+        for role, name in given.items()
+    }
+    if len(found["activity"]) != 1 and options.activity:
+        found["activity"] = [_named(options.activity[0], columns)]
+    missing = [role for role in found if not found[role]]
+    if missing:
+        raise InputError(
+            f"no column is plainly the {' or the '.join(missing)}; name "
+            f"{'it' if len(missing) == 1 else 'them'} with "
+            f"{' and '.join(spell(f'{role}_column') for role in missing)}. "
+            f"The columns are {listing(columns, limit=60)}"
+        )
+    return _only(found["case"], "case", columns), _only(found["activity"], "activity", columns)
+
+
+def _optional(role: str, free: Iterable[str], given: str | None, columns: list[str]) -> str | None:
+    if given is not None:
+        return None if given == _NONE and given not in columns else _named(given, columns)
+    found = names.recognised(role, free)
+    return _only(found, role, columns) if found else None
+
+
+def _only(found: list[str], role: str, columns: list[str]) -> str:
+    if len(found) > 1:
+        optional = "" if role in ("case", "activity") else f", or give it {_NONE!r}"
+        raise InputError(
+            f"any of {listing(found)} could be the {role}; name one with "
+            f"{spell(f'{role}_column')}{optional}. The columns are {listing(columns, limit=60)}"
+        )
+    return found[0]
+
+
+def _named(name: str, columns: list[str]) -> str:
+    """The column that the user means, whatever its letter case and spacing."""
+    alike = [column for column in columns if names.plain(column) == names.plain(name)]
+    if name not in columns and len(alike) != 1:
+        raise unknown("column", name, columns)
+    return name if name in columns else alike[0]
+
+
+def _dated(table: Table, column: str) -> tuple[str, ...]:
+    """A column with its other half, if one has dates and the other times: `End date`, `End time`."""
+    own = names.plain(column)
+    halves = {own.replace("time", "date"), own.replace("date", "time")} - {own}
+    for other in (name for name in table.frame.columns if names.plain(name) in halves):
+        for date, time in ((other, column), (column, other)):
+            if clocks.holds_times_of_day(table.frame[time]):
+                return date, time
+    return (column,)
+
+
+def _holds_times(table: Table, start: tuple[str, ...], time: tuple[str, ...]) -> bool:
+    """Whether a column that is named like a start holds what the time column does."""
+    dated = [clocks.holds_dates(clocks.joined(table, columns)) for columns in (start, time)]
+    return dated[0] == dated[1] and bool(table.frame[start[0]].count())

@@ -1,0 +1,131 @@
+"""Writing a log as a table: the source's own rows if it was one, or else a row an event."""
+
+from dataclasses import replace
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from cotrace.arrays import Ints
+from cotrace.errors import counted
+from cotrace.log import spreadsheet
+from cotrace.log.model import Keys, Log, Tag
+from cotrace.log.opening import announce
+from cotrace.log.tables import delimited, excel
+from cotrace.log.tables.cases import TableOrigin
+from cotrace.log.tables.fields import Field, as_text, declared
+from cotrace.log.tables.flat import Fields, flatten, unused
+from cotrace.log.tables.table import Dialect, guarded
+
+CASE_COLUMN = f"case:{Keys.case}"
+
+
+def write(log: Log, stream: IO[bytes], kind: str, tag: Tag | None) -> None:
+    """Write `log` as the `kind` of table that a suffix such as `.csv` names."""
+    origin = log.origin
+    if isinstance(origin, TableOrigin):
+        _write_rows(log, origin, stream, kind, tag)
+        return
+    fields = event_rows(log, tag)
+    if kind == ".parquet":
+        pl.DataFrame({name: field.typed() for name, field in fields.items()}).write_parquet(stream)
+    else:
+        _write_fields(stream, kind, list(fields), list(fields.values()))
+
+
+def event_rows(log: Log, tag: Tag | None = None) -> Fields:
+    """A row an event under pm4py's column names, with notices for what a table cannot hold."""
+    flat = flatten(log, tag)
+    owners = pl.Series(log.traces.owners)
+    fields = {
+        CASE_COLUMN: Field("string", _distinct_ids(log, flat.cases[Keys.case].values))[owners]
+    }
+    for name, field in flat.events.items():
+        fields[unused(name, fields)] = field
+    for key, field in list(flat.cases.items())[1:]:
+        fields[unused(f"case:{key}", fields)] = field[owners]
+    steps = log.traces.followed
+    unsorted = len(np.unique(log.traces.owners[steps][log.times[steps + 1] < log.times[steps]]))
+    losses = {
+        "without events: left out, as a table has a row an event": (log.traces.lengths == 0).sum(),
+        "with events out of time order: written as they are, but a table is read by time": unsorted,
+    }
+    announce(f"{counted(int(count), 'trace')} {loss}" for loss, count in losses.items() if count)
+    return fields
+
+
+def _distinct_ids(log: Log, ids: pl.Series) -> pl.Series:
+    """Ids under which no two cases become one in a table."""
+    trimmed = ids.str.strip_chars().str.normalize("NFC").fill_null("")
+    clashing = (~trimmed.is_first_distinct() | (trimmed == "")).arg_true()
+    if clashing.is_empty():
+        return ids
+    taken, names = set(trimmed), []
+    for case in clashing:
+        names.append(unused(f"{trimmed[case] or 'trace'} #{log.positions[case] + 1}", taken))
+        taken.add(names[-1])
+    announce(
+        [f"{counted(len(names), 'trace')} with no id of its own got one, such as {names[0]!r}"]
+    )
+    return ids.clone().scatter(clashing, names)
+
+
+def _write_rows(
+    log: Log, origin: TableOrigin, stream: IO[bytes], kind: str, tag: Tag | None
+) -> None:
+    table = origin.table
+    rows, events = _own_rows(log, origin)
+    header, extra = list(table.header), []
+    if tag is not None:
+        header.append(unused(tag.key, table.frame.columns))
+        extra.append(pl.Series(header[-1], tag.values[log.traces.owners[events]]))
+    if table.dialect and kind in (".csv", ".tsv"):
+        text = table.frame[rows].hstack([as_text(column) for column in extra])
+        delimited.write(stream, header, text, _dialect(table.dialect, log.suffix, kind))
+    elif kind == ".parquet" and not table.untyped:
+        table.typed[rows].hstack(extra).write_parquet(stream)
+    else:
+        names = table.frame.columns + header[table.frame.width :]
+        fields = [_own_field(origin, name)[pl.Series(rows)] for name in table.frame.columns]
+        fields += map(declared, extra)
+        if kind == ".parquet":
+            typed = {name: field.typed() for name, field in zip(names, fields, strict=True)}
+            pl.DataFrame(typed).write_parquet(stream)
+        else:
+            _write_fields(stream, kind, names if table.dialect else header, fields)
+
+
+def _own_rows(log: Log, origin: TableOrigin) -> tuple[Ints, Ints]:
+    """A sublog's rows and their events: in the table's order, unless the cases were rearranged."""
+    rows = origin.rows(log)
+    if (np.diff(log.positions) <= 0).any():
+        return rows, np.arange(len(rows))
+    events = np.full(len(origin.order), -1, np.int32)
+    events[rows] = np.arange(len(rows))
+    rows = np.flatnonzero(events >= 0)
+    return rows, events[rows]
+
+
+def _own_field(origin: TableOrigin, name: str) -> Field:
+    """A column as the table has it, but with the type that its text stands for."""
+    table = origin.table
+    if name not in table.untyped:
+        return declared(table.typed[name])
+    field = origin.field(name)
+    return Field("string", table.unguarded(table.frame[name])) if field.kind == "string" else field
+
+
+def _dialect(own: Dialect, suffix: str, kind: str) -> Dialect:
+    if suffix.startswith(kind):
+        return own
+    return replace(own, separator="\t" if kind == ".tsv" else ",")
+
+
+def _write_fields(stream: IO[bytes], kind: str, header: list[str], fields: list[Field]) -> None:
+    if kind == ".xlsx":
+        excel.write(stream, header, fields)
+        return
+    texts = (guarded(f.text()) if f.kind == "string" else f.text() for f in fields)
+    frame = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
+    dialect = Dialect(separator="\t" if kind == ".tsv" else ",")
+    delimited.write(stream, list(map(spreadsheet.guarded, header)), frame, dialect)
