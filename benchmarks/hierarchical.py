@@ -3,7 +3,8 @@
     python benchmarks/hierarchical.py [LOG...]
 
 Each side goes from the log in memory to the labels at k = 4, by average linkage, on all cores.
-The scores need COTRACE_JUDGE.
+The silhouette is from the scorer that COTRACE_JUDGE names. Its token replay is too slow for these
+logs, so the Inductive Miner's models are scored by `cotrace.evaluate`.
 """
 
 import sys
@@ -25,7 +26,7 @@ from cotrace.text import table
 from harness import judged, public_log, timed
 
 K = 4
-SCORES = ("silhouette", "fitness", "precision", "f_score", "arcs")
+SCORES = ("fitness", "precision", "f_score", "arcs")
 
 
 def peer(log):
@@ -52,12 +53,14 @@ def rows_for(name):
     }
     # A copy of the log has nothing cached, so each run finds the variants again.
     runs = [timed(lambda run=run: run(replace(log)), repeats=2) for run in methods.values()]
-    scores = judged(public_log(name), [labels for _, labels in runs]) or [{}] * len(runs)
-    for method, (seconds, labels), score in zip(methods, runs, scores, strict=True):
+    scores = judged(public_log(name), [labels for _, labels in runs], models=False)
+    for method, (seconds, labels), score in zip(methods, runs, scores or [{}] * 3, strict=True):
         sizes = " ".join(map(str, sorted(np.bincount(labels)[1:], reverse=True)))
-        yield name, method, seconds, runs[0][0] / seconds, sizes, *map(score.get, SCORES)
+        models = cotrace.evaluate(log, labels)
+        figures = score.get("silhouette"), *(getattr(models, key) for key in SCORES)
+        yield name, method, seconds, runs[0][0] / seconds, sizes, *figures
 
 
 if __name__ == "__main__":
     rows = [row for name in sys.argv[1:] or ["bank_10000", "bpic12"] for row in rows_for(name)]
-    print(table(("log", "method", "seconds", "x", "sizes", *SCORES), rows))
+    print(table(("log", "method", "seconds", "x", "sizes", "silhouette", *SCORES), rows))

@@ -89,7 +89,7 @@ def draw_costs(axes, name, found, original):
             axis.axhline(value(original), color="grey", linestyle="--", label="traces")
         axis.set(xscale="log", xlabel="k", ylabel=label, title=name, ylim=(0, None))
         axis.set_xticks(KS, map(str, KS))
-    axes[1].legend(frameon=False)
+    axes[-1].legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def draw_false_positives(axes, name, found, _):

@@ -1,8 +1,10 @@
 """Edit distance between sequences, which RapidFuzz computes on strings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,7 @@ from cotrace.parallel import thread_map
 from cotrace.progress import Progress, silent
 from cotrace.space.view import View
 from cotrace.summaries.options import SummaryOptions
-from cotrace.summaries.summary import summarize
+from cotrace.summaries.summary import Summary, summarize
 
 TILE = 768
 """The most sequences on one side of a tile of distances."""
@@ -34,9 +36,10 @@ class Texts:
     strings: NDArray[np.object_]
 
     @classmethod
-    def of(cls, sequences: Sequences) -> "Texts":
-        """These sequences, spelled with `letters`."""
-        spelled = Sequences(letters(sequences)[sequences.codes], sequences.offsets, ())
+    def of(cls, sequences: Sequences, points: Ints | None = None) -> "Texts":
+        """These sequences, spelled with each symbol's code point; by default, with `letters`."""
+        points = letters(sequences) if points is None else points
+        spelled = Sequences(points[sequences.codes], sequences.offsets, ())
         return cls(np.array(spelled.strings(), object))
 
     def __len__(self) -> int:
@@ -65,7 +68,8 @@ class Texts:
         """All distances among these sequences, in the smallest type that holds them."""
         dtype = np.min_scalar_type(self.lengths.max(initial=0))
         matrix = np.empty((len(self), len(self)), dtype)
-        parts = [(span, self.take(span)) for span in self.tiles()]
+        trimmed = self._trimmed()
+        parts = [(span, trimmed.take(span)) for span in self.tiles()]
 
         def fill(pair: tuple[int, int]) -> None:
             (rows, these), (columns, those) = parts[pair[0]], parts[pair[1]]
@@ -76,6 +80,14 @@ class Texts:
         for done, _ in enumerate(thread_map(fill, pairs), 1):
             progress("edit distances", 2 * done / (len(parts) * (len(parts) + 1)))
         return matrix
+
+    def _trimmed(self) -> "Texts":
+        """Without the start and the end that all share, which changes no distance."""
+        strings = self.strings.tolist()
+        for _ in ("start", "end"):
+            shared = len(commonprefix(strings))
+            strings = [string[shared:][::-1] for string in strings]
+        return Texts(np.array(strings, object))
 
 
 def letters(sequences: Sequences) -> Ints:
@@ -99,7 +111,28 @@ def spans(costs: Ints, budget: float) -> Iterator[slice]:
         start = stop
 
 
-def edit_view(log: Log, options: SummaryOptions, progress: Progress = silent) -> View:
-    """The view in which cases lie apart by the edit distance of their summaries."""
-    variants = summarize(log, options, progress).sequences.variants
-    return View("edit", Texts.of(variants.sequences), variants.index)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EditLens:
+    """Shows any log under edit distance, in the summary and the letters of the first log."""
+
+    options: SummaryOptions
+    by: tuple[str, ...]
+    mapping: Mapping[str, str]
+    letters: Mapping[str, int]
+
+    @classmethod
+    def of(cls, log: Log, options: SummaryOptions, progress: Progress = silent) -> "EditLens":
+        """Fix the summary that `options` name on this log."""
+        summary = summarize(log, options, progress)
+        points = dict(
+            zip(summary.sequences.names, letters(summary.sequences).tolist(), strict=True)
+        )
+        return cls(options=options, by=summary.by, mapping=summary.mapping, letters=points)
+
+    def view(self, log: Log) -> View:
+        """The view of this log. A symbol that the first log lacked gets a letter of its own."""
+        variants = Summary.of(log, self.options, self.by, self.mapping).sequences.variants
+        fresh = count(len(self.letters))
+        names = variants.sequences.names
+        points = [self.letters[name] if name in self.letters else next(fresh) for name in names]
+        return View("edit", Texts.of(variants.sequences, np.array(points, int)), variants.index)

@@ -5,7 +5,7 @@ import numpy as np
 from cotrace.arrays import Flags
 from cotrace.log.assemble import Contents, assemble
 from cotrace.log.columns import MISSING, Column
-from cotrace.log.model import Log
+from cotrace.log.model import Keys, Log
 from cotrace.log.options import RoleOptions
 
 
@@ -17,7 +17,9 @@ def summarized_log(log: Log, symbols: Column, kept: Flags) -> Log:
     starts = np.flatnonzero(kept)
     sizes = np.diff(starts, append=log.events)
     counts = Column.coded(sizes, [str(size) for size in range(sizes.max(initial=0) + 1)])
-    attributes = {"concept:name": symbols.take(starts), "events": counts}
+    complete = Column.coded(np.zeros_like(starts), ["complete"])
+    attributes = {"concept:name": symbols.take(starts), "lifecycle:transition": complete}
+    attributes["events"] = counts
     if log.resource is not None:
         least = np.minimum.reduceat(log.resource.codes, starts)
         shared = least == np.maximum.reduceat(log.resource.codes, starts)
@@ -29,5 +31,6 @@ def summarized_log(log: Log, symbols: Column, kept: Flags) -> Log:
         times=np.fmax.reduceat(log.times, starts),
         event_attributes=attributes,
         case_attributes=log.case_attributes,
+        keys=Keys(texts=(log.keys.texts | {"concept:name", "org:resource"}) - {"events"}),
     )
     return assemble(contents, RoleOptions())

@@ -41,7 +41,7 @@ def blocks(scanner: Scanner, limit: int) -> list[Block]:
 def pairs_in(scanner: Scanner, limit: int, block: Block) -> Ints:
     """The pairs of rows in a block that are within `limit`: both rows and the distance, 3 × n."""
     rows, columns = block
-    found = [np.empty((3, 0), np.int32)]
+    found: list[Ints] = [np.empty((3, 0), np.int32)]
     for start in range(rows.start, rows.stop, _STRIP):
         stop = min(start + _STRIP, rows.stop)
         _, reach = scanner.window(0, scanner.lengths.item(stop - 1) + limit)

@@ -47,6 +47,16 @@ class Summary:
     hierarchy: Floats | None = None
     notices: tuple[str, ...] = ()
 
+    @classmethod
+    def of(
+        cls, log: Log, options: SummaryOptions, by: tuple[str, ...], mapping: Mapping[str, str]
+    ) -> "Summary":
+        """The summary under a given mapping, in which any other value stands for itself."""
+        keys = _keys(log, by)
+        values = _values(log, keys) if keys else log.activity
+        whole = {**dict(zip(values.names, values.names, strict=True)), **mapping}
+        return cls(log=log, options=options, by=keys, values=values, mapping=whole)
+
     @property
     def reduced(self) -> bool:
         """Whether runs of one symbol are collapsed."""
@@ -164,10 +174,7 @@ def summarize(log: Log, options: SummaryOptions, progress: Progress = silent) ->
     """Summarize as `options` say, and announce any notices. By default, change nothing."""
     progress("summarizing", 0)
     saved = None if options.topic_file is None else read_topics(Path(options.topic_file))
-    by = _keys(log, options.by or (saved.by if saved else ()))
-    values = _values(log, by) if by else log.activity
-    same = dict(zip(values.names, values.names, strict=True))
-    summary = Summary(log=log, options=options, by=by, values=values, mapping=same)
+    summary = Summary.of(log, options, options.by or (saved.by if saved else ()), {})
     if saved is not None:
         summary = _with_saved_topics(summary, saved)
     elif options.topics is not None:
@@ -196,7 +203,7 @@ def _values(log: Log, keys: tuple[str, ...]) -> Column:
 
 def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
     values, options = summary.values, summary.options
-    has = f"{len(values.names):,} " + (f"values of {summary.title}" if summary.by else "activities")
+    has = f"{len(values.names):,} {_kind(summary)}"
     if k > len(values.names):
         raise InputError(
             f"{spell('topics')} is {k}, but this log has {has}; choose that many or fewer. "
@@ -215,6 +222,10 @@ def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
     return replace(summary, mapping=_named(values, groups), hierarchy=hierarchy)
 
 
+def _kind(summary: Summary) -> str:
+    return f"values of {' + '.join(summary.by)}" if summary.by else "activities"
+
+
 def _named(values: Column, groups: Ints) -> dict[str, str]:
     names = topic_names(values.names, groups, np.bincount(values.codes))
     return {value: names[group] for value, group in zip(values.names, groups, strict=True)}
@@ -227,7 +238,7 @@ def _with_saved_topics(summary: Summary, saved: TopicFile) -> Summary:
     absent = [name for name in topic_of if name not in summary.mapping]
     if len(left) == len(names):
         raise InputError(
-            f"the topics in {path} hold none of this log's {summary.title}: {listing(names)}; "
+            f"the topics in {path} hold none of this log's {_kind(summary)}: {listing(names)}; "
             "use a file that was saved for them"
         )
     if clash := [name for name in left if saved.topics.get(name)]:
