@@ -14,12 +14,13 @@ from cotrace.arrays import Ints
 from cotrace.errors import unknown
 from cotrace.log import formats
 from cotrace.log.model import Log
-from cotrace.log.opening import announce
+from cotrace.log.opening import announce, open_log
 from cotrace.log.options import ReadOptions
 from cotrace.log.spreadsheet import write_csv
 from cotrace.options import refuse_unknown, typed
 from cotrace.parallel import thread_map
 from cotrace.progress import Progress, silent
+from cotrace.selection.assigning import assign
 from cotrace.selection.options import ClusterOptions, SaveOptions
 from cotrace.selection.outcome import Outcome
 from cotrace.selection.run import divide, run
@@ -110,6 +111,10 @@ class Result:
     def split(self, cluster: int, *, progress: Progress = silent) -> "Result":
         """The same split with one cluster divided in two, numbered by size again."""
         return announced(divide(self.outcome, cluster, progress), again=True)
+
+    def assign(self, source: Any, *, progress: Progress = silent, **options: Any) -> Ints:
+        """The cluster of each case of another log, which `cotrace.read` reads with `options`."""
+        return assign(self.outcome, open_log(source, options, progress), progress) + 1
 
     def report(self, *, anonymous: bool = False, progress: Progress = silent) -> str:
         """The page that `save` writes as `report.html`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,22 +17,52 @@ from cotrace.space.vectors import vector_view
 from cotrace.space.view import View
 
 EDIT = "edit"
+COSINE = " (cosine)"
+
+
+class Lens(Protocol):
+    """Shows any log in one view, so that its cases can be compared with the first log's."""
+
+    def view(self, log: Log) -> View:
+        """The view of this log."""
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileLens:
+    """A profile, with the ranges that its features had in the first log."""
+
+    name: str
+    scale: Scale
+    cosine: bool = False
+
+    def view(self, log: Log) -> View:
+        """The view of this log."""
+        return self.of(profile(log, self.name))
+
+    def of(self, features: Features) -> View:
+        """The view of these features."""
+        name = self.name + COSINE * self.cosine
+        return vector_view(name, features, self.scale, cosine=self.cosine)
 
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """The views to cluster on, those that every run is scored on, and why any was dropped."""
+    """The views to cluster on, those that every run is scored on, and why any was dropped.
+
+    `lenses` has one for each chosen view, by name, except for the user's own tables.
+    """
 
     chosen: Sequence[View]
     standard: Sequence[View]
-    features: Mapping[str, Features]
-    scales: Mapping[str, Scale]
+    lenses: Mapping[str, Lens]
     notices: tuple[str, ...]
 
 
 def view_names(options: ClusterOptions, own: Mapping[str, Any]) -> list[str]:
-    """The views asked for. A summary that is named adds the edit view to the standard ones."""
-    summarized = options.summarized and options.method != "hierarchical"
+    """The views asked for. In co-training, naming a summary adds the edit view."""
+    for name in own.keys() & {*STANDARD, EDIT, "standard"}:
+        raise InputError(f"{name!r} is a view of cotrace; give your own view another name")
+    summarized = options.summarizes and options.method != "hierarchical"
     named = options.views or (() if own else ("standard",))
     names = [part for name in named for part in (STANDARD if name == "standard" else [name])]
     return list(dict.fromkeys([*names, *own, *[EDIT] * summarized]))
@@ -43,36 +73,42 @@ def build_views(
 ) -> Views:
     """The views of `log`, which no longer has the ignored activities."""
     names = view_names(options, own)
-    wanted = list(dict.fromkeys([*STANDARD, *(n for n in names if n != EDIT or n in own)]))
-    for name in STANDARD.keys() & own.keys():
-        raise InputError(f"{name!r} is a standard view; give your own view another name")
-    cosine = options.distance == "cosine"
 
-    def build(name: str) -> tuple[Features, Scale, View]:
-        features = _own_features(name, own[name], len(log)) if name in own else profile(log, name)
-        scale = Scale.of(features)
-        return features, scale, vector_view(name, features, scale)
+    def build(name: str) -> tuple[Lens, View, View]:
+        """A lens, the view to cluster on, and the one to score on."""
+        features = own_features(name, own[name], len(log)) if name in own else profile(log, name)
+        plain = ProfileLens(name, Scale.of(features))
+        lens = ProfileLens(name, plain.scale, options.distance == "cosine")
+        view = plain.of(features)
+        return lens, lens.of(features) if lens.cosine else view, view
 
-    features, scales, plain = {}, {}, {}
-    for name, built in zip(wanted, thread_map(build, wanted), strict=True):
-        progress("building views", len(plain) / len(wanted))
-        features[name], scales[name], plain[name] = built
-
-    def chosen(name: str) -> View:
-        if name not in plain:
-            from cotrace.summaries.edit import edit_view
-
-            return edit_view(log, options, progress)
-        if cosine:
-            return vector_view(f"{name} (cosine)", features[name], scales[name], cosine=True)
-        return plain[name]
-
-    views = list(map(chosen, names))
-    standard = varying(plain[name] for name in STANDARD)
-    return Views(varying(views), standard, features, scales, tuple(_dropped(log, names, views)))
+    wanted = [name for name in dict.fromkeys([*STANDARD, *names]) if name != EDIT]
+    built = {}
+    for name, parts in zip(wanted, thread_map(build, wanted), strict=True):
+        progress("building views", len(built) / len(wanted))
+        built[name] = parts
+    if EDIT in names:
+        lens = edit_lens(log, options, progress)
+        built[EDIT] = (lens, view := lens.view(log), view)
+    views = [built[name][1] for name in names]
+    chosen = varying(views)
+    return Views(
+        chosen=chosen,
+        standard=varying(built[name][2] for name in STANDARD),
+        lenses={v.name: lens for n, (lens, v, _) in built.items() if v in chosen and n not in own},
+        notices=tuple(_dropped(log, names, views)),
+    )
 
 
-def _own_features(name: str, values: Any, cases: int) -> Features:
+def edit_lens(log: Log, options: ClusterOptions, progress: Progress) -> Lens:
+    """The lens of edit distance on the summary that `options` name."""
+    from cotrace.summaries.edit import EditLens
+
+    return EditLens.of(log, options, progress)
+
+
+def own_features(name: str, values: Any, cases: int) -> Features:
+    """A user's table of numbers, checked."""
     try:
         table = values if hasattr(values, "tocsr") else np.asarray(values, np.float64)
         features = Features.of((), table[:, None] if table.ndim == 1 else table)
@@ -88,12 +124,17 @@ def _own_features(name: str, values: Any, cases: int) -> Features:
     return Features(range(columns), features.matrix)
 
 
-def _dropped(log: Log, names: Sequence[str], views: Sequence[View]) -> Iterator[str]:
-    lacking = {
-        "resource": log.resource is None
-        and f"no resource varies; name one with {spell('resource')}",
-        "performance": log.roles.time is None and "the log has no times",
+def unfilled(log: Log) -> dict[str, str]:
+    """The standard views that this log has no data for, with the reason."""
+    reasons = {
+        "resource": f"the log has no resource that varies; to name one, use {spell('resource')}",
+        "performance": "the log has no times",
     }
+    keys = {"resource": log.roles.resource, "performance": log.roles.time}
+    return {name: reason for name, reason in reasons.items() if keys[name] is None}
+
+
+def _dropped(log: Log, names: Sequence[str], views: Sequence[View]) -> Iterator[str]:
     for name, view in zip(names, views, strict=True):
         if len(view.points) < 2:
-            yield f"dropped the {name} view: {lacking.get(name) or 'all cases are alike in it'}"
+            yield f"dropped the {name} view: {unfilled(log).get(name, 'all cases are alike in it')}"

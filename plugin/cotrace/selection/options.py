@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from cotrace.errors import InputError, spell
 from cotrace.models.options import ModelSearchOptions
 from cotrace.options import Options, option
-from cotrace.summaries.options import HierarchyOptions, SummaryOptions
+from cotrace.summaries.options import HierarchyOptions
 
 METHODS = ("pool", "paper", "joint", "ensemble", "hierarchical")
 
@@ -66,10 +67,21 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
         """Whether `min_share` applies; the paper's methods have no size floor."""
         return self.method in ("pool", "hierarchical") or self.select == "models"
 
-    @property
-    def summarized(self) -> bool:
-        """Whether the options name a summary."""
-        return bool(SummaryOptions.among(vars(self)).changed().keys() - {"seed"})
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        by_hierarchy, changed = self.method == "hierarchical", self.changed()
+        needs = [
+            (("linkage", "max_sequences"), by_hierarchy, "method", "hierarchical"),
+            (
+                ("evaluations", "coherence", "miner", "noise"),
+                self.select == "models",
+                "select",
+                "models",
+            ),
+        ]
+        for names, holds, other, value in needs:
+            for name in () if holds else changed.keys() & names:
+                raise InputError(f"{spell(name)} has no effect unless {spell(other)} is {value}")
 
 
 @dataclass(frozen=True, kw_only=True)

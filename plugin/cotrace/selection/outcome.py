@@ -8,6 +8,7 @@ import numpy as np
 
 from cotrace.arrays import Floats, Ints
 from cotrace.log.model import Log
+from cotrace.selection.lenses import Lens
 from cotrace.selection.options import ClusterOptions
 from cotrace.space.silhouette import Silhouette
 
@@ -60,6 +61,7 @@ class Outcome:
     k: int
     views: tuple[str, ...]
     sample: Ints
+    lenses: Mapping[str, Lens] = field(default_factory=dict)
     own_views: Mapping[str, Any] = field(default_factory=dict)
     tree: Tree | None = None
     notices: tuple[str, ...] = ()

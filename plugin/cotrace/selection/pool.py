@@ -39,9 +39,9 @@ def pool(setting: Setting, k: int) -> Proposal:
 
 def _by_frequency(setting: Setting, k: int) -> Ints:
     """A cluster for each of the sample's k - 1 most frequent variants, and one for the rest."""
-    variants = setting.viewed.traces.take(setting.sample).variants
-    rank = np.argsort(np.argsort(-variants.counts, kind="stable"))
-    return np.minimum(rank[variants.index[setting.space.first]], k - 1)  # type: ignore[no-any-return]
+    counts = np.bincount(setting.variants, setting.space.weights)
+    rank = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.minimum(rank[setting.variants], k - 1)  # type: ignore[no-any-return]
 
 
 def _into(k: int, found: list[Ints]) -> Ints:

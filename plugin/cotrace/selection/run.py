@@ -11,6 +11,7 @@ from cotrace.errors import InputError, counted, spell
 from cotrace.log.model import Log
 from cotrace.progress import Progress, silent
 from cotrace.selection import papers
+from cotrace.selection.lenses import own_features
 from cotrace.selection.options import ClusterOptions
 from cotrace.selection.outcome import Outcome, Split, Tree
 from cotrace.selection.pool import pool
@@ -62,11 +63,8 @@ def divide(outcome: Outcome, cluster: int, progress: Progress = silent) -> Outco
     setting = Setting(log, options, outcome.own_views, progress)
     share = min(options.min_share * len(log) / len(cases), max(options.min_share, 0.25))
     inner = replace(options, k=2, split=(), ignore=(), view_k=(), min_share=share)
-    own = {
-        name: table.matrix[cases]
-        for name, table in setting.views.features.items()
-        if name in outcome.own_views
-    }
+    tables = outcome.own_views.items()
+    own = {name: own_features(name, table, len(log)).matrix[cases] for name, table in tables}
     try:
         halves = run(setting.viewed.take(cases), inner, own_views=own, progress=progress)
     except InputError as error:
@@ -84,6 +82,10 @@ def divide(outcome: Outcome, cluster: int, progress: Progress = silent) -> Outco
 
 def _search(setting: Setting) -> Outcome:
     options = setting.options
+    if options.select == "models":
+        from cotrace.models.mining import MOST_WORKERS, WORKERS
+
+        WORKERS.warm(MOST_WORKERS)  # pm4py loads while the candidates are found
     found, tree, notices = _propose(setting, _feasible_ks(setting))
     splits = _measured(setting, found)
     k = options.k or _best_k(setting, splits)
@@ -96,6 +98,7 @@ def _search(setting: Setting) -> Outcome:
         k=k,
         views=tuple(view.name for view in setting.views.chosen),
         sample=setting.sample,
+        lenses=setting.views.lenses,
         own_views=setting.own_views,
         tree=tree,
         notices=(*setting.views.notices, *notices),

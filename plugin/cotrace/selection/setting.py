@@ -13,7 +13,7 @@ from cotrace.cotraining.algorithm import Plan
 from cotrace.errors import InputError, spell, unknown
 from cotrace.log.model import Log
 from cotrace.progress import Progress
-from cotrace.selection.lenses import Views, build_views
+from cotrace.selection.lenses import COSINE, Views, build_views
 from cotrace.selection.merit import Merit
 from cotrace.selection.options import ClusterOptions
 from cotrace.selection.placing import Placer
@@ -86,10 +86,16 @@ class Setting:
 
     @cached_property
     def merit(self) -> Merit:
-        """How the pool ranks splits of `space`. Branching counts only if transitions are a view."""
+        """How the pool ranks splits of `space`. Variety counts only if transitions are a view."""
         flow = any(view.name.startswith("transition") for view in self.views.chosen)
-        traces = self.viewed.traces.take(self.sample) if flow else None
-        return Merit(self.space, traces, self.floor_among(len(self.sample)))
+        return Merit(
+            self.space, self.variants if flow else None, self.floor_among(len(self.sample))
+        )
+
+    @cached_property
+    def variants(self) -> Ints:
+        """The variant of each point of `space`."""
+        return self.viewed.traces.take(self.sample[self.space.first]).variants.index
 
     @property
     def floor(self) -> int:
@@ -104,7 +110,7 @@ class Setting:
 
     def plan(self, k: int, effort: Effort) -> Plan:
         """Co-training for `k` clusters, as the options ask."""
-        names = [view.name.removesuffix(" (cosine)") for view in self.views.chosen]
+        names = [view.name.removesuffix(COSINE) for view in self.views.chosen]
         view_ks = dict.fromkeys(names, k)
         for entry in self.options.view_k:
             name, _, number = entry.rpartition("=")
