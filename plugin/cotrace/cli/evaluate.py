@@ -17,7 +17,7 @@ from cotrace.text import printable
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, help="save each net there, as PNML and SVG"
+        "-o", "--out", metavar="DIR", type=Path, help="save each net there, as PNML and SVG"
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     add_options(parser, "mining", EvaluateOptions)
@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "split",
         metavar="ASSIGNMENTS",
-        help="a CSV file with the columns case and cluster, or a folder with a log for each cluster",
+        help="a CSV file with the columns case and cluster, or a folder of sublogs",
     )
 
 
@@ -33,19 +33,19 @@ def run(args: argparse.Namespace) -> None:
     """Print the figures, and save the nets if asked to."""
     options = given(args, EvaluateOptions)
     EvaluateOptions(**options)
-    if args.output:
-        replaceable(args.output, INDEX)
+    if args.out:
+        replaceable(args.out, INDEX)
     WORKERS.warm()  # pm4py loads while the log is read
     with progress_bar() as progress:
         log = read_log(args, progress)
         evaluation = cotrace.evaluate(log, args.split, progress=progress, **options)
-        if args.output:
-            evaluation.save(args.output, progress=progress)
+        if args.out:
+            evaluation.save(args.out, progress=progress)
     introduce(log, aside=args.json)
     if args.json:
         announce(evaluation.notices)
         print(json.dumps(evaluation.to_dict(), indent=2))
         return
     print(f"\n{evaluation}")
-    if args.output:
-        print(f"\nThe nets are in {printable(str(args.output))}")
+    if args.out:
+        print(printable(f"wrote {args.out}: each net as PNML and SVG, and {INDEX}"))

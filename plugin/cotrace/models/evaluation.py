@@ -1,4 +1,4 @@
-"""Judging a split by its silhouette and by its clusters' process models."""
+"""Judging splits by their silhouettes and by their clusters' process models."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,46 +15,73 @@ from cotrace.models.splits import Assignment, assign
 from cotrace.progress import Progress
 from cotrace.space.profiles import standard_views
 from cotrace.space.silhouette import Silhouette, measure
+from cotrace.space.view import View
+
+_AT_ONCE = 32
+"""How many splits' silhouettes share one pass over the distances."""
 
 
 def evaluate(log: Log, split: Any, options: EvaluateOptions, progress: Progress) -> Evaluation:
     """Judge any split that `splits.assign` takes."""
-    assignment = assign(log, split, progress)
+    splits = [assign(log, split, progress)]
     WORKERS.warm()
-    silhouette = None
-    if len(assignment.names) > 1 and (views := standard_views(log)):
-        [silhouette] = measure(views, [assignment.labels], exact=options.exact, progress=progress)
-    return judge(log, assignment, silhouette, options, progress)
+    silhouettes = measure_all(standard_views(log), splits, exact=options.exact, progress=progress)
+    return judge(log, splits, silhouettes, options, progress)[0]
+
+
+def measure_all(
+    views: Sequence[View], splits: Sequence[Assignment], **how: Any
+) -> list[Silhouette | None]:
+    """Each split's silhouette, by `measure`. One cluster has none, nor has a log of equal cases."""
+    found: list[Silhouette | None] = [None] * len(splits)
+    divided = [number for number, split in enumerate(splits) if len(split.names) > 1 and views]
+    for start in range(0, len(divided), _AT_ONCE):
+        batch = divided[start : start + _AT_ONCE]
+        measured = measure(views, [splits[number].labels for number in batch], **how)
+        for number, silhouette in zip(batch, measured, strict=True):
+            found[number] = silhouette
+    return found
 
 
 def judge(
     log: Log,
-    assignment: Assignment,
-    silhouette: Silhouette | None,
+    splits: Sequence[Assignment],
+    silhouettes: Sequence[Silhouette | None],
     options: ModelOptions,
     progress: Progress,
-) -> Evaluation:
-    """Mine the whole log and each cluster."""
-    parts = languages(log, assignment.labels)
-    languages_to_mine = [language(log.traces), *parts] if len(parts) > 1 else parts
-    models = mine(languages_to_mine, options, progress)
-    widths: Sequence[float | None] = silhouette.clusters if silhouette else [None] * len(parts)
-    clusters = [
-        Score(label=name, cases=sum(v.values()), variants=len(v), silhouette=width, model=model)
-        for name, v, width, model in zip(
-            assignment.names, parts, widths, models[-len(parts) :], strict=True
+) -> list[Evaluation]:
+    """Mine the whole log and each cluster. A cluster that several splits have is mined once."""
+    whole = language(log.traces)
+    parts = [_languages(whole, log.traces.variants.index, split.labels) for split in splits]
+    distinct = {tuple(v.items()): v for clusters in ([whole], *parts) for v in clusters}
+    models = dict(zip(distinct, mine(list(distinct.values()), options, progress), strict=True))
+
+    def score(label: str, variants: Language, silhouette: float | None) -> Score:
+        cases, model = sum(variants.values()), models[tuple(variants.items())]
+        return Score(
+            label=label, cases=cases, variants=len(variants), silhouette=silhouette, model=model
         )
+
+    return [
+        Evaluation(
+            clusters=tuple(
+                map(score, split.names, clusters, each.clusters if each else [None] * len(clusters))
+            ),
+            whole=score("", whole, None),
+            silhouette=each.mean if each else None,
+            options=ModelOptions.among(vars(options)),
+        )
+        for split, clusters, each in zip(splits, parts, silhouettes, strict=True)
     ]
-    variants = len(languages_to_mine[0])
-    return Evaluation(
-        clusters=tuple(clusters),
-        whole=Score(label="", cases=len(log), variants=variants, silhouette=None, model=models[0]),
-        silhouette=silhouette.mean if silhouette else None,
-        options=ModelOptions.among(vars(options)),
-    )
 
 
-def languages(log: Log, labels: Ints) -> list[Language]:
-    """Each cluster's variants."""
-    clusters = range(int(labels.max()) + 1)
-    return [language(log.traces.take(np.flatnonzero(labels == cluster))) for cluster in clusters]
+def _languages(whole: Language, variant_of: Ints, labels: Ints) -> list[Language]:
+    """Each cluster's variants, in the order in which they first appear in it."""
+    traces = list(whole)
+    found: list[dict[tuple[str, ...], int]] = [{} for _ in range(int(labels.max()) + 1)]
+    cells = labels.astype(np.int64) * len(traces) + variant_of
+    pairs, first, counts = np.unique(cells, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    for pair, count in zip(pairs[order].tolist(), counts[order].tolist(), strict=True):
+        found[pair // len(traces)][traces[pair % len(traces)]] = count
+    return list(found)

@@ -18,7 +18,8 @@ class Conformance:
 
     `fitness` is ½(1 − missing/consumed) + ½(1 − remaining/produced), with the tokens summed over
     the log. `precision` is ETConformance (Muñoz-Gama and Carmona): of the activities that the net
-    offers after each fitting prefix, the share that the log takes. `f_score` is their harmonic mean.
+    offers after each fitting prefix, the share that the log takes. `f_score` is their harmonic
+    mean.
     """
 
     fitness: float

@@ -157,7 +157,9 @@ class Evaluation:
         return {"cases": self.whole.cases, "silhouette": self.silhouette, **means}
 
     def _rows(self) -> dict[int | str, dict[str, Any]]:
-        clusters: dict[int | str, Any] = dict(enumerate(map(Score.to_dict, self.clusters), 1))
+        clusters: dict[int | str, Any] = {
+            number: score.to_dict() for number, score in enumerate(self.clusters, 1)
+        }
         return {**clusters, "weighted mean": self._means(), "whole log": self.whole.to_dict()}
 
     def _table(self, columns: dict[str, str]) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from cotrace.arrays import Ints, factorize, first_of_each, largest_first
+from cotrace.arrays import Ints, factorize
 from cotrace.errors import InputError, counted, listing
 from cotrace.log import formats
 from cotrace.log.model import Log
@@ -35,6 +35,11 @@ class Assignment:
     labels: Ints
     names: tuple[str, ...]
 
+    @classmethod
+    def numbered(cls, labels: Ints) -> "Assignment":
+        """For labels that are in this order already."""
+        return cls(labels, tuple(str(number) for number in range(1, int(labels.max()) + 2)))
+
 
 def assign(log: Log, split: Any, progress: Progress) -> Assignment:
     """Match a split with the log.
@@ -47,8 +52,9 @@ def assign(log: Log, split: Any, progress: Progress) -> Assignment:
         cases = listing((log.case_ids[i] or i + 1 for i in blank), limit=5)
         raise InputError(f"the split gives no cluster for {cases}; give each case one")
     codes, names = factorize(values)
-    labels = largest_first(codes)
-    return Assignment(labels, tuple(names[code] for code in codes[first_of_each(labels)]))
+    sizes = np.bincount(codes)
+    order = sorted(range(len(names)), key=lambda c: (-sizes[c], len(names[c]), names[c]))
+    return Assignment(np.argsort(order)[codes], tuple(names[code] for code in order))
 
 
 def _values(log: Log, split: Any, progress: Progress) -> list[str]:
@@ -66,9 +72,15 @@ def _values(log: Log, split: Any, progress: Progress) -> list[str]:
     if not isinstance(split, Iterable) or isinstance(split, set):
         raise InputError(f"a split is labels, a mapping, a file or a folder, not {split!r}")
     items = split.tolist() if isinstance(split, np.ndarray) else list(split)
-    if items and all(isinstance(i, Log) or hasattr(i, "columns") for i in items[:1]):
+    if items and _is_log(items[0]):
         return _from_sublogs(log, {str(n): item for n, item in enumerate(items, 1)}, progress)
     return _in_order(log, _texts(items))
+
+
+def _is_log(item: Any) -> bool:
+    """Whether this is a path, a log of ours, a table, or pm4py's EventLog."""
+    kinds = ("columns", "classifiers")
+    return isinstance(item, os.PathLike) or any(hasattr(item, kind) for kind in kinds)
 
 
 def _index_of(table: Any) -> dict[str, list[str]]:
@@ -80,7 +92,7 @@ def _texts(values: Iterable[Any]) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    """A label or an id as text. A gap is empty, and 2.0 is 2, as pandas turns one into the other."""
+    """A label or an id as text. A gap is empty, and 2.0 is 2, which pandas mixes up."""
     if isinstance(value, str | int):
         return str(value)
     if isinstance(value, Iterable):

@@ -1,0 +1,155 @@
+"""The methods side by side, with baselines and the user's own splits."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cotrace.arrays import Ints, largest_first
+from cotrace.errors import InputError, spell
+from cotrace.log.model import Log
+from cotrace.log.opening import announce
+from cotrace.models.mining import WORKERS
+from cotrace.models.scores import MEASURES, Evaluation
+from cotrace.models.splits import Assignment, assign
+from cotrace.progress import Progress
+from cotrace.selection.baselines import by_chance, by_frequency
+from cotrace.selection.by_models import evaluations, silhouettes
+from cotrace.selection.compare_options import BY_MODELS, COMPARED, SINGLE_VIEWS, CompareOptions
+from cotrace.selection.run import run
+from cotrace.selection.sampling import drawn_order
+from cotrace.selection.setting import Setting
+from cotrace.selection.truth import agreement, known_groups
+
+WHOLE = "whole log"
+BASELINES = ("random", "frequency")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Run:
+    method: str
+    k: int
+    split: Assignment
+    seed: int | None = None
+    seconds: float | None = None
+    rounds: int | None = None
+    notices: tuple[str, ...] = ()
+
+
+def compare(log: Log, options: CompareOptions, splits: Any, progress: Progress) -> Any:
+    """A DataFrame with a row for each run. `splits` are the user's own, by name."""
+    import pandas as pd
+
+    frame = pd.DataFrame(rows(log, options, splits, progress))
+    numbers = dict.fromkeys(frame.columns.drop(["method", "k", "smallest", "notes"]), "float64")
+    return frame.astype(numbers | {"seed": "Int64", "rounds": "Int64", "clusters": "int64"})
+
+
+def rows(
+    log: Log, options: CompareOptions, splits: Any, progress: Progress
+) -> list[dict[str, Any]]:
+    """The same as dictionaries, with None for what does not apply."""
+    groups = None if options.truth is None else known_groups(log, options.truth)
+    whole = _Run(method=WHOLE, k=1, split=Assignment.numbered(np.zeros(len(log), np.int64)))
+    own = list(_own(log, splits, progress))
+    runs = [whole, *_sweep(log, options, progress), *own]
+    setting = Setting(log, options.for_run(BY_MODELS, None, options.seed), {}, progress)
+    assignments = [each.split for each in runs]
+    if options.mining:
+        WORKERS.warm()
+        scores = list(map(_scores, evaluations(setting, assignments)))
+    else:
+        scores = [{"silhouette": s and s.mean} for s in silhouettes(setting, assignments)]
+    return [_row(each, score, groups) for each, score in zip(runs, scores, strict=True)]
+
+
+def _own(log: Log, splits: Any, progress: Progress) -> Iterator[_Run]:
+    if isinstance(splits, str | os.PathLike):
+        splits = [splits]
+    if isinstance(splits, list | tuple) and all(isinstance(s, str | os.PathLike) for s in splits):
+        splits = {os.fspath(path): path for path in splits}
+    if not isinstance(splits, Mapping):
+        raise InputError(f"{spell('splits')} takes paths, or a mapping from names to splits")
+    for name, given in splits.items():
+        if name in (WHOLE, *BASELINES, *COMPARED, *SINGLE_VIEWS):
+            raise InputError(f"{name!r} is the name of a method; give your split another name")
+        split = assign(log, given, progress)
+        yield _Run(method=str(name), k=len(split.names), split=split)
+
+
+def _sweep(log: Log, options: CompareOptions, progress: Progress) -> list[_Run]:
+    """Every method at every k and seed. One that cannot run is left out, unless none can."""
+    ks = options.k or [
+        run(log, options.for_run(COMPARED[0], None, options.seed), progress=progress).k
+    ]
+    seeds = range(options.seed, options.seed + options.seeds)
+    plan = list(product(dict.fromkeys(ks), (*BASELINES, *options.to_run), seeds))
+    runs: list[_Run] = []
+    errors: dict[str, InputError] = {}
+    for done, (k, method, seed) in enumerate(plan):
+
+        def report(stage: str, share: float, done: int = done) -> None:
+            progress("comparing methods", done / len(plan))
+
+        try:
+            runs.append(_timed(log, options, method, k, seed, report))
+        except InputError as error:
+            errors[f"{method} is left out at k = {k}: {error}"] = error
+    if errors and all(each.method in BASELINES for each in runs):
+        raise next(iter(errors.values()))
+    announce(errors)
+    return runs
+
+
+def _timed(
+    log: Log, options: CompareOptions, method: str, k: int, seed: int, progress: Progress
+) -> _Run:
+    start = time.perf_counter()
+    rounds = None
+    notices: tuple[str, ...] = ()
+    if method in BASELINES:
+        order = drawn_order(log.ids, seed)
+        labels = by_chance(order, k) if method == "random" else by_frequency(log, order, k)
+    else:
+        split = run(log, options.for_run(method, k, seed), progress=progress).split
+        labels, rounds, notices = split.labels, split.rounds, split.notices
+    return _Run(
+        method=method,
+        k=k,
+        seed=seed,
+        seconds=time.perf_counter() - start,
+        split=Assignment.numbered(largest_first(labels)),
+        rounds=rounds,
+        notices=notices,
+    )
+
+
+def _scores(evaluation: Evaluation) -> dict[str, Any]:
+    figures = evaluation.to_dict()
+    names = ("silhouette", *MEASURES[:3], "worst_f_score", *MEASURES[3:])
+    problems = dict.fromkeys(
+        f"no model: {c.model.problem}" for c in evaluation.clusters if c.model.problem
+    )
+    return {name: figures[name] for name in names} | {"notes": tuple(problems)}
+
+
+def _row(each: _Run, scores: dict[str, Any], groups: Ints | None) -> dict[str, Any]:
+    sizes = np.bincount(each.split.labels)
+    notes = (*each.notices, *scores.pop("notes", ()))
+    return {
+        "method": each.method,
+        "k": each.k,
+        "seed": each.seed,
+        "clusters": len(sizes),
+        "smallest": int(sizes.min()),
+        "smallest_share": float(sizes.min() / sizes.sum()),
+        **scores,
+        **({} if groups is None else agreement(each.split.labels, groups)),
+        "rounds": each.rounds,
+        "seconds": each.seconds,
+        "notes": "; ".join(notes),
+    }

@@ -1,0 +1,73 @@
+import json
+import pickle
+import random
+
+import pytest
+
+import cotrace
+from tests.builders import xes_file
+
+TRACES = ["abc"] * 6 + ["axy", "ayx", "axyx"]
+LABELS = [2] * 6 + [1] * 3
+
+
+@pytest.fixture
+def log(tmp_path):
+    return xes_file(tmp_path, TRACES)
+
+
+@pytest.fixture
+def assignments(tmp_path):
+    rows = (f"c{case},{label}" for case, label in reversed(list(enumerate(LABELS))))
+    (tmp_path / "split.csv").write_text("\n".join(["case,cluster", *rows]))
+    return tmp_path / "split.csv"
+
+
+def test_means_are_weighted_by_size(log):
+    evaluation = cotrace.evaluate(log, LABELS)
+    large, small = (cluster.to_dict() for cluster in evaluation.clusters)
+    assert (large["label"], large["cases"], large["f_score"], large["arcs"]) == ("2", 6, 1, 6)
+    assert small["f_score"] == evaluation.worst_f_score < 1
+    assert evaluation.f_score == pytest.approx((6 + 3 * small["f_score"]) / 9)
+    assert list(evaluation.to_frame().index) == [1, 2, "weighted mean", "whole log"]
+    assert pickle.loads(pickle.dumps(evaluation)) == evaluation
+
+
+def test_one_cluster_is_the_whole_log(log):
+    evaluation = cotrace.evaluate(log, [1] * 9)
+    assert evaluation.silhouette is None
+    assert evaluation.f_score == pytest.approx(evaluation.whole.to_dict()["f_score"])
+
+
+def test_a_result_keeps_its_silhouette_and_numbers(example):
+    result = cotrace.cluster(example, k=3)
+    evaluation = cotrace.evaluate(example, result)
+    assert evaluation.silhouette == pytest.approx(result.silhouette, abs=1e-6)
+    assert [cluster.label for cluster in evaluation.clusters] == ["1", "2", "3"]
+
+
+def test_the_command_prints_json_and_saves_the_nets(run, log, assignments, tmp_path):
+    status, out, err = run("evaluate", log, assignments, "--json", "-o", tmp_path / "nets")
+    assert status == 0
+    assert json.loads(out) == cotrace.evaluate(log, LABELS).to_dict()
+    assert "pm4py" not in err.lower()
+    stems = ("cluster-1", "cluster-2", "whole-log")
+    expected = {"evaluation.json", *(f"{s}.{kind}" for s in stems for kind in ("pnml", "svg"))}
+    assert {path.name for path in (tmp_path / "nets").iterdir()} == expected
+
+
+def test_the_command_refuses_another_logs_split(run, example, assignments):
+    status, out, err = run("evaluate", example, assignments)
+    assert (status, out) == (2, "")
+    assert "does not match orders.xes.gz" in err
+
+
+def test_a_cluster_past_the_time_limit_is_reported_and_the_rest_appears(tmp_path):
+    rng = random.Random(0)
+    tangle = [[f"a{rng.randrange(400)}" for _ in range(60)] for _ in range(100)]
+    log = xes_file(tmp_path, ["abc"] * 200 + tangle)
+    evaluation = cotrace.evaluate(log, [1] * 200 + [2] * 100, time_limit=1)
+    assert [cluster.to_dict()["f_score"] for cluster in evaluation.clusters] == [1, None]
+    assert evaluation.f_score is None
+    assert evaluation.silhouette > 0
+    assert "cluster 2 has no model: stopped at the time limit of 1 s" in str(evaluation)

@@ -1,0 +1,137 @@
+"""Discovery and replay, against worked examples and against pm4py on a log of events."""
+
+from collections import Counter
+
+import pm4py
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+from pm4py.objects.log.obj import Event, EventLog, Trace
+
+import cotrace
+from cotrace.models.discovery import discover
+from cotrace.models.export import picture, pnml
+from cotrace.models.net import Complexity, Net, Transition
+from cotrace.models.options import ModelOptions
+from cotrace.models.replay import language, replay
+
+MINERS = {
+    "inductive": lambda log: pm4py.discover_petri_net_inductive(log, noise_threshold=0.2),
+    "heuristics": pm4py.discover_petri_net_heuristics,
+    "alpha": pm4py.discover_petri_net_alpha,
+}
+
+# a, then b and c in any order, then d or e
+DIAMOND = Net(
+    places=7,
+    transitions=(
+        Transition("a", (0,), (1, 2)),
+        Transition("b", (1,), (3,)),
+        Transition("c", (2,), (4,)),
+        Transition(None, (3, 4), (5,)),
+        Transition("d", (5,), (6,)),
+        Transition("e", (5,), (6,)),
+    ),
+    initial=(0,),
+    final=(6,),
+)
+
+languages = st.lists(st.text("abcde", min_size=1, max_size=7), min_size=1, max_size=12).map(
+    lambda traces: Counter(map(tuple, traces))
+)
+
+
+def counted(**traces):
+    return {tuple(trace): cases for trace, cases in traces.items()}
+
+
+def event_log(variants):
+    traces = Counter(variants).elements()
+    return EventLog(Trace(Event({"concept:name": a}) for a in trace) for trace in traces)
+
+
+def by_pm4py(log, model):
+    fitness = pm4py.fitness_token_based_replay(log, *model)["log_fitness"]
+    return fitness, pm4py.precision_token_based_replay(log, *model)
+
+
+def test_a_log_with_all_of_the_nets_behaviour_is_perfect():
+    scores = replay(DIAMOND, counted(abcd=1, abce=2, acbd=3, acbe=1))
+    assert (scores.fitness, scores.precision, scores.f_score) == (1, 1, 1)
+
+
+def test_unused_choices_escape():
+    # Offered after "", a, ab and abc: a; b, c; c; d, e. Of these six, c and e escape.
+    assert replay(DIAMOND, counted(abcd=5)).precision == pytest.approx(4 / 6)
+
+
+def test_tokens_are_counted_as_in_the_papers_formula():
+    # Without c, d lacks one token and two stay behind; four are consumed and five produced.
+    expected = (1 - 1 / 4) / 2 + (1 - 2 / 5) / 2
+    assert replay(DIAMOND, counted(abd=1)).fitness == pytest.approx(expected)
+
+
+def test_complexity_counts():
+    assert DIAMOND.complexity() == Complexity(
+        control_flows=6,
+        and_splits=1,
+        and_joins=1,
+        xor_splits=1,
+        xor_joins=1,
+        arcs=14,
+        places=7,
+        transitions=6,
+    )
+
+
+def test_a_very_long_trace_needs_no_recursion():
+    assert 0 < replay(DIAMOND, {("a",) * 70_000: 1}).fitness < 0.5
+
+
+@given(languages)
+def test_equals_pm4py_on_nets_without_silent_transitions(variants):
+    scores = replay(discover(variants, ModelOptions(miner="alpha")), variants)
+    log = event_log(variants)
+    assert (scores.fitness, scores.precision) == pytest.approx(by_pm4py(log, MINERS["alpha"](log)))
+
+
+@pytest.mark.parametrize("miner", MINERS)
+def test_mines_pm4pys_net_and_agrees_on_it(miner, example):
+    variants = language(cotrace.read(example).traces)
+    net, log = discover(variants, ModelOptions(miner=miner)), event_log(variants)
+    model, scores = MINERS[miner](log), replay(net, variants)
+    assert (net.places, net.complexity().arcs) == (len(model[0].places), len(model[0].arcs))
+    assert (scores.fitness, scores.precision) == pytest.approx(by_pm4py(log, model), abs=0.02)
+
+
+@given(languages)
+def test_without_a_noise_filter_the_net_has_every_activity(variants):
+    net = discover(variants, ModelOptions(noise=0))
+    assert {t.label for t in net.transitions} - {None} == {a for t in variants for a in t}
+
+
+@pytest.mark.parametrize("miner", MINERS)
+def test_a_cluster_of_empty_traces_has_a_model(miner):
+    assert replay(discover({(): 3}, ModelOptions(miner=miner)), {(): 3}).f_score == 1
+
+
+def test_pm4py_reads_the_pnml_as_the_same_net(tmp_path):
+    variants = counted(abcd=2, abd=1, acbe=1)
+    (tmp_path / "net.pnml").write_bytes(pnml(DIAMOND, "diamond"))
+    model, scores = pm4py.read_pnml(str(tmp_path / "net.pnml")), replay(DIAMOND, variants)
+    assert Counter(t.label for t in model[0].transitions) == Counter([*"abcde", None])
+    assert by_pm4py(event_log(variants), model) == pytest.approx((scores.fitness, scores.precision))
+
+
+@pytest.mark.parametrize("name", ["<b>x</b>", "a &amp; b", "\\N", "</svg><script>", "é 中"])
+def test_activity_names_stay_text(name):
+    net = Net(places=2, transitions=(Transition(name, (0,), (1,)),), initial=(0,), final=(1,))
+    for document in (picture(net), pnml(net, "net")):
+        assert name in [text.text for text in etree.fromstring(document).iter("{*}text")]
+
+
+def test_control_characters_leave_the_files_well_formed():
+    net = Net(places=2, transitions=(Transition("a\x01", (0,), (1,)),), initial=(0,), final=(1,))
+    for document in (picture(net), pnml(net, "net")):
+        assert "a\\x01" in "".join(etree.fromstring(document).itertext())

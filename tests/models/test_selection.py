@@ -1,0 +1,134 @@
+"""Selecting by models, and comparing methods."""
+
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+import cotrace
+from cotrace import InputError
+from cotrace.models.stand_in import Behaviour
+from cotrace.selection import model_search
+from cotrace.selection.baselines import by_frequency
+from cotrace.selection.truth import agreement
+from tests.builders import xes_file
+
+
+@pytest.fixture(scope="module")
+def log(example):
+    return cotrace.read(example).take(np.arange(400))
+
+
+def select(log, **options):
+    return cotrace.cluster(log, **{"k": 3, "select": "models", "evaluations": 60, **options})
+
+
+def test_selecting_gives_better_models_within_the_constraints(log):
+    plain, chosen = cotrace.cluster(log, k=3, min_share=0.1), select(log, min_share=0.1)
+    evaluation = cotrace.evaluate(log, chosen)
+    assert evaluation.f_score > cotrace.evaluate(log, plain).f_score
+    assert evaluation == chosen.outcome.split.models
+    assert min(chosen.sizes) >= 40
+    assert chosen.silhouette >= plain.silhouette / 2 - 1e-6
+
+
+def test_full_coherence_gives_up_no_silhouette(log):
+    assert select(log, coherence=1).silhouette >= cotrace.cluster(log, k=3).silhouette - 1e-6
+
+
+@pytest.mark.parametrize("budget", [3, 40])
+def test_the_budget_is_kept_and_a_seed_repeats(log, monkeypatch, budget):
+    mined, mine = [], model_search.mine
+    monkeypatch.setattr(model_search, "mine", lambda c, *rest: mined.extend(c) or mine(c, *rest))
+    first = select(log, evaluations=budget)
+    assert budget - 3 <= len(mined) <= budget
+    assert list(select(log, evaluations=budget).labels) == list(first.labels)
+
+
+def test_a_sampled_search_keeps_the_floor_on_the_whole_log(log):
+    assert min(select(log, sample=100, min_share=0.15).sizes) >= 60
+
+
+def test_the_search_ends_when_there_is_nothing_left_to_try(tmp_path):
+    path = xes_file(tmp_path, ["ab"] * 5 + ["ac"] * 4 + [""] * 3)
+    assert list(select(path, evaluations=10_000).sizes) == [5, 4, 3]
+
+
+def test_the_stand_in_is_the_precision_of_the_directly_follows_graph(tmp_path):
+    behaviour = Behaviour(cotrace.read(xes_file(tmp_path, ["abc", "xbd"])).traces)
+    assert behaviour.precision(np.array([3.0, 0.0])) == 1
+    # Each case is offered 2 + 1 + 2 activities, and one of the last two escapes.
+    assert behaviour.precision(np.array([3.0, 1.0])) == pytest.approx(4 / 5)
+
+
+def test_the_frequency_split_fills_clusters_up_to_a_floor(tmp_path):
+    log = cotrace.read(xes_file(tmp_path, "aaabbcde"))
+    assert by_frequency(log, np.arange(8), 3).tolist() == [0, 0, 0, 1, 1, 2, 2, 2]
+    assert by_frequency(log, np.arange(8), 3, floor=3).tolist() == [0, 0, 0, 1, 1, 1, 2, 2]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
+def test_ari_and_nmi_equal_scikit_learns(pairs):
+    labels, groups = np.array(pairs).T
+    found = agreement(np.append(labels, 0), np.append(groups, -1))
+    assert found["ari"] == pytest.approx(adjusted_rand_score(groups, labels))
+    assert found["nmi"] == pytest.approx(normalized_mutual_info_score(groups, labels), abs=1e-9)
+
+
+def test_compare_has_a_row_for_each_run(log):
+    planted = log.case_attributes["planted"].values()
+    runs = cotrace.compare(
+        log, k=[2, 3], seeds=2, methods="paper", truth="planted", splits={"mine": planted}
+    )
+    counts = {"whole log": 1, "random": 4, "frequency": 4, "paper": 4, "mine": 1}
+    assert runs.method.value_counts().to_dict() == counts
+    assert runs[["ari", "nmi"]].iloc[-1].tolist() == pytest.approx([1, 1])
+    row = runs.query("method == 'paper' and k == 3 and seed == 1").iloc[0]
+    alone = cotrace.evaluate(log, cotrace.cluster(log, k=3, method="paper", seed=1))
+    assert (row.f_score, row.silhouette) == pytest.approx((alone.f_score, alone.silhouette))
+
+
+def test_compare_leaves_out_a_method_that_cannot_run(tmp_path, caplog):
+    path = xes_file(tmp_path, ["ab", "ac", "ab", "acc"])
+    runs = cotrace.compare(path, k=2, methods=["activity", "resource"], mining=False)
+    assert list(runs.method) == ["whole log", "random", "frequency", "activity"]
+    assert "resource is left out" in caplog.text
+    with pytest.raises(InputError, match="choose 3 or fewer"):
+        cotrace.compare(path, k=9, mining=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"truth": "plantd"}, "did you mean 'planted'"),
+        ({"truth": "org:resource"}, "varies within cases"),
+        ({"splits": {"pool": [1] * 400}}, "another name"),
+        ({"splits": [1] * 400}, "a mapping from names"),
+    ],
+)
+def test_compare_refuses(log, options, message):
+    with pytest.raises(InputError, match=message):
+        cotrace.compare(log, **options)
+
+
+def test_the_compare_command_writes_every_run(run, example, tmp_path):
+    words = (
+        "compare",
+        example,
+        "-k",
+        2,
+        "--seeds",
+        2,
+        "--methods",
+        "joint",
+        "-o",
+        tmp_path / "r.csv",
+    )
+    status, out, _ = run(*words)
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
+    assert (status, out.count("joint"), len(rows)) == (0, 1, 7)
+    assert 0 < float(rows[-1]["worst_f_score"]) <= float(rows[-1]["f_score"]) <= 1
+    assert run(*words)[0] == 2
