@@ -21,7 +21,7 @@ h1 { font-size: 20pt; margin-top: 0 }
 h2, h4 { font-size: 16pt; margin-top: 20px; margin-bottom: 0 }
 p { margin-top: 4px; margin-bottom: 6px }
 ul { margin-top: 4px; margin-bottom: 0; margin-left: 20px }
-small { font-size: 12pt; color: #585858 }
+small { font-size: 11pt; color: #666666 }
 td, th { padding: 1px 10px; vertical-align: top }
 th { background-color: #e4e8ec }
 .t { text-align: left }

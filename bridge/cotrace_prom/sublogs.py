@@ -18,7 +18,7 @@ def cut(log: Log, cases: Ints, name: str) -> Message:
 def clusters(log: Log, labels: Ints, names: Sequence[str]) -> list[Message]:
     """A log for each cluster, which carries its number and its name."""
     return [
-        cut(log, np.flatnonzero(labels == number), f"Cluster {number} of {log.name}: {name}")
+        cut(log, np.flatnonzero(labels == number), f"Cluster {number}: {name} ({log.name})")
         for number, name in enumerate(names, 1)
     ]
 

@@ -9,11 +9,12 @@ import numpy as np
 import cotrace
 from cotrace.errors import InputError, spell
 from cotrace.log.model import Log
+from cotrace.models.options import ModelSearchOptions
 from cotrace.options import Option, Options, describe, option
 from cotrace.progress import Progress
 from cotrace.selection.options import ClusterOptions
 from cotrace.summaries.matches import Position, Query
-from cotrace.summaries.options import IndexOptions, RangeOptions, SummaryOptions
+from cotrace.summaries.options import HierarchyOptions, IndexOptions, RangeOptions, SummaryOptions
 from cotrace.text import table
 from cotrace_prom import pages, sublogs
 from cotrace_prom.wire import Message
@@ -21,6 +22,7 @@ from cotrace_prom.wire import Message
 Given = Mapping[str, Any]
 
 DISTANCE_KEY = "cotrace:distance"
+_TOPICAL_TABS = {"Models": ModelSearchOptions, "Summaries": HierarchyOptions}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +63,12 @@ class Task:
     def tabs(self) -> dict[str, list[Option]]:
         """The options by the dialog's tabs."""
         rest = {o.name: o for o in self.options}
-        return {"Options": [rest.pop(name) for name in self.main], "More": list(rest.values())}
+        tabs = {"Options": [rest.pop(name) for name in self.main]}
+        for title, kind in _TOPICAL_TABS.items():
+            tabs[title] = [
+                rest.pop(o.name) for o in describe(kind) if o.name in rest.keys() - {"seed"}
+            ]
+        return {**tabs, "More": list(rest.values())}
 
 
 def _only(given: Given, *classes: type[Options]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from lxml import etree
 
 import cotrace
 from tests.prom.proms import by_child_process, by_jpype
@@ -91,8 +92,8 @@ def test_each_cluster_is_a_named_log_of_the_whole_traces(ran, log):
         assert np.array_equal(found.times, expected.times)
         for key, column in expected.event_attributes.items():
             assert not column.names or found.event_attributes[key].values() == column.values()
-        assert f"Cluster {number} of " in path.read_text(encoding="utf-8")
-        assert f': {name}"' in path.read_text(encoding="utf-8")
+        title = etree.parse(path).find("{*}string[@key='concept:name']").get("value")
+        assert title == f"Cluster {number}: {name} (orders)"
 
 
 def test_miners_are_offered_the_classifier_that_was_clustered_on(ran):

@@ -44,6 +44,7 @@ final class Form {
         note.setForeground(complaint == null ? Color.BLACK : new Color(0x8b0000));
         note.setFont(note.getFont().deriveFont(complaint == null ? Font.PLAIN : Font.BOLD, 13f));
         panel.setOpaque(false);
+        panel.setPreferredSize(new Dimension(770, 450));
         panel.add(note, BorderLayout.NORTH);
         panel.add(tabs, BorderLayout.CENTER);
     }
@@ -57,7 +58,6 @@ final class Form {
         JPanel rows = new JPanel(new GridBagLayout());
         GridBagConstraints place = new GridBagConstraints();
         place.anchor = GridBagConstraints.NORTHWEST;
-        place.fill = GridBagConstraints.HORIZONTAL;
         place.insets = new Insets(5, 8, 5, 8);
         place.gridy = 0;
         for (Message field : fields) {
@@ -65,7 +65,9 @@ final class Form {
             rows.add(new JLabel(field.text("label")), place);
             rows.add(control(field), place);
             place.weightx = 1;
-            rows.add(paragraph(field.text("help")), place);
+            JTextArea help = paragraph(field.text("help"));
+            help.setSize(WIDTH, LINE);
+            rows.add(sized(help, help.getPreferredSize().height), place);
             place.gridy++;
         }
         JPanel top = new JPanel(new BorderLayout());

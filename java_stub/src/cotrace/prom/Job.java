@@ -74,8 +74,9 @@ final class Job {
         Object first = answer.has("labels") ? array(logs) : logs.get(0);
         context.getFutureResult(0).setLabel(answer.texts("titles").get(0));
         context.getFutureResult(1).setLabel(answer.texts("titles").get(1));
-        if (dialog) {
-            logs.forEach(this::publish);
+        // The workspace lists the newest object first.
+        for (int i = logs.size() - 1; dialog && i >= 0; i--) {
+            publish(logs.get(i));
         }
         return new Object[] {first, new Result(answer)};
     }

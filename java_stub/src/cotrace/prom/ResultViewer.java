@@ -57,8 +57,13 @@ public final class ResultViewer {
             File file = Files.createTempFile("cotrace-report-", ".html").toFile();
             file.deleteOnExit();
             result.saveReport(file);
-            Desktop.getDesktop().browse(file.toURI());
-        } catch (IOException | UnsupportedOperationException e) {
+            if (Desktop.isDesktopSupported() && Desktop.getDesktop().isSupported(Desktop.Action.BROWSE)) {
+                Desktop.getDesktop().browse(file.toURI());
+            } else {
+                // Java 8 knows few of Linux's desktops.
+                new ProcessBuilder("xdg-open", file.getPath()).inheritIO().start();
+            }
+        } catch (IOException e) {
             JOptionPane.showMessageDialog(view, "ProM could not start a browser; save the report and open it yourself.");
             save(result, view);
         }
