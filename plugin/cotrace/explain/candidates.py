@@ -29,7 +29,7 @@ def candidates(cases: Cases, splits: Sequence[Ints], progress: Progress) -> Tabl
         yield from search.activities()
         yield from search.steps()
         yield from search.resources()
-        yield from search.times()
+        yield from search.quantities()
         for attribute in descriptive(cases.log):
             progress("explaining", 0.3)
             yield from search.attribute(attribute)
@@ -66,8 +66,9 @@ class _Search:
             for code in self._telling(owners, codes, 6):
                 yield self._measured(measures.Resource(column.names[code]))
 
-    def times(self) -> Found:
+    def quantities(self) -> Found:
         yield from self._bounds(measures.Length())
+        yield from self._bounds(measures.Peers())
         if self._log.roles.time:
             column = self._log.activity
             common = np.argsort(-np.bincount(column.codes), kind="stable")[:MOST_WAITS]

@@ -42,6 +42,16 @@ class Cases:
     """A log, with figures that are worked out once. Times are in seconds, NaN where unknown."""
 
     log: Log
+    _peers: Ints | None = None
+
+    def take(self, rows: Ints) -> "Cases":
+        """A sample of the cases, which keep their `peers` in the whole log."""
+        return self if len(rows) == len(self.log) else Cases(self.log.take(rows), self.peers[rows])
+
+    @property
+    def peers(self) -> Ints:
+        """For each case, the number of cases with its variant."""
+        return self.variants.counts[self.variants.index] if self._peers is None else self._peers
 
     @property
     def variants(self) -> Variants:

@@ -9,16 +9,16 @@ from cotrace.arrays import Floats, Ints
 from cotrace.explain.candidates import candidates
 from cotrace.explain.cases import Cases, sample
 from cotrace.explain.differences import Choice, choose
-from cotrace.explain.measures import Activity, Category, Datum
+from cotrace.explain.measures import Datum
+from cotrace.explain.naming import title
 from cotrace.explain.rules import Condition, conditions
 from cotrace.explain.traits import Trait, bits, count
-from cotrace.explain.wording import Phrase, join
+from cotrace.explain.wording import Phrase
 from cotrace.progress import Progress
 from cotrace.selection.outcome import Outcome
 
-NAME_TERM, RULE_TERM = 0.04, 0.015
+NAME_TERM, RULE_TERM = 0.04, 0.02
 LEAST_DATA_SCORE = 0.6
-LONGEST_IN_A_NAME = 36
 
 # What a kind of trait must gain, in correlation, to be chosen over an activity: it reads less well.
 _COSTS: Mapping[str, float] = {
@@ -28,6 +28,7 @@ _COSTS: Mapping[str, float] = {
     "length": 0.05,
     "resource": 0.06,
     "waiting time": 0.08,
+    "variant": 0.1,
     "start date": 0.15,
 }
 
@@ -54,7 +55,7 @@ class Contrast:
         log, splits = outcome.log, outcome.splits
         rows = sample(log, [split.labels for split in splits.values()])
         self.whole = Cases(log)
-        cases = self.whole if len(rows) == len(log) else Cases(log.take(rows))
+        cases = self.whole.take(rows)
         self._labels = {k: split.labels[rows] for k, split in splits.items()}
         self._sizes = {k: len(split.sizes) for k, split in splits.items()}
         self._table = table = candidates(cases, list(self._labels.values()), progress)
@@ -71,7 +72,7 @@ class Contrast:
         costs = self._allowed(1.5 * self._costs + NAME_TERM, data=False)
         names: list[Phrase] = []
         for number, member in enumerate(self.members(k), 1):
-            options = map(_name, conditions(self._table, member, costs, either=False))
+            options = map(title, conditions(self._table, member, costs, either=False))
             fresh = (name for name in options if name not in names)
             names.append(next(fresh, Phrase(f"mixed cases {number}")))
         return names
@@ -95,32 +96,16 @@ class Contrast:
 
 def _is_data(trait: Trait, views: tuple[str, ...]) -> bool:
     """Attributes are kept out of names, unless the log was clustered on them."""
-    return isinstance(trait.measure, Datum) and trait.measure.attribute.key not in views
+    return isinstance(trait.measure, Datum) and not any(
+        scope + trait.measure.attribute.key in views for scope in ("", "case:", "event:")
+    )
 
 
 def _cost(trait: Trait) -> float:
-    repeats = isinstance(trait.measure, Activity) and trait.cut > 1
-    denial = 0.04 if isinstance(trait.measure, Category) or trait.cut > 1 else 0.01
-    if trait.measure.kind in ("transition", "resource"):
-        denial = 0.04
-    wordiness = min(len(str(trait.phrase)), 80) / 5000
-    return _COSTS.get(trait.measure.kind, 0) + 0.03 * repeats + denial * trait.denies + wordiness
-
-
-def _name(condition: Condition) -> Phrase:
-    """Such as `with A and B, without C, takes under 2 days`."""
-    groups: dict[str, list[Phrase]] = {"with {}": [], "without {}": []}
-    others = []
-    for trait in condition.traits:
-        phrase = trait.phrase
-        if phrase.template in groups:
-            groups[phrase.template].append(Phrase("{}", phrase.names))
-        else:
-            others.append(phrase)
-    joined = [
-        join(group, ", ", word).within(template)
-        for (template, group), word in zip(groups.items(), (" and ", " or "), strict=True)
-        if group
-    ]
-    name = join([*joined, *others], ", ").shortened(LONGEST_IN_A_NAME)
-    return name if condition.recall >= 0.75 else name.within("often: {}")
+    kind = trait.measure.kind
+    if kind == "variant" and trait.above:
+        return np.inf
+    repeats = kind == "activity" and trait.cut > 1
+    denial = 0.01 if kind == "activity" and not repeats else 0.07 if kind == "transition" else 0.04
+    wordiness = min(len(str(trait.phrase)), 80) / 2500
+    return _COSTS.get(kind, 0) + 0.03 * repeats + denial * trait.denies + wordiness

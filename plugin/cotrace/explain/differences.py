@@ -20,6 +20,7 @@ _KINDS = {
     "activity": (4, "flow"),
     "transition": (2, "flow"),
     "length": (1, "length"),
+    "variant": (1, "variant"),
     "resource": (2, "flow"),
     "duration": (1, "time"),
     "waiting time": (2, "time"),
@@ -76,8 +77,10 @@ def _effects(table: Table, member: Ints) -> Floats:
 
 
 def _dull(trait: Trait, effect: float, chosen: list[Choice]) -> bool:
-    """What a cluster lacks is worth a row if it is an activity, or there is nothing better."""
+    """Whether a trait would say little: most that deny something, and restatements."""
     kind = trait.measure.kind
+    if kind == "variant":
+        return trait.above or effect < 0.7
     if trait.denies and kind in ("transition", "resource"):
         flows = [c.effect for c in chosen if _KINDS[c.trait.measure.kind][1] == "flow"]
         return effect <= max(flows, default=0)

@@ -47,7 +47,7 @@ def facts(profile: Profile) -> Iterator[str]:
     yield counted(profile.variant_count, "variant")
     time = "" if math.isnan(profile.duration) else f" in {span(profile.duration)}"
     yield f"median {number(profile.length)} event{'s' * (profile.length != 1)}{time}"
-    yield f"silhouette {profile.silhouette:.2f}"
+    yield f"silhouette {profile.silhouette:z.2f}"
     if not math.isnan(profile.stability):
         yield f"stability {profile.stability:.2f}"
 
@@ -83,7 +83,7 @@ def _details(profile: Profile) -> Iterator[tuple[str, str]]:
         yield f"Variant {rank} ({percent(variant.share)})", _sequence(variant.activities)
     yield "Typical case", f"{profile.typical.label} ({extent(profile.typical)})"
     if profile.worst:
-        yield "Worst fits", ", ".join(f"{e.label} ({e.silhouette:.2f})" for e in profile.worst)
+        yield "Worst fits", ", ".join(f"{e.label} ({e.silhouette:z.2f})" for e in profile.worst)
 
 
 def _sequence(activities: Sequence[str]) -> str:

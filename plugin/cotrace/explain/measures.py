@@ -13,7 +13,7 @@ import numpy as np
 from cotrace.arrays import Floats, Ints
 from cotrace.explain.attributes import Attribute, numbers
 from cotrace.explain.cases import Cases
-from cotrace.explain.wording import DAY, Phrase, number, roundest, span, time_unit
+from cotrace.explain.wording import DAY, Phrase, join, number, roundest, span, time_unit
 from cotrace.log.columns import Column
 
 
@@ -41,6 +41,10 @@ class Measure:
     def phrase(self, cut: float, above: bool) -> Phrase:
         """Say that the measure is at least `cut`, or else below it."""
         raise NotImplementedError
+
+    def band(self, low: float, high: float) -> Phrase:
+        """Say that the measure is at least `low` and below `high`."""
+        return join([self.phrase(low, True), self.phrase(high, False)], ", ")
 
     def figure(self, value: float) -> str:
         """One value, with its unit."""
@@ -134,8 +138,28 @@ class Length(Measure):
             return Phrase("without events")
         return Phrase(f"{cut:,.0f}+ events" if above else f"under {cut:,.0f} events")
 
+    def band(self, low: float, high: float) -> Phrase:
+        return Phrase(f"{low:,.0f}" + f" to {high - 1:,.0f}" * (high - low > 1) + " events")
+
     def cut_between(self, low: float, high: float) -> float:
         return math.ceil(roundest(low, high))
+
+
+@dataclass(frozen=True)
+class Peers(Length):
+    """The number of the log's cases that have the same activities in the same order."""
+
+    KIND = "variant"
+
+    def values(self, cases: Cases) -> Ints:
+        return cases.peers
+
+    def phrase(self, cut: float, above: bool) -> Phrase:
+        if above:
+            return Phrase(f"common variants ({cut:,.0f}+ cases each)")
+        return Phrase(
+            "one-off variants" if cut == 2 else f"rarer variants (under {cut:,.0f} cases)"
+        )
 
 
 @dataclass(frozen=True)
@@ -150,7 +174,10 @@ class Duration(Measure):
 
     def phrase(self, cut: float, above: bool) -> Phrase:
         bound = span(cut, 12)
-        return Phrase(f"takes {bound} or more" if above else f"takes under {bound}")
+        return self._said(f"{bound} or more" if above else f"under {bound}")
+
+    def band(self, low: float, high: float) -> Phrase:
+        return self._said(f"{span(low, 12)} to {span(high, 12)}")
 
     def figure(self, value: float) -> str:
         return span(value)
@@ -158,6 +185,9 @@ class Duration(Measure):
     def cut_between(self, low: float, high: float) -> float:
         unit, _ = time_unit(low / 2 + high / 2)
         return round(roundest(low / unit, high / unit) * unit, 6)
+
+    def _said(self, time: str) -> Phrase:
+        return Phrase(f"takes {time}")
 
 
 @dataclass(frozen=True)
@@ -172,9 +202,8 @@ class Wait(Duration):
         events = np.flatnonzero(column.codes == _code(column, self.name))
         return cases.mean(events, cases.waits(events))
 
-    def phrase(self, cut: float, above: bool) -> Phrase:
-        bound = f"{span(cut, 12)} or more" if above else f"under {span(cut, 12)}"
-        return Phrase(f"waits {bound} for {{}}", (self.name,))
+    def _said(self, time: str) -> Phrase:
+        return Phrase(f"waits {time} for {{}}", (self.name,))
 
 
 @dataclass(frozen=True)

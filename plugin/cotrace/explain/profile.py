@@ -32,10 +32,10 @@ class Difference:
     def remark(self) -> Phrase:
         """The medians, the base of the shares and the near-repeats, as far as there are any."""
         parts = []
-        if self.medians:
+        if self.medians and self.trait.measure.kind != "variant":
             inside, outside = map(self.trait.measure.figure, self.medians)
             parts.append(Phrase(f"median {inside} against {outside}"))
-        if self.known < 0.98:
+        if self.known < 0.95:
             parts.append(Phrase(f"known for {percent(self.known)} of cases"))
         if self.alike:
             parts.append(join([trait.phrase for trait in self.alike], "; ").within("likewise {}"))

@@ -43,12 +43,15 @@ def findings(silhouette: Silhouette, clusters: Sequence[Profile]) -> Iterator[Ph
     """Sentences on the split as a whole."""
     word = strength(silhouette.mean)
     warning = ": the clusters overlap, so read them as tendencies" if word == "weak" else ""
-    yield Phrase(f"The split is {word} (silhouette {silhouette.mean:.2f}){warning}.")
+    yield Phrase(f"The split is {word} (silhouette {silhouette.mean:z.2f}){warning}.")
     yield _views(silhouette)
     yield from _filters(clusters)
+    if loose := [c for c in clusters if round(c.silhouette, 2) < 0]:
+        said = _numbers(loose, len(clusters), "is loose", "are loose")
+        yield said.within("{}: on average, the cases there lie closer to another cluster.")
     if shaky := [c for c in clusters if c.stability < UNSTABLE]:
-        verb = "is" if len(shaky) == 1 else "are"
-        yield _numbers(shaky).within(f"{{}} {verb} unstable: restarts group the cases differently.")
+        said = _numbers(shaky, len(clusters), "is unstable", "are unstable")
+        yield said.within("{}: restarts group those cases differently.")
 
 
 def _views(silhouette: Silhouette) -> Phrase:
@@ -70,10 +73,8 @@ def _filters(clusters: Sequence[Profile]) -> Iterator[Phrase]:
     if len(clusters) == 2 and (both := list(plain.values()) if len(plain) == 2 else data)[1:]:
         rule = min(both, key=lambda rule: rule.traits[0].denies)
         yield rule.phrase.within(f"It equals a single filter: {{}} ({_closeness(both)}).")
-    elif plain:
-        own = [cluster for cluster in clusters if cluster.number in plain]
-        verb = "equals" if len(own) == 1 else "each equal"
-        yield _numbers(own).within(f"{{}} {verb} a single filter.")
+    elif own := [cluster for cluster in clusters if cluster.number in plain]:
+        yield _numbers(own, len(clusters), "equals", "each equal").within("{} a single filter.")
     measures = [rule.traits[0].measure for rule in data]
     keys = {m.attribute.key for m in measures if isinstance(m, Category)}
     if len(data) == len(clusters) and len(keys) == 1 and (plain or len(clusters) > 2):
@@ -85,6 +86,9 @@ def _closeness(rules: Sequence[Rule]) -> str:
     return "exactly" if least == 1 else f"precision and recall at least {percent(least)}"
 
 
-def _numbers(clusters: Sequence[Profile]) -> Phrase:
-    numbers = join([Phrase(str(cluster.number)) for cluster in clusters], ", ", " and ")
-    return numbers.within("Cluster {}" if len(clusters) == 1 else "Clusters {}")
+def _numbers(some: Sequence[Profile], k: int, singular: str, plural: str) -> Phrase:
+    """Some of the k clusters as the subject of a verb."""
+    if len(some) == k:
+        return Phrase(f"Each cluster {singular}")
+    numbers = join([Phrase(str(cluster.number)) for cluster in some], ", ", " and ")
+    return numbers.within(f"Clusters {{}} {plural}" if some[1:] else f"Cluster {{}} {singular}")

@@ -1,13 +1,14 @@
 """Figures and phrases as a reader sees them."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cotrace.text import printable
 
 MINUTE, HOUR, DAY, YEAR = 60, 3600, 86400, 365 * 86400
-_UNITS = ((DAY, 2, "days"), (HOUR, 2, "h"), (MINUTE, 2, "min"), (1, 1, "s"), (0.001, 0, "ms"))
+_UNITS = ((DAY, 2, "days"), (HOUR, 1, "h"), (MINUTE, 1, "min"), (1, 1, "s"), (0.001, 0, "ms"))
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,14 @@ def join(phrases: Sequence[Phrase], separator: str, last: str | None = None) -> 
 
 
 def shorten(text: str, most: int) -> str:
-    """At most `most` characters. The middle goes, since names often differ at their ends."""
-    tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1].rstrip()}…{text[-tail:]}"
+    """At most `most` characters. Words go from the middle: names often differ at the end."""
+    if len(text) <= most:
+        return text
+    tail = text[-(most // 2 - 1) :]
+    tail = re.split(r"[\s_+]", tail, maxsplit=1)[-1] or tail
+    head = text[: most - len(tail) - 1]
+    whole = head.rpartition(" ")[0]
+    return f"{whole if len(whole) > len(head) / 2 else head}…{tail}"
 
 
 def percent(share: float) -> str:

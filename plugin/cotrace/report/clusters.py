@@ -12,7 +12,7 @@ from cotrace.report import palette
 from cotrace.report.maps import Picture
 from cotrace.report.parts import badge, bar, figure
 
-MOST_CHIPS = 20
+MOST_CHIPS, CHIP = 20, 28
 Colours = Mapping[str, str]
 
 
@@ -86,30 +86,35 @@ def _variants(profile: Profile, hues: Colours) -> Markup:
 
 def _examples(profile: Profile, hues: Colours, ids: bool) -> Iterator[Markup]:
     def row(example: Example, note: str) -> Markup:
-        return _row(example.label if ids else "A case", note, _chips(example.activities, hues))
+        same = (
+            example.activities == profile.variants[0].activities and profile.variants[0].cases > 1
+        )
+        steps = tag("small", "the top variant") if same else _chips(example.activities, hues)
+        return _row(example.label if ids else "A case", note, steps)
 
     typical = row(profile.typical, extent(profile.typical))
     yield tag("div.traces", tag("h3", "A typical case"), typical)
     if profile.size > len(profile.worst) > 0:
-        worst = (row(e, f"{extent(e)}, silhouette {e.silhouette:.2f}") for e in profile.worst)
+        worst = (row(e, f"{extent(e)}, silhouette {e.silhouette:z.2f}") for e in profile.worst)
         yield tag("div.traces", tag("h3", "The cases that fit worst"), worst)
 
 
-def _row(label: str, note: str, chips: Markup) -> Markup:
-    return tag("div.trace", tag("div", tag("b", label), " ", tag("small", note)), chips)
+def _row(label: str, note: str, steps: Content) -> Markup:
+    said = tag("div", tag("b", label), " ", tag("small", note))
+    return tag("div.trace", said, tag("div.chips", steps))
 
 
-def _chips(activities: Sequence[str], hues: Colours) -> Markup:
+def _chips(activities: Sequence[str], hues: Colours) -> Content:
     shown, left = stretches(activities, MOST_CHIPS)
     chips = [
         tag(
             "span.chip",
-            shorten(name, 30) or "(empty)",
+            shorten(name, CHIP) or "(empty)",
             tag("b", f" ×{times:,}") if times > 1 else None,
-            title=name if len(name) > 30 else None,
+            title=name if len(name) > CHIP else None,
             style=f"background:{hues[name]}" if name in hues else None,
         )
         for name, times in shown
     ]
     rest = tag("small", f"and {left:,} more") if left else None
-    return tag("div.chips", chips or tag("small", "no events"), rest)
+    return [chips or tag("small", "no events"), rest]

@@ -3,9 +3,8 @@
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.markup import Content, Markup, table, tag
 from cotrace.explain.verdict import STRONG, WEAK, agreement
-from cotrace.explain.wording import percent
 from cotrace.report import palette
-from cotrace.report.parts import badge, section
+from cotrace.report.parts import badge, section, strip
 from cotrace.selection.outcome import Outcome
 
 _VIEWS = {
@@ -44,15 +43,12 @@ def alternatives(outcome: Outcome, explanation: Explanation) -> Markup | None:
     """The named clusters of every k that was tried, if there were several."""
     if len(outcome.splits) < 2:
         return None
-    rows = []
+    rows: list[list[Content]] = []
     for k, split in sorted(outcome.splits.items()):
-        sizes, chosen = split.sizes, k == outcome.k
-        parts = (
-            tag("li", tag("b", percent(size / sum(sizes))), " ", title, style=f"flex-grow:{size}")
-            for size, title in zip(sizes, explanation.titles[k], strict=True)
+        label = [tag("b", f"k = {k}"), tag("small", "this report") if k == outcome.k else None]
+        rows.append(
+            [label, _cell(split.silhouette.mean), strip(explanation.titles[k], split.sizes)]
         )
-        label = [tag("b", f"k = {k}"), tag("small", "this report") if chosen else None]
-        rows.append([label, _cell(split.silhouette.mean), tag("ol" + ".chosen" * chosen, parts)])
     lead = "No number is the true one. For the report on another, repeat the run with its -k."
     body = table(("", "Silhouette", "Clusters, largest first"), rows, kinds="tnt")
     return section("other-k", "Other numbers of clusters", lead, body)

@@ -15,11 +15,15 @@ TIMED_EVENTS = 250_000
 
 @dataclass(frozen=True)
 class Detail:
-    """A map takes the most frequent activities and paths until it covers `share` or is full."""
+    """A map takes the most frequent activities and paths until it covers `share` or is full.
+
+    If it is then laid out wider or taller than `room` points, it is thinned further.
+    """
 
     activities: int
     paths: int
     share: float
+    room: tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,7 @@ class Path:
     """An arc between two of a map's activities; None is the start or the end.
 
     `wait` is the median in seconds. An `indirect` path mostly passes activities that are not shown.
+    A `backward` one closes a loop.
     """
 
     source: int | None
@@ -34,6 +39,7 @@ class Path:
     count: int
     wait: float
     indirect: bool
+    backward: bool
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,6 +80,7 @@ class Group:
         visible = self._flows.where(place[self._flows.codes] < end)
         counts = self._matrix(Steps.of(visible), place)[: end + 1, : end + 1]
         drawn, waits = _thinned(counts, detail), self._waits(place)
+        backward = _backward(counts, drawn)
         paths = [
             Path(
                 source=shown[a] if a < end else None,
@@ -81,6 +88,7 @@ class Group:
                 count=int(counts[a, b]),
                 wait=waits.median(a * end + b) if max(a, b) < end else np.nan,
                 indirect=bool(2 * direct[a, b] < counts[a, b]),
+                backward=bool(backward[a, b]),
             )
             for a, b in np.argwhere(drawn).tolist()
         ]
@@ -140,6 +148,23 @@ def _thinned(counts: Floats, detail: Detail) -> Flags:
     room = max(detail.paths - np.count_nonzero(drawn), 0)
     drawn.flat[frequent[~drawn.flat[frequent]][:room]] = True
     return drawn
+
+
+def _backward(counts: Floats, drawn: Flags) -> Flags:
+    """The paths to draw upwards: those that close a loop when the weightiest are laid first.
+
+    Left to itself, Graphviz breaks loops anywhere, and the main flow may then run up the page.
+    """
+    inner, backward = len(counts) - 1, np.zeros_like(drawn)
+    reaches = np.eye(inner, dtype=bool)
+    weights = (counts + counts.max() * _spanning(counts))[:inner, :inner] * drawn[:inner, :inner]
+    for cell in _covering(weights.ravel(), 1).tolist():
+        source, target = divmod(cell, inner)
+        if source != target and reaches[target, source]:
+            backward[source, target] = True
+        else:
+            reaches |= np.outer(reaches[:, source], reaches[target])
+    return backward
 
 
 def _spanning(counts: Floats) -> Flags:

@@ -3,22 +3,27 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cotrace import drawing
 from cotrace.arrays import Ints
+from cotrace.errors import counted
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.markup import Markup, markup
 from cotrace.explain.wording import percent, shorten, span
 from cotrace.report import palette
 from cotrace.report.flow import Detail, Flow, Group, Path
 
-WHOLE = Detail(activities=24, paths=64, share=0.99)
-SKETCH = Detail(activities=14, paths=18, share=0.95)
-FULL = Detail(activities=20, paths=36, share=0.99)
-MARKED_RATIO, MARKED_RATE = 2.5, 0.3
+WHOLE = Detail(activities=24, paths=56, share=0.99, room=(1300, 1250))
+SKETCH = Detail(activities=14, paths=18, share=0.95, room=(680, 900))
+FULL = Detail(activities=18, paths=32, share=0.99, room=(980, 1300))
+CROWDED = 44
+"""A map with more paths has figures on its most frequent ones only."""
+MARKED_RATE, MARKED_RATIO, MARKED_SHARE_RATIO = 0.3, 2.5, 1.5
+"""To be coloured, an activity needs this rate a case, and these multiples of the other clusters'
+rate and share of events. The last keeps a cluster of long cases from being coloured all over."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Picture:
     @classmethod
     def of(cls, svg: str, caption: str, tips: Mapping[str, str]) -> "Picture":
         """Fit Graphviz's output for a page: no ids or comments, and `tips` for the titled nodes."""
-        svg = re.sub(r'<!--.*?-->\n|(?<=<g) id="\w+"| xml:space="preserve"', "", svg)
+        svg = re.sub(r'<!--.*?-->\n|(?<=<g) id="\w+"', "", svg)
         svg = re.sub(r"<title>([^<]*)</title>\n", lambda found: _title(tips.get(found[1])), svg)
         size = re.search(r'width="(\d+)pt" height="(\d+)pt"', svg)
         assert size
@@ -57,7 +62,7 @@ class Atlas:
                 owners.setdefault(code, []).append(number)
         marks = {code: numbers[0] for code, numbers in owners.items() if len(numbers) == 1}
         group = self._groups[0]
-        return _draw(group, group.flow(WHOLE, []), marks, counted=False)
+        return _fitted(group, WHOLE, [], marks)
 
     def cluster(self, number: int, detail: Detail) -> Picture:
         """One cluster, with the activities that it has far more often than the rest in colour."""
@@ -68,21 +73,38 @@ class Atlas:
         wanted = [group.names.index(name) for name in dict.fromkeys(named)]
         wanted = [code for code in wanted if group.events[code]][: detail.activities // 3]
         marks = dict.fromkeys(self._marked[number - 1], number)
-        return _draw(group, group.flow(detail, wanted), marks, counted=detail is FULL)
+        return _fitted(group, detail, wanted, marks)
 
     def _frequent_in(self, group: Group) -> list[int]:
         whole = self._groups[0]
         inside = group.events / len(group.rows)
         outside = (whole.events - group.events) / max(len(whole.rows) - len(group.rows), 1)
         marked = (inside >= MARKED_RATE) & (inside >= MARKED_RATIO * outside)
+        marked &= inside * outside.sum() >= MARKED_SHARE_RATIO * outside * inside.sum()
         return [int(code) for code in np.flatnonzero(marked)]
 
 
-def _draw(group: Group, flow: Flow, marks: Mapping[int, int], *, counted: bool) -> Picture:
+def _fitted(group: Group, detail: Detail, wanted: list[int], marks: Mapping[int, int]) -> Picture:
+    counts = detail is FULL
+    for _ in range(3):
+        flow = group.flow(detail, wanted)
+        picture = _draw(group, flow, marks, counts=counts)
+        if picture.width <= detail.room[0] and picture.height <= detail.room[1]:
+            break
+        activities, paths = len(flow.activities), len(flow.paths)
+        detail = replace(detail, activities=activities - activities // 6, paths=paths * 4 // 5)
+    return picture
+
+
+def _draw(group: Group, flow: Flow, marks: Mapping[int, int], *, counts: bool) -> Picture:
     heaviest = max((path.count for path in flow.paths), default=1)
-    nodes = [*_ends(), *(_node(group, code, marks.get(code), counted) for code in flow.activities)]
-    edges = [_edge(path, heaviest) for path in sorted(flow.paths, key=lambda path: -path.count)]
-    svg = drawing.svg(nodes, edges, ranksep=0.16, nodesep=0.16, pad=0.06, bgcolor="white")
+    nodes = [*_ends(), *(_node(group, code, marks.get(code), counts) for code in flow.activities)]
+    paths = sorted(flow.paths, key=lambda path: -path.count)
+    labels = len(paths) if len(paths) <= CROWDED else CROWDED // 2
+    edges = [_edge(path, heaviest, labelled=rank < labels) for rank, path in enumerate(paths)]
+    svg = drawing.svg(
+        nodes, [*edges, *_anchors(flow)], ranksep=0.18, nodesep=0.24, pad=0.06, bgcolor="white"
+    )
     caption = (
         f"Shows {percent(flow.share)} of the steps: {len(flow.activities)} of "
         f"{np.count_nonzero(group.events):,} activities, "
@@ -98,12 +120,12 @@ def _ends() -> Iterator[drawing.Node]:
     yield drawing.Node("end", {**look, "shape": "doublecircle", "width": 0.12})
 
 
-def _node(group: Group, code: int, mark: int | None, counted: bool) -> drawing.Node:
+def _node(group: Group, code: int, mark: int | None, counts: bool) -> drawing.Node:
     name = shorten(group.names[code] or "(empty)", 60)
-    lines = [name, f"{group.events[code]:,.0f}"][: 1 + counted]
+    lines = [name, counted(int(group.events[code]), "event")][: 1 + counts]
     colour = palette.cluster(mark or 0)
     look = {
-        "label": drawing.label(*lines, width=22),
+        "label": drawing.label(*lines, width=28),
         "shape": "box",
         "style": "rounded,filled",
         "color": colour,
@@ -118,21 +140,35 @@ def _node(group: Group, code: int, mark: int | None, counted: bool) -> drawing.N
     return drawing.Node(f"a{code}", look)
 
 
-def _edge(path: Path, heaviest: int) -> drawing.Edge:
+def _edge(path: Path, heaviest: int, *, labelled: bool) -> drawing.Edge:
     weight = path.count / heaviest
-    wait = "" if math.isnan(path.wait) else f" · {span(path.wait).replace(' days', ' d')}"
     look = {
-        "label": f" {path.count:,}{wait}",
+        "label": f"\N{NO-BREAK SPACE} {_figures(path)}" if labelled else "",
         "fontsize": 11,
         "fontcolor": palette.MUTED,
         "color": palette.tint("#39455a", 0.42 + 0.58 * math.sqrt(weight)),
-        "penwidth": round(0.7 + 2.6 * weight, 1),
+        "penwidth": round(0.7 + 2.3 * weight, 1),
         "arrowsize": 0.55,
         "weight": 1 + round(20 * weight),
         "style": "dashed" if path.indirect else "solid",
+        "dir": "back" if path.backward else "forward",
     }
     source = "start" if path.source is None else f"a{path.source}"
-    return drawing.Edge(source, "end" if path.target is None else f"a{path.target}", look)
+    target = "end" if path.target is None else f"a{path.target}"
+    return drawing.Edge(*((target, source) if path.backward else (source, target)), look)
+
+
+def _anchors(flow: Flow) -> Iterator[drawing.Edge]:
+    """Unseen edges that keep the end below every activity."""
+    upper = {p.target if p.backward else p.source for p in flow.paths if p.source != p.target}
+    for code in flow.activities:
+        if code not in upper:
+            yield drawing.Edge(f"a{code}", "end", {"style": "invis", "weight": 0})
+
+
+def _figures(path: Path) -> str:
+    wait = "" if math.isnan(path.wait) else f" · {span(path.wait).replace(' days', ' d')}"
+    return f"{path.count:,}{wait}"
 
 
 def _title(tip: str | None) -> str:

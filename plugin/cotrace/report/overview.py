@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from cotrace.errors import counted
 from cotrace.explain.explanation import Explanation
-from cotrace.explain.markup import Content, Markup, table, tag
+from cotrace.explain.markup import Content, Markup, markup, table, tag
 from cotrace.explain.profile import Profile
 from cotrace.explain.wording import join, number, percent, span
 from cotrace.progress import Progress
 from cotrace.report import palette
-from cotrace.report.maps import SKETCH, Atlas
-from cotrace.report.parts import badge, bar, figure
+from cotrace.report.maps import SKETCH, Atlas, Picture
+from cotrace.report.parts import badge, bar, figure, strip
 from cotrace.selection.outcome import Outcome
 
 MOST_MAPS = 24
+ROW, NARROWEST, WIDEST, TALLEST = 1800, 260, 760, 950
+"""In the maps' own points: what stays legible in one row on a laptop, and the bounds on one map."""
 
 
 def verdict(outcome: Outcome, explanation: Explanation) -> Iterator[Markup]:
@@ -28,16 +31,21 @@ def verdict(outcome: Outcome, explanation: Explanation) -> Iterator[Markup]:
 
 def maps(explanation: Explanation, atlas: Atlas, progress: Progress) -> Iterator[Markup]:
     """The whole log's map beside a sketch of each cluster's."""
-    profiles, sketches = explanation.profiles, []
+    profiles = explanation.profiles
+    total = counted(sum(profile.size for profile in profiles), "case")
+    panels = [(atlas.whole(), "whole-log", tag("span", "The whole log", tag("small", total)))]
     for profile in profiles[:MOST_MAPS]:
         progress("drawing the report", 0.4 * profile.number / len(profiles))
         size = f"{counted(profile.size, 'case')} · {percent(profile.share)}"
-        heading = [badge(profile.number), tag("span", profile.title, tag("small", size))]
-        picture = atlas.cluster(profile.number, SKETCH)
-        sketches.append(figure(picture, f"cluster-{profile.number}-sketch", heading))
-    total = counted(sum(profile.size for profile in profiles), "case")
-    whole = figure(atlas.whole(), "whole-log", tag("span", "The whole log", tag("small", total)))
-    yield tag("div.maps", tag("div.whole", whole), tag("div.parts", sketches))
+        heading = markup([badge(profile.number), tag("span", profile.title, tag("small", size))])
+        name = f"cluster-{profile.number}-sketch"
+        panels.append((atlas.cluster(profile.number, SKETCH), name, heading))
+    rooms = [_room(picture) for picture, _, _ in panels]
+    figures = [figure(*panel, room) for panel, room in zip(panels, rooms, strict=True)]
+    rows = _rows(rooms)
+    if len(rows) > 1 and len(profiles) <= 8:
+        yield strip([profile.title for profile in profiles], [profile.size for profile in profiles])
+    yield from (tag("div.maps", figures[row]) for row in rows)
     timed = " and their median waiting time" if explanation.cases.log.roles.time else ""
     yield tag(
         "p.key",
@@ -58,12 +66,32 @@ def summary(explanation: Explanation, *, linked: bool) -> Markup:
         "Variants": [f"{p.variant_count:,}" for p in profiles],
         "Median events": [number(p.length) for p in profiles],
         "Median time": [span(p.duration) for p in profiles],
-        "Silhouette": [f"{p.silhouette:.2f}" for p in profiles],
+        "Silhouette": [f"{p.silhouette:z.2f}" for p in profiles],
         "Stability": ["–" if math.isnan(p.stability) else f"{p.stability:.2f}" for p in profiles],
     }
     kept = {name: cells for name, cells in columns.items() if any(cell != "–" for cell in cells)}
     rows = zip(*kept.values(), strict=True)
     return tag("div.summary", table(kept, rows, kinds="t".ljust(len(kept), "n")))
+
+
+def _room(picture: Picture) -> float:
+    """A tall map is scaled down, and then needs less width."""
+    return min(max(picture.width * min(1, TALLEST / picture.height), NARROWEST), WIDEST)
+
+
+def _rows(widths: list[float]) -> list[slice]:
+    """Break the maps into the fewest rows that hold them, as evenly as can be."""
+
+    def broken(room: float) -> list[slice]:
+        starts = [0]
+        for place in range(2, len(widths)):
+            if sum(widths[starts[-1] : place + 1]) > room:
+                starts.append(place)
+        return [slice(*ends) for ends in pairwise([*starts, len(widths)])]
+
+    fewest = len(broken(ROW))
+    tighter = (broken(ROW * share / 20) for share in range(8, 21))
+    return next(rows for rows in tighter if len(rows) == fewest)
 
 
 def _name(profile: Profile, linked: bool) -> Content:

@@ -49,7 +49,7 @@ def render(
         throughput(explanation.profiles),
         evidence.views(outcome),
         evidence.alternatives(outcome, explanation),
-        dendrogram(outcome.tree, outcome.split.labels),
+        dendrogram(outcome.tree, outcome.split.labels[outcome.sample]),
         _models(outcome, explanation, evaluation, anonymous, progress),
         _run(outcome, command, anonymous),
     )

@@ -1,8 +1,10 @@
 """Small pieces that several sections use."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 
 from cotrace.explain.markup import Content, Markup, tag
+from cotrace.explain.wording import Phrase, percent
 from cotrace.report import palette
 from cotrace.report.maps import Picture
 
@@ -20,13 +22,30 @@ def bar(share: float, colour: str) -> Markup:
     return tag("span.bar", tag("span", style=f"width:{share:.1%};background:{colour}"))
 
 
+def strip(titles: Sequence[Phrase], sizes: Sequence[int]) -> Markup:
+    """A split's clusters in a row, wider the larger they are."""
+    parts = (
+        tag(
+            "li",
+            tag("b", percent(size / sum(sizes))),
+            tag("span", title),
+            style=f"flex-grow:{size};border-color:{palette.cluster(number)}",
+        )
+        for number, (title, size) in enumerate(zip(titles, sizes, strict=True), 1)
+    )
+    return tag("ol.strip", parts)
+
+
 def section(anchor: str, title: Content, lead: Content, *content: Content) -> Markup:
     """A part of the page, under its heading and a line on how to read it."""
     return tag("section", tag("h2", title), tag("p.lead", lead), content, id=anchor)
 
 
-def figure(picture: Picture, name: str, heading: Content = None) -> Markup:
-    """A picture with its caption and links that enlarge it and save it as `name`.svg."""
+def figure(picture: Picture, name: str, heading: Content = None, room: float = 0) -> Markup:
+    """A picture with its caption and links that enlarge it and save it as `name`.svg.
+
+    `room` is its claim on the width of a row of pictures.
+    """
     data = "data:image/svg+xml;base64," + b64encode(picture.svg.encode()).decode()
     links = tag(
         "span.links",
@@ -43,5 +62,5 @@ def figure(picture: Picture, name: str, heading: Content = None) -> Markup:
             tag("div.caption", tag("span", picture.caption), links),
             id=name,
         ),
-        style=f"--w:{picture.width:g};--h:{picture.height:g}",
+        style=f"--w:{picture.width:g};--room:{room or picture.width:.0f}",
     )
