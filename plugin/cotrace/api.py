@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cotrace.log.model import Log
 from cotrace.log.opening import open_log
 from cotrace.log.options import ReadOptions
+from cotrace.models.options import EvaluateOptions
 from cotrace.options import Options, describe
 from cotrace.progress import Progress, silent
+from cotrace.selection.compare_options import CompareOptions
 from cotrace.selection.options import ClusterOptions
 from cotrace.summaries.options import SummaryOptions
 
 if TYPE_CHECKING:
-    from cotrace.models.evaluation import Evaluation
+    from cotrace.models.scores import Evaluation
     from cotrace.result import Result
     from cotrace.summaries.summary import Summary
 
@@ -69,6 +71,7 @@ def summarize(source: Any, *, progress: Progress = silent, **options: Any) -> "S
     return summary.summarize(open_log(source, options, progress, SummaryOptions), wanted, progress)
 
 
+@_takes(EvaluateOptions)
 def evaluate(
     source: Any, labels: Any, *, progress: Progress = silent, **options: Any
 ) -> "Evaluation":
@@ -78,7 +81,6 @@ def evaluate(
     assignments file, or a folder of sublogs.
     """
     from cotrace.models import evaluation
-    from cotrace.models.options import EvaluateOptions
     from cotrace.result import Result
 
     wanted = EvaluateOptions.among(options)
@@ -91,13 +93,13 @@ def evaluate(
     return evaluation.evaluate(log, labels, wanted, progress)
 
 
+@_takes(CompareOptions)
 def compare(source: Any, *, splits: Any = None, progress: Progress = silent, **options: Any) -> Any:
     """Run the methods side by side; gives a DataFrame with a row for each run.
 
     `splits` adds your own, as a mapping from a name to anything that `evaluate` takes as labels.
     """
     from cotrace.selection import compare
-    from cotrace.selection.compare_options import CompareOptions
 
     wanted = CompareOptions.among(options)
     log = open_log(source, options, progress, CompareOptions)

@@ -46,8 +46,8 @@ class Option:
             return self.default
         if not self.many:
             return self._checked_one(value)
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        return tuple(map(self._checked_one, value if several else [value]))  # type: ignore[arg-type]
+        several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return tuple(map(self._checked_one, several))
 
     def _checked_one(self, value: object) -> Any:
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -93,9 +93,13 @@ class Options:
         return {o.name: value for o, value in values if value != o.default}
 
 
-@functools.cache
 def describe(*classes: type[Options]) -> tuple[Option, ...]:
     """The options of these classes, a class's own before those it inherits."""
+    return _described(classes)
+
+
+@functools.cache
+def _described(classes: tuple[type[Options], ...]) -> tuple[Option, ...]:
     found: dict[str, Option] = {}
     for cls in classes:
         hints = typing.get_type_hints(cls)

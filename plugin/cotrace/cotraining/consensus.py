@@ -24,7 +24,7 @@ def consensus(
 
     def distances(rows: Ints, columns: Ints | None) -> Floats:
         others = tuples if columns is None else tuples[:, columns]
-        return (tuples[:, rows, None] != others[:, None, :]).mean(axis=0, dtype=np.float32)  # type: ignore[no-any-return]
+        return (tuples[:, rows, None] != others[:, None, :]).mean(axis=0, dtype=np.float32)
 
     totals = np.bincount(index, weights).astype(np.float32)
     return k_medoids(distances, totals, k, THOROUGH, rng)[index]

@@ -35,7 +35,7 @@ def grown(cuts: Flags, k: int, merit: Merit, progress: Progress) -> Ints:
 
     There are none if the cuts cannot give `k` clusters above the floor.
     """
-    splits = np.zeros((1, cuts.shape[1]), np.int64)
+    splits: Ints = np.zeros((1, cuts.shape[1]), np.int64)
     for new in range(1, k):
         progress("dividing clusters", new / k)
         parents = splits[: 2 if new < 6 else 1]

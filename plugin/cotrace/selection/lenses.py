@@ -83,7 +83,7 @@ def build_views(
         return lens, lens.of(features) if lens.cosine else view, view
 
     wanted = [name for name in dict.fromkeys([*STANDARD, *names]) if name != EDIT]
-    built = {}
+    built: dict[str, tuple[Lens, View, View]] = {}
     for name, parts in zip(wanted, thread_map(build, wanted), strict=True):
         progress("building views", len(built) / len(wanted))
         built[name] = parts

@@ -31,7 +31,7 @@ class Merit:
 
     def smallest(self, labels: Ints, k: int) -> Floats:
         """Each row's smallest of `k` clusters, counted only up to the floor."""
-        return self.space.sizes(labels, k).min(axis=1).astype(np.float64).clip(max=self.floor)  # type: ignore[no-any-return]
+        return self.space.sizes(labels, k).min(axis=1).astype(np.float64).clip(max=self.floor)
 
     def ranked(self, labels: Ints, k: int, silhouettes: Floats | None = None) -> Ints:
         """The rows, best first: by merit among those that meet the floor, then the closest."""
@@ -46,4 +46,4 @@ class Merit:
         count = int(variants.max()) + 1
         cases = tally(labels, k, variants, count, self.space.weights)
         logarithms = np.log(np.maximum(np.count_nonzero(cases, axis=2), 1))
-        return (cases.sum(axis=2) * logarithms).sum(axis=1) / (self.space.cases * np.log(count))  # type: ignore[no-any-return]
+        return (cases.sum(axis=2) * logarithms).sum(axis=1) / (self.space.cases * np.log(count))

@@ -12,14 +12,14 @@ _WORTHWHILE = 5e-4
 
 
 def climb(space: Space, start: Ints, floor: float, progress: Progress) -> tuple[Ints, Floats]:
-    """The rows of `start`, then their improvements, with the silhouettes of all of them.
+    """Improve each row of `start`; gives the new rows and their silhouettes.
 
     No move takes a cluster under the floor. A step that does not help is tried again, smaller.
     """
     labels, k = start.copy(), int(start.max()) + 1
     sums = space.all_sums(labels, k)
-    before = means(space, sums, labels)
-    score, boldness, active = before.copy(), np.ones(len(labels)), np.arange(len(labels))
+    score = means(space, sums, labels)
+    boldness, active = np.ones(len(labels)), np.arange(len(labels))
     for step in range(_STEPS):
         progress("moving cases", step / _STEPS)
         gains = zip(active, _gains(space, sums[:, active], labels[active]), strict=True)
@@ -35,7 +35,7 @@ def climb(space: Space, start: Ints, floor: float, progress: Progress) -> tuple[
         active = active[changed & np.where(better, rise > _WORTHWHILE, boldness[active] > 0.1)]
         if not len(active):
             break
-    return np.vstack([start, labels]), np.concatenate([before, score])
+    return labels, score
 
 
 def _gains(space: Space, sums: Floats, labels: Ints) -> Floats:

@@ -39,7 +39,7 @@ class _Landmarks:
     def position(self, points: Points, progress: Progress) -> Floats:
         """Mean distances to the clusters, mostly as proportions, as the silhouette takes them."""
         means = product_across(self.shares, self.points, points, progress)
-        return (means / (means.mean(axis=0) + 0.1 * self.spread)).T  # type: ignore[no-any-return]
+        return (means / (means.mean(axis=0) + 0.1 * self.spread)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Placer:
                 return np.concatenate([(piece @ targets).argmin(axis=1) for piece in pieces])
 
             batches = np.array_split(first, 1 + len(first) // 4096)
-            found = []
+            found: list[Ints] = []
             for batch in thread_map(nearest, batches):
                 progress("placing cases", len(found) / len(batches))
                 found.append(batch)

@@ -9,7 +9,7 @@ from cotrace.selection.moves import climb
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.medoids import QUICK, k_medoids
 
-_FINALISTS = 6
+_FINALISTS = 8
 _KEPT = 40
 _DIFFERENT = 0.04
 """Finalists differ in at least this share of the cases."""
@@ -41,7 +41,7 @@ def _by_frequency(setting: Setting, k: int) -> Ints:
     """A cluster for each of the sample's k - 1 most frequent variants, and one for the rest."""
     counts = np.bincount(setting.variants, setting.space.weights)
     rank = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.minimum(rank[setting.variants], k - 1)  # type: ignore[no-any-return]
+    return np.minimum(rank[setting.variants], k - 1)
 
 
 def _into(k: int, found: list[Ints]) -> Ints:

@@ -166,7 +166,7 @@ def _measured(setting: Setting, found: Mapping[int, _Found]) -> dict[int, Split]
     )
     splits = {}
     for (k, each), labels, silhouette in zip(found.items(), numbered, silhouettes, strict=True):
-        restarts = each.proposal and each.proposal.restarts
+        restarts = each.proposal.restarts if each.proposal else None
         splits[k] = Split(
             labels=labels,
             silhouette=silhouette,

@@ -22,7 +22,7 @@ TILE = 512
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """Hold BLAS to one thread within a block."""
-    return _controller().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+    return _controller().limit(limits=1, user_api="blas")
 
 
 @functools.cache

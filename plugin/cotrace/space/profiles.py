@@ -129,4 +129,4 @@ def _sorted_within(values: Ints, offsets: Ints) -> Ints:
     parts = (np.empty(len(values), bool), values - low, offsets)
     rows = sparse.csr_array(parts, shape=(len(offsets) - 1, 1 << 62))
     rows.sort_indices()
-    return rows.indices + low  # type: ignore[no-any-return]
+    return rows.indices + low

@@ -55,13 +55,13 @@ def widths(sums: Floats, labels: Ints, sizes: Floats) -> Floats:
         view.put(own, _FAR)
     outside = mean.min(axis=2)
     counted = (size > 1) & ((sizes > 0).sum(axis=1) > 1)[:, None]
-    return (outside - inside) / np.maximum(np.maximum(inside, outside), 1 / _FAR) * counted  # type: ignore[no-any-return]
+    return (outside - inside) / np.maximum(np.maximum(inside, outside), 1 / _FAR) * counted
 
 
 def means(space: Space, sums: Floats, labels: Ints) -> Floats:
     """The mean silhouette of each row of `labels`, given `space.all_sums` of them."""
     each = widths(sums, labels, space.sizes(labels, sums.shape[2])).mean(axis=0)
-    return each @ space.weights.astype(np.float64) / space.cases  # type: ignore[no-any-return]
+    return each @ space.weights.astype(np.float64) / space.cases
 
 
 def scores(space: Space, labels: Ints) -> Floats:

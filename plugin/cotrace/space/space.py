@@ -76,7 +76,7 @@ class Space:
     def joint_block(self, rows: Ints, columns: Ints | None = None) -> Floats:
         """The same distances with all the views' features side by side."""
         squares = (self.block(view, rows, columns) ** 2 for view in range(len(self.views)))
-        return np.sqrt(sum(squares))  # type: ignore[no-any-return]
+        return np.sqrt(sum(squares))
 
 
 def tally(labels: Ints, k: int, index: Ints, width: int, weights: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Vectors:
         if self.rare is not None:
             squares += (self.rare @ others._rare_right).toarray()
         squares = np.abs(squares, out=squares).astype(np.float32, copy=False)
-        return np.multiply(squares, 0.5, out=squares) if self.cosine else np.sqrt(squares, squares)  # type: ignore[no-any-return]
+        return np.multiply(squares, 0.5, out=squares) if self.cosine else np.sqrt(squares, squares)
 
     @cached_property
     def _left(self) -> Floats:
