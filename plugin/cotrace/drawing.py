@@ -41,7 +41,7 @@ def label(*lines: str, width: int = 24, most: int = 4) -> str:
     wrapped = (
         part
         for line in lines
-        for part in textwrap.wrap(printable(line), width, max_lines=most, placeholder="…") or [""]
+        for part in _wrapped(printable(line), width, most)
     )
     return "\\n".join(part.translate(_ESCAPES) for part in wrapped)
 
@@ -63,6 +63,12 @@ def svg(nodes: Iterable[Node], edges: Iterable[Edge], **layout: object) -> str:
         drawn: str = graph.draw(format="svg", prog="dot").decode()
         graph.close()
     return drawn[drawn.index("<svg") :]
+
+
+def _wrapped(text: str, width: int, most: int) -> list[str]:
+    """A word is broken only if it is more than twice the width."""
+    width = max([width, *(len(word) for word in text.split() if len(word) <= 2 * width)])
+    return textwrap.wrap(text, width, max_lines=most, placeholder="…") or [""]
 
 
 @functools.cache

@@ -105,7 +105,7 @@ class _Search:
         distinct, totals = np.unique(codes, return_counts=True)
         starts, found = offsets_of(totals)[:-1], set()
         for member in self._members:
-            size = max(np.count_nonzero(member), 1)
+            size = max(int(np.count_nonzero(member)), 1)
             inside = np.add.reduceat(member[owners], starts, dtype=np.int32)
             contrast = np.abs(inside / size - (totals - inside) / max(len(member) - size, 1))
             strong = np.flatnonzero(contrast >= LEAST_CONTRAST)

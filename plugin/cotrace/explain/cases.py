@@ -14,6 +14,8 @@ from cotrace.log.sequences import Sequences, Variants
 SAMPLE_CASES = 8000
 SAMPLE_EVENTS = 300_000
 SAMPLE_OF_A_CLUSTER = 60
+SEED = 0x5EED_CA5E
+"""Not a small number, which a simulated log may have been drawn with too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +99,16 @@ class Cases:
         return found
 
     def mean(self, events: Ints, values: Floats) -> Floats:
-        """Each case's mean of these events' values."""
-        known = ~np.isnan(values)
-        counts = self.count(events[known])
-        sums = np.bincount(self.log.traces.owners[events[known]], values[known], len(self.log))
-        return sums / np.where(counts > 0, counts, np.nan)
+        """Each case's mean of these events' values. The events are in the log's order."""
+        owners = self.log.traces.owners[events]
+        if (unknown := np.isnan(values)).any():
+            owners, values = owners.compress(~unknown), values.compress(~unknown)
+        means = np.full(len(self.log), np.nan)
+        starts = np.flatnonzero(np.diff(owners, prepend=np.int32(-1)))
+        means[owners[starts]] = np.add.reduceat(values, starts) / np.diff(
+            starts, append=len(owners)
+        )
+        return means
 
     def _reduced(self, by: np.ufunc) -> Floats:
         found = np.full(len(self.log), np.nan)
@@ -117,7 +124,7 @@ def percentiles(
 
     One sort is several times faster than numpy's own functions, which also import `numpy.ma`.
     """
-    known = np.sort(values[~np.isnan(values)])
+    known = np.sort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
     if not len(known):
         return (np.nan,) * len(points)
     places = (divmod(point * (len(known) - 1), 100) for point in points)
@@ -137,7 +144,7 @@ def sample(log: Log, splits: Iterable[Ints] = ()) -> Ints:
     share = min(SAMPLE_CASES / len(log), SAMPLE_EVENTS / max(log.events, 1))
     if share >= 1:
         return np.arange(len(log))
-    draws = np.random.default_rng(0).random(len(log), np.float32)
+    draws = np.random.default_rng(SEED).random(len(log), np.float32)
     chosen = draws < max(share, SAMPLE_OF_A_CLUSTER / len(log))
     for labels in splits:
         needed = SAMPLE_OF_A_CLUSTER / np.maximum(np.bincount(labels), 1)

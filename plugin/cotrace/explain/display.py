@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from cotrace.errors import counted
-from cotrace.explain.markup import Markup, table, tag
+from cotrace.explain.markup import Content, Markup, table, tag
 from cotrace.explain.profile import Example, Profile
 from cotrace.explain.wording import Phrase, join, number, percent, span
 from cotrace.text import printable
@@ -28,8 +28,8 @@ def fragment(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> Markup:
 
 def section(profile: Profile) -> Markup:
     """One cluster, in HTML."""
-    rows = [
-        (percent(d.inside), percent(d.outside), [d.trait.phrase, " ", tag("small", d.remark)])
+    rows: list[list[Content]] = [
+        [percent(d.inside), percent(d.outside), [d.trait.phrase, " ", tag("small", d.remark)]]
         for d in profile.differences
     ]
     return tag(

@@ -64,7 +64,8 @@ class Figures:
             self._holds[trait] = bits(trait.holds(values))
         for cluster in {cluster for cluster, _ in uses if measure.quantity}:
             inside: Flags = self._labels == cluster
-            self._medians[cluster, measure] = median(values[inside]), median(values[~inside])
+            own, others = values.compress(inside), values.compress(~inside)
+            self._medians[cluster, measure] = median(own), median(others)
 
 
 def _share(part: Ints, whole: Ints) -> float:

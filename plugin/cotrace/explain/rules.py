@@ -46,8 +46,10 @@ def conditions(table: Table, member: Ints, costs: Floats, *, either: bool) -> li
         beam = [_Partial((), union, start, 0, -np.inf, 0)]
         for _ in range(MOST_TERMS):
             grown = (longer for rule in beam for longer in _longer(rule, table, member, costs))
-            distinct = {frozenset(rule.rows): rule for rule in reversed(list(grown))}
-            beam = sorted(reversed(distinct.values()), key=lambda rule: -rule.score)[:BEAM]
+            distinct: dict[frozenset[int], _Partial] = {}
+            for rule in grown:
+                distinct.setdefault(frozenset(rule.rows), rule)
+            beam = sorted(distinct.values(), key=lambda rule: -rule.score)[:BEAM]
             found += [r for r in beam if r.recall >= LEAST_RECALL and r.score >= LEAST_SCORE]
     return [
         Condition(tuple(table.traits[row] for row in r.rows), r.either, r.score, r.recall)

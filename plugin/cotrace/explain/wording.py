@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cotrace.text import printable
 
-MINUTE, HOUR, DAY, YEAR = 60, 3600, 86400, 365 * 86400
+MINUTE, HOUR, DAY = 60, 3600, 86400
 _UNITS = ((DAY, 2, "days"), (HOUR, 1, "h"), (MINUTE, 1, "min"), (1, 1, "s"), (0.001, 0, "ms"))
 
 

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from cotrace.arrays import first_of_each
-from cotrace.explain.attributes import is_date, is_quantity, names_people
+from cotrace.explain.attributes import is_date, is_quantity, names_people, numbers
 from cotrace.log.columns import MISSING, Attributes, Column, joined
 from cotrace.log.model import Log
 
@@ -25,7 +25,7 @@ def anonymised(log: Log) -> Log:
     events = _masked(log.event_attributes, kept, roles.resource)
     return replace(
         log,
-        ids=Column(np.full(len(log), MISSING, np.int32), []),
+        ids=_empty(len(log)),
         activity=joined([events[key] for key in roles.activity])
         if has_people_in_activities(log)
         else log.activity,
@@ -57,12 +57,23 @@ def _masked(columns: Mapping[str, Column], kept: list[str], resource: str | None
         own = columns[key]
         if key == resource:
             return _numbered(own, "resource")
-        plain = all(name.lower() in _PLAIN for name in own.names)
-        if key in kept or plain or is_quantity(key, own.names) or is_date(own.names):
+        if key in kept or all(name.lower() in _PLAIN for name in own.names):
             return own
-        return _numbered(own, "value")
+        if is_date(own.names):
+            return _empty(len(own))
+        return _amounts(own) if is_quantity(key, own.names) else _numbered(own, "value")
 
     return Attributes({key: partial(column, key) for key in columns})
+
+
+def _empty(rows: int) -> Column:
+    return Column(np.full(rows, MISSING, np.int32), [])
+
+
+def _amounts(column: Column) -> Column:
+    """The numbers, without any words among them."""
+    words = np.isnan(numbers(column.names))
+    return Column.coded(np.where(words[column.codes], MISSING, column.codes), column.names)
 
 
 def _numbered(column: Column, noun: str) -> Column:

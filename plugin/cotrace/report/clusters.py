@@ -35,7 +35,7 @@ def cluster(profile: Profile, picture: Picture | None, hues: Colours, *, ids: bo
         "section.cluster",
         tag("h2.named", badge(number), tag("span", profile.title)),
         tag("p.lead", " · ".join(facts(profile))),
-        tag("div.pair", said, picture and figure(picture, f"cluster-{number}-map")),
+        tag("div.pair", said, figure(picture, f"cluster-{number}-map") if picture else None),
         _variants(profile, hues),
         _examples(profile, hues, ids),
         id=f"cluster-{number}",

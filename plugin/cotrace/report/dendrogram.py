@@ -7,24 +7,26 @@ import numpy as np
 
 from cotrace.arrays import Ints
 from cotrace.explain.markup import Markup, tag
-from cotrace.explain.wording import number
+from cotrace.explain.wording import number, percent
 from cotrace.report import palette
 from cotrace.report.parts import section
 from cotrace.selection.outcome import Tree
 
-MOST_TIPS = 32
+MOST_TIPS = 28
+STRAY = 0.015
+"""A branch with less than this share of every cluster is not drawn."""
 WIDTH, TOP, BASE, LEFT = 1000, 12, 230, 44
 PURE = 0.9
 
 
 def dendrogram(tree: Tree | None, labels: Ints) -> Markup | None:
-    """The section, if the run built a tree."""
+    """The section, if the run built a tree. `labels` are those of the tree's cases."""
     if tree is None or not len(tree.merges):
         return None
     drawing = _Drawing(tree, labels)
     lead = (
-        "Branches join at the edit distance between them. The largest are opened; under each tip "
-        "are the cluster that holds most of its cases, and the number of its cases."
+        "Branches join at the edit distance between them. Only the larger ones are drawn; each tip "
+        "gives the cluster that holds most of its cases, and its share of all cases."
     )
     picture = tag("svg.tree", drawing.axis(), drawing.shapes, viewBox=f"0 0 {WIDTH} {BASE + 48}")
     return section("hierarchy", "The hierarchy", lead, picture)
@@ -35,13 +37,13 @@ class _Drawing:
         self._leaves, k = len(tree.merges) + 1, int(labels.max()) + 1
         self._children = tree.merges[:, :2].astype(int).tolist()
         self._heights = tree.merges[:, 2]
-        self._highest = float(self._heights.max()) or 1.0
         cells = np.bincount(tree.leaves.astype(np.int64) * k + labels, minlength=self._leaves * k)
         self._cases = np.zeros((2 * self._leaves - 1, k), np.int64)
         self._cases[: self._leaves] = cells.reshape(-1, k)
         for node, (left, right) in enumerate(self._children, self._leaves):
             self._cases[node] = self._cases[left] + self._cases[right]
         self._opened = self._largest()
+        self._highest = float(max([0, *(self._heights[n - self._leaves] for n in self._opened)]))
         self._tips = 0
         self.shapes: list[Markup] = []
         self._draw(len(self._cases) - 1)
@@ -50,13 +52,10 @@ class _Drawing:
         for height in (0, self._highest / 2, self._highest):
             y = self._y(height)
             yield tag("line", x1=LEFT, x2=WIDTH, y1=y, y2=y, stroke=palette.RULE)
-            yield tag("text", number(height), x=LEFT / 2 - 2, y=y + 4)
+            yield tag("text", number(height, 2), x=LEFT / 2 - 2, y=y + 4)
 
     def _largest(self) -> set[int]:
-        """The branches to open: first those that hold several clusters, then the largest.
-
-        A chain of strays that leave one by one is passed over, and counted with its branch.
-        """
+        """The branches to open: first those that hold several clusters, then the largest."""
         opened: set[int] = set()
         waiting = [(0.0, len(self._cases) - 1)]
         while waiting and len(opened) < MOST_TIPS - 1:
@@ -75,7 +74,7 @@ class _Drawing:
             pair = self._children[node - self._leaves]
             small, large = sorted(pair, key=lambda child: self._cases[child].sum())
             cases = self._cases[small]
-            if (cases * 200 >= np.maximum(self._cases[-1], 1) * 3).any():
+            if (cases >= STRAY * np.maximum(self._cases[-1], 1)).any():
                 break
             node = large
         return node
@@ -99,13 +98,11 @@ class _Drawing:
         self._tips += 1
         cases = self._cases[node]
         cluster = int(cases.argmax()) + 1
-        colour, size = palette.cluster(cluster), int(cases.sum())
+        colour, share = palette.cluster(cluster), cases.sum() / self._cases[-1].sum()
         self.shapes += [
             tag("circle", cx=x, cy=BASE + 10, r=10, fill=colour),
             tag("text", str(cluster), x=x, y=BASE + 14, style=f"fill:{palette.ink_on(colour)}"),
-            tag(
-                "text", str(size) if size < 1000 else f"{number(size / 1000, 2)}k", x=x, y=BASE + 38
-            ),
+            tag("text", percent(share), x=x, y=BASE + 38),
         ]
         return x
 
@@ -114,4 +111,4 @@ class _Drawing:
         return palette.cluster(int(cases.argmax()) + 1 if cases.max() >= PURE * cases.sum() else 0)
 
     def _y(self, height: float) -> float:
-        return BASE - (BASE - TOP) * float(height) / self._highest
+        return BASE - (BASE - TOP) * float(height) / (self._highest or 1)

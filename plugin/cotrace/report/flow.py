@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cotrace.arrays import Flags, Floats, Ints, runs
-from cotrace.explain.cases import Cases, Steps, median
+from cotrace.explain.cases import SEED, Cases, Steps, median
 from cotrace.log.sequences import Sequences
 
 TIMED_EVENTS = 250_000
@@ -62,7 +62,7 @@ class Group:
         self._steps = Steps.of(self._flows)
         self.names = self._flows.names
         weights = self._weights[self._flows.owners]
-        self.events = np.bincount(self._flows.codes, weights, len(self.names))
+        self.events = _sums(self._flows.codes, weights, len(self.names))
 
     @cached_property
     def path_count(self) -> int:
@@ -102,7 +102,7 @@ class Group:
     def _matrix(self, steps: Steps, place: Ints) -> Floats:
         size = int(place[-1]) + 2
         cells = place[steps.sources] * size + place[steps.targets]
-        return np.bincount(cells, self._weights[steps.owners], size * size).reshape(size, size)
+        return _sums(cells, self._weights[steps.owners], size * size).reshape(size, size)
 
     @cached_property
     def _timed(self) -> tuple[Sequences, Floats]:
@@ -110,7 +110,7 @@ class Group:
         log, rows = self.cases.log, self.rows
         if (share := TIMED_EVENTS / max(self.events.sum(), 1)) < 1:
             size = max(1, round(share * len(rows)))
-            rows = np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+            rows = np.sort(np.random.default_rng(SEED).choice(rows, size, replace=False))
         traces = log.traces.take(rows)
         return traces, self.cases.seconds[runs(log.offsets[rows], traces.lengths)]
 
@@ -133,6 +133,10 @@ class _Waits:
     def median(self, cell: int) -> float:
         start, stop = np.searchsorted(self.cells, np.array([cell, cell + 1], self.cells.dtype))
         return round(median(self.gaps[start:stop]), 3)
+
+
+def _sums(places: Ints, weights: Ints, size: int) -> Floats:
+    return np.bincount(places, weights, size).astype(float)
 
 
 def _covering(counts: Floats, share: float) -> Ints:

@@ -19,6 +19,8 @@ from cotrace.report.flow import Detail, Flow, Group, Path
 WHOLE = Detail(activities=24, paths=56, share=0.99, room=(1300, 1250))
 SKETCH = Detail(activities=14, paths=18, share=0.95, room=(680, 900))
 FULL = Detail(activities=18, paths=32, share=0.99, room=(980, 1300))
+OWNED = 2 / 3
+"""In the whole log, an activity has the colour of a cluster with this share of its events."""
 CROWDED = 44
 """A map with more paths has figures on its most frequent ones only."""
 MARKED_RATE, MARKED_RATIO, MARKED_SHARE_RATIO = 0.3, 2.5, 1.5
@@ -56,12 +58,13 @@ class Atlas:
 
     def whole(self) -> Picture:
         """The whole log, with the activities that belong to one cluster in its colour."""
-        owners: dict[int, list[int]] = {}
-        for number, codes in enumerate(self._marked, 1):
-            for code in codes:
-                owners.setdefault(code, []).append(number)
-        marks = {code: numbers[0] for code, numbers in owners.items() if len(numbers) == 1}
         group = self._groups[0]
+        marks = {
+            code: number
+            for number, codes in enumerate(self._marked, 1)
+            for code in codes
+            if self._groups[number].events[code] > OWNED * group.events[code]
+        }
         return _fitted(group, WHOLE, [], marks)
 
     def cluster(self, number: int, detail: Detail) -> Picture:

@@ -24,14 +24,15 @@ def bar(share: float, colour: str) -> Markup:
 
 def strip(titles: Sequence[Phrase], sizes: Sequence[int]) -> Markup:
     """A split's clusters in a row, wider the larger they are."""
+    shares = [size / sum(sizes) for size in sizes]
     parts = (
         tag(
             "li",
-            tag("b", percent(size / sum(sizes))),
+            tag("b", percent(share)),
             tag("span", title),
-            style=f"flex-grow:{size};border-color:{palette.cluster(number)}",
+            style=f"flex-grow:{share + 1 / len(sizes):.3f};border-color:{palette.cluster(number)}",
         )
-        for number, (title, size) in enumerate(zip(titles, sizes, strict=True), 1)
+        for number, (title, share) in enumerate(zip(titles, shares, strict=True), 1)
     )
     return tag("ol.strip", parts)
 

@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from cotrace.explain.markup import Content, Markup, table, tag
 from cotrace.explain.profile import Profile
-from cotrace.explain.wording import DAY, HOUR, MINUTE, YEAR, number, span, time_unit
+from cotrace.explain.wording import DAY, HOUR, MINUTE, number, span, time_unit
 from cotrace.report import palette
 from cotrace.report.parts import badge, section
 
-_TICKS = {
-    **{0.001: "1 ms", 0.03: "30 ms", 1: "1 s", 10: "10 s", MINUTE: "1 min", 10 * MINUTE: "10 min"},
-    **{HOUR: "1 h", 6 * HOUR: "6 h", DAY: "1 day", 7 * DAY: "1 week", 30 * DAY: "30 days"},
-    **{90 * DAY: "90 days", YEAR: "1 year", 3 * YEAR: "3 years", 10 * YEAR: "10 years"},
-}
+_TICKS = (
+    *(0.001, 0.01, 0.1, 1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY),
+    *(days * DAY for days in (3, 10, 30, 100, 300, 1000, 3000)),
+)
 Scale = Callable[[float], float]
 
 
@@ -52,9 +51,9 @@ def _logarithmic(shortest: float, longest: float) -> tuple[Scale, dict[float, st
         return 0.03 + 0.94 * math.log(max(seconds, low) / low) / math.log(longest / low)
 
     ticks: dict[float, str] = {}
-    for at, text in _TICKS.items():
+    for at in _TICKS:
         if low <= at <= longest and scale(at) - max(map(scale, ticks), default=-1) > 0.1:
-            ticks[at] = text
+            ticks[at] = span(at)
     return scale, ticks
 
 
