@@ -22,7 +22,7 @@ class Contents:
     times: Times
     event_attributes: Mapping[str, Column]
     case_attributes: Mapping[str, Column]
-    keys: Keys = Keys()
+    keys: Keys = field(default_factory=Keys)
     classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     origin: Origin | None = None

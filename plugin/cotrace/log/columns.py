@@ -66,6 +66,8 @@ class Column:
 
 def joined(columns: Sequence[Column]) -> Column:
     """Join the columns' values with `+`, as an XES classifier does; no row is missing."""
+    if len(columns) == 1 and columns[0].codes.min(initial=0) != MISSING:
+        return columns[0]
     codes = columns[0].codes + 1
     names = ["", *columns[0].names]
     for column in columns[1:]:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,7 +17,8 @@ from cotrace.log import limits
 from cotrace.progress import Progress
 
 PACKINGS = (".gz", ".zip")
-_DAMAGE = (
+_GzipFile: Any = igzip.IGzipFile
+_DAMAGE: tuple[Any, ...] = (
     EOFError,
     igzip.BadGzipFile,
     isal_zlib.error,
@@ -54,8 +54,11 @@ class Unpacked:
 
     def whole(self) -> bytes:
         """All of the content."""
+        if not self.packing:
+            return self.read(os.fstat(self.file.fileno()).st_size)
         buffer = io.BytesIO()
-        shutil.copyfileobj(self, buffer, 1 << 22)
+        while chunk := self.read(1 << 22):
+            buffer.write(chunk)
         return buffer.getvalue()
 
 
@@ -75,7 +78,7 @@ def unpacked(path: Path, progress: Progress, *, archives: tuple[str, ...]) -> It
             raise InputError("it is empty; export the log again")
         file.seek(0)
         if magic.startswith(b"\x1f\x8b"):
-            yield Unpacked(suffix, ".gz", igzip.IGzipFile(fileobj=file), file, progress)
+            yield Unpacked(suffix, ".gz", _GzipFile(fileobj=file), file, progress)
         elif magic.startswith((b"PK\3\4", b"PK\5\6")) and path.suffix.lower() not in archives:
             archive = open_archive(file)
             member = _only_member(archive)
@@ -120,7 +123,7 @@ def packed(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stream: Any = stack.enter_context(path.open("wb"))
         if packing == ".gz":
-            stream = stack.enter_context(igzip.IGzipFile(fileobj=stream, mode="wb", mtime=0))
+            stream = stack.enter_context(_GzipFile(fileobj=stream, mode="wb", mtime=0))
         elif packing == ".zip":
             archive = zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
             member = stack.enter_context(archive).open(path.stem, "w", force_zip64=True)

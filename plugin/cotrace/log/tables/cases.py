@@ -1,8 +1,8 @@
 """From a table and its layout to cases of ordered events, whose sublogs are the table's rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from cotrace.errors import InputError, counted
 from cotrace.log.assemble import Contents
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Keys, Log
-from cotrace.log.tables import dates
+from cotrace.log.tables import coding, dates
 from cotrace.log.tables.clocks import Clock
-from cotrace.log.tables.fields import Field, declared, inferred
+from cotrace.log.tables.fields import Field, declared, inferred, local
 from cotrace.log.tables.flat import Fields, is_text
 from cotrace.log.tables.layout import Layout
 from cotrace.log.tables.names import case_key
 from cotrace.log.tables.table import Table
+from cotrace.parallel import thread_map
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,62 +46,78 @@ class TableOrigin:
 
     def fields(self, log: Log) -> tuple[Fields, Fields]:
         """A sublog's attributes, each of the type that it has throughout the table."""
-        rows = pl.Series(self.rows(log))
+        rows = self.rows(log)
         cases = {
-            key: self.field(name)[pl.Series(cells[log.positions])]
+            key: self.field(name, cells[log.positions])
             for key, (name, cells) in self.case_cells.items()
         }
-        events = {name: self.field(name)[rows] for name in log.event_attributes}
-        if (clock := self.layout.time) and len(clock.columns) == 1:
-            times = self.field(clock.name)[rows]
-            if times.values.count() == log.events - np.isnat(log.times).sum():
-                events[clock.name] = times
+        names = (name for name in log.event_attributes if name not in self.layout.names)
+        events = {name: self.field(name, rows) for name in names}
+        if self.layout.time:
+            events[self.layout.time.name] = self._times(self.layout.time, rows, log.times)
         return cases, events
 
-    def field(self, name: str) -> Field:
-        """A whole column with its type. Times keep their UTC offsets where ISO 8601 gives them."""
-        layout, table = self.layout, self.table
-        for clock in (layout.time, layout.start):
-            if clock and clock.name == name:
-                return _time_field(table, clock)
-        roles = (layout.case, layout.activity, layout.lifecycle, *layout.resources)
-        is_name = name in roles or is_text(name, Keys())
-        if not is_name and name not in table.untyped:
-            return declared(table.typed[name])
-        codes, texts = table.coded(name)
-        texts = texts.extend_constant(None, 1)
-        return (Field("string", texts) if is_name else inferred(texts))[pl.Series(codes)]
+    def field(self, name: str, rows: Ints) -> Field:
+        """Some rows of a column, or of a clock's columns, with the column's type."""
+        for clock in self.layout.clocks:
+            if clock.name == name:
+                return self._times(clock, rows, clock.times(self.table, rows))
+        is_name = name in self.layout.names or is_text(name, Keys())
+        if not is_name and name not in self.table.untyped:
+            return declared(self.table.typed[name])[rows]
+        if name not in self._coded:
+            codes, texts = self.table.coded(name)
+            texts = texts.extend_constant(None, 1)
+            self._coded[name] = codes, Field("string", texts) if is_name else inferred(texts)
+        codes, values = self._coded[name]
+        return values[codes[rows]]
+
+    def _times(self, clock: Clock, rows: Ints, times: Times) -> Field:
+        values = self.table.frame[clock.columns[-1]].gather(rows)
+        if zone := getattr(values.dtype, "time_zone", None):
+            return Field("date", pl.Series(times).dt.convert_time_zone(zone))
+        return local(times, dates.zones(values))
+
+    @cached_property
+    def _coded(self) -> dict[str, tuple[Ints, Field]]:
+        return {}
 
 
 def contents(table: Table, layout: Layout) -> Contents:
     """Group the rows into cases, in order of first appearance, each with its rows by time."""
-    codes, ids = table.coded(layout.case)
-    _check_ids(table, layout, codes)
-    first_rows = first_of_each(codes)
-    cases = np.argsort(first_rows).astype(np.int32)
-    places = np.empty_like(cases)
-    places[cases] = np.arange(len(cases))
-    owners = places[codes]
-    times, ties, notices = _times(table, layout)
+    jobs: list[Callable[[Table, Layout], Any]] = [_cases, _times]
+    (named, owners, first_rows), (times, ties, notices) = thread_map(
+        lambda job: job(table, layout), jobs
+    )
     origin = TableOrigin(
         table=table,
         layout=layout,
         order=_order(owners, times, ties),
         offsets=offsets_of(np.bincount(owners)),
-        case_cells=_case_cells(table, layout, owners, first_rows[cases]),
+        case_cells=_case_cells(table, layout, owners, first_rows),
     )
-    named = Column(cases, ids.to_list())
     own = {key: partial(_column, table, *cells) for key, cells in origin.case_cells.items()}
     return Contents(
         ids=named,
         offsets=origin.offsets,
         times=times[origin.order],
         event_attributes=_event_attributes(origin),
-        case_attributes=Attributes({Keys.case: partial(Column, cases, named.names), **own}),
+        case_attributes=Attributes({Keys.case: partial(Column, named.codes, named.names), **own}),
         keys=_keys(layout),
         notices=(*table.notices, *layout.notices, *notices),
         origin=origin,
     )
+
+
+def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
+    """The cases' ids in order of first appearance, each row's case, and each case's first row."""
+    codes, ids = table.coded(layout.case)
+    _check_ids(table, layout, codes)
+    first_rows = np.sort(first_of_each(codes))
+    cases = codes[first_rows]
+    places = np.empty_like(cases)
+    places[cases] = np.arange(len(cases))
+    return Column(cases, ids.to_list()), places[codes], first_rows
 
 
 def _keys(layout: Layout) -> Keys:
@@ -128,16 +145,18 @@ def _check_ids(table: Table, layout: Layout, codes: Ints) -> None:
         bare = bare.filter(cells.gather(bare).is_null()) if len(bare) else bare
     if len(bare):
         raise InputError(
-            f"{table.place(bare[0])} holds only {table.frame[layout.case][bare[0]]!r}, which is not "
-            "an event; complete the row or delete it"
+            f"{table.place(bare[0])} holds only {table.frame[layout.case][bare[0]]!r}, which is "
+            "not an event; complete the row or delete it"
         )
 
 
 def _times(table: Table, layout: Layout) -> tuple[Times, list[Ints], list[str]]:
     """Each row's time, the keys that order rows of the same time, and notices."""
-    times = np.full(table.frame.height, np.datetime64("NaT"), "datetime64[us]")
-    times = layout.time.times(table) if layout.time else times
-    ties, notices = [], []
+    if layout.time is None:
+        return np.full(table.frame.height, np.datetime64("NaT"), "datetime64[us]"), [], []
+    times = layout.time.times(table)
+    ties: list[Ints] = []
+    notices = []
     if layout.sorting:
         ranks = dates.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
         ties.append(ranks.rank("dense").fill_null(0).to_numpy().astype(np.int64))
@@ -148,17 +167,19 @@ def _times(table: Table, layout: Layout) -> tuple[Times, list[Ints], list[str]]:
         ties.append(np.where(np.isnat(starts), times, starts).view(np.int64))
         if running.any():
             notices.append(f"{counted(int(running.sum()), 'event')} without an end took the start")
-    return times, ties if layout.time else [], notices
+    return times, ties, notices
 
 
 def _order(owners: Ints, times: Times, ties: list[Ints]) -> Ints:
     """The rows by case, then time, then `ties`. A row without a time stays after the one before."""
-    rows = (np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF).astype(
-        np.int32
-    )
-    owners, keys = owners[rows], [key[rows] for key in (times.view(np.int64), *ties)]
+    rows = np.arange(len(owners), dtype=np.int32)
+    keys = [times.view(np.int64), *ties]
+    if (owners[1:] < owners[:-1]).any():
+        packed = np.sort(owners.astype(np.int64) << 32 | rows)
+        owners, rows = (packed >> 32).astype(np.int32), packed.astype(np.int32)
+        keys = [key[rows] for key in keys]
     same = owners[1:] == owners[:-1]
-    untimed = np.isnat(times)[rows]
+    untimed = np.isnat(keys[0].view(times.dtype))
     if untimed.any():
         leads = ~untimed | np.concatenate([[True], ~same])
         leader = np.maximum.accumulate(np.where(leads, np.arange(len(rows)), 0))
@@ -167,10 +188,21 @@ def _order(owners: Ints, times: Times, ties: list[Ints]) -> Ints:
     for key in keys:
         unsorted[owners[1:][same & (key[1:] < key[:-1])]] = True
         same &= key[1:] == key[:-1]
-    moving = np.flatnonzero(unsorted[owners])
-    frame = pl.DataFrame({str(i): key[moving] for i, key in enumerate([owners, *keys, rows])})
-    rows[moving] = frame.sort(frame.columns)[:, -1].to_numpy()
+    if unsorted.any():
+        moving = np.flatnonzero(unsorted[owners])
+        rows[moving] = rows[moving[_sorting(owners[moving], [key[moving] for key in keys])]]
     return rows
+
+
+def _sorting(owners: Ints, keys: list[Ints]) -> Ints:
+    """The stable order by `keys` within each run of one owner. Runs of one length sort together."""
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    lengths = np.diff(starts, append=len(owners))
+    order = np.empty(len(owners), np.int64)
+    for length in np.flatnonzero(np.bincount(lengths)):
+        places = starts[lengths == length, None] + np.arange(length)
+        order[places] = places[:, :1] + np.lexsort([key[places] for key in reversed(keys)])
+    return order
 
 
 def _case_cells(
@@ -178,8 +210,7 @@ def _case_cells(
 ) -> dict[str, tuple[str, Ints]]:
     """The columns that are marked as case attributes and do have one value a case."""
     found: dict[str, tuple[str, Ints]] = {}
-    clocks = (c for clock in (layout.time, layout.start) if clock for c in clock.columns)
-    taken = {layout.case, layout.activity, layout.lifecycle, *layout.resources, *clocks}
+    taken = {*layout.names, *layout.dated}
     for cells in table.frame:
         key = case_key(cells.name)
         if key and key != Keys.case and key not in found and cells.name not in taken:
@@ -194,8 +225,7 @@ def _case_cells(
 
 def _event_attributes(origin: TableOrigin) -> Attributes:
     layout, table = origin.layout, origin.table
-    used = {layout.case, *(name for name, _ in origin.case_cells.values())}
-    used.update(c for clock in (layout.time, layout.start) if clock for c in clock.columns)
+    used = {layout.case, *layout.dated, *(name for name, _ in origin.case_cells.values())}
     used.discard(layout.activity)
     makers = {
         name: partial(_column, table, name, origin.order)
@@ -213,15 +243,5 @@ def _column(table: Table, name: str, rows: Ints) -> Column:
 
 
 def _start_column(origin: TableOrigin, name: str) -> Column:
-    starts = origin.field(name).text().to_frame(name)
-    return _column(Table(frame=starts, header=[name], numbers=origin.order), name, origin.order)
-
-
-def _time_field(table: Table, clock: Clock) -> Field:
-    if len(clock.columns) == 1:
-        values = table.frame[clock.name]
-        if values.dtype in (pl.Datetime, pl.Date):
-            return Field("date", values)
-        if clock.format == "%Y-%m-%d" and (found := inferred(dates.present(values))).kind == "date":
-            return found
-    return Field("date", pl.Series(clock.times(table)).dt.replace_time_zone("UTC"))
+    codes, texts = coding.coded(origin.field(name, origin.order).text())
+    return Column(codes, texts.to_list())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from cotrace.arrays import Times
+from cotrace.arrays import Ints, Times
 from cotrace.errors import InputError, spell
 from cotrace.log.tables import dates
 from cotrace.log.tables.fields import as_text
@@ -29,12 +29,11 @@ class Clock:
         """The columns' names as one."""
         return " + ".join(self.columns)
 
-    def times(self, table: Table) -> Times:
-        """Each row's time, NaT where it has none."""
+    def times(self, table: Table, rows: Ints | None = None) -> Times:
+        """The time of each row, or of these `rows`; NaT where there is none."""
         values = joined(table, self.columns)
-        format = self.format
-        if format == dates.TYPED and values.dtype not in (pl.Datetime, pl.Date):
-            format = "%Y-%m-%d"
+        values = values if rows is None else values.gather(rows)
+        format = "%Y-%m-%d" if self.format == dates.TYPED else self.format
         times = dates.parse(values, format)
         bad = dates.unread(values, times)
         if len(bad):
@@ -164,7 +163,7 @@ def _not_a_date(
     shown = "a year before 1000 or after 9999" if typed else repr(as_text(cell)[0][:60])
     like = f" in the column's format, {format}" if format and not typed else ""
     return InputError(
-        f"{table.place(row)} has {shown} in the column {name!r}, which is not a date{like}; correct "
-        f"it, give the format with {spell('date_format')}, or choose a column with "
+        f"{table.place(row)} has {shown} in the column {name!r}, which is not a date{like}; "
+        f"correct it, give the format with {spell('date_format')}, or choose a column with "
         f"{spell('time_column')}"
     )

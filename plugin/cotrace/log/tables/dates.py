@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from cotrace.arrays import Ints, Times
+from cotrace.log.tables import coding
 from cotrace.log.tables.fields import ABSENT, as_text
 
 UNITS = {
@@ -23,11 +24,16 @@ UNITS = {
 TYPED = "typed"
 """The format of a column that holds times, not text or numbers."""
 
-_EXCEL_EPOCH = 25_569
+EXCEL_EPOCH = 25_569
+"""Excel's serial number for 1 January 1970."""
+
+_QUICK_ROUNDS = 4
+_NO_TIME = np.iinfo(np.int64).min
+_OFFSET = r"([+-])([01][0-9])(?::?([0-5][0-9]))?"
 _EARLIEST, _LATEST = np.array(["1000", "9999-12-31T23:59:59"], "datetime64[us]").view(np.int64)
 _CLOCK = re.compile(
     r"(?P<gap>[T_]|,? +)\d\d?(?P<mark>[:.])\d\d(?P<seconds>[:.]\d\d(?P<fraction>\.\d+)?)?"
-    r"(?P<noon> ?[AaPp][Mm])?(?P<zone> ?(UTC|GMT))?(?P<offset> ?(Z|[+-]\d\d(:?\d\d)?))?$"
+    r"(?P<noon> ?[AaPp][Mm])?(?P<zone> ?(UTC|GMT))?(?P<offset> ?(Z|" + _OFFSET + "))?$"
 )
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:([T _]?)\d{4}(\d\d)?(Z?))?")
 _WEEKDAY = re.compile(r"(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*(?=[, ])")
@@ -67,13 +73,25 @@ def formats_for(values: pl.Series) -> list[str]:
 def parse(values: pl.Series, format: str) -> Times:
     """UTC times, NaT for a missing value. From the first one that does not fit, any may be NaT."""
     if values.dtype in (pl.Datetime, pl.Date):
-        moments = values.dt.epoch("us")
+        moments = _array(values.dt.epoch("us"))
     elif format in UNITS:
-        moments = _counted(values, format)
+        moments = _array(_counted(values, format))
     else:
         moments = _written(as_text(values), format)
-    moments = moments.set(~moments.is_between(int(_EARLIEST), int(_LATEST)).fill_null(True), None)
-    return moments.fill_null(np.iinfo(np.int64).min).to_numpy().view("datetime64[us]")
+    moments[(moments < _EARLIEST) | (moments > _LATEST)] = _NO_TIME
+    return moments.view("datetime64[us]")
+
+
+def zones(values: pl.Series) -> Ints:
+    """The UTC offset in minutes that each value ends in, 0 where it has none."""
+    if values.dtype != pl.String:
+        return np.zeros(len(values), np.int16)
+    ends = values.str.strip_chars_end().str.tail(6)
+    ends = ends.filter(timed := (values.str.len_bytes() > len("2024-12-31 23:59")).fill_null(False))
+    codes, distinct = coding.coded(ends.str.extract(_OFFSET + "$", 0))
+    minutes = np.zeros(len(values), np.int16)
+    minutes[timed.to_numpy()] = np.array([*map(_minutes, distinct), 0])[codes]
+    return minutes
 
 
 def unread(values: pl.Series, times: Times) -> Ints:
@@ -81,7 +99,7 @@ def unread(values: pl.Series, times: Times) -> Ints:
     rows = np.flatnonzero(np.isnat(times))
     rest = values.gather(rows)
     found = rest if values.dtype in (pl.Datetime, pl.Date) else present(rest)
-    return rows[found.is_not_null().to_numpy()]
+    return rows[np.flatnonzero(found.is_not_null().to_numpy())]
 
 
 def present(values: pl.Series) -> pl.Series:
@@ -108,46 +126,80 @@ def _patterns(date: str) -> list[str]:
     ]
 
 
-def _with_clock(format: str, value: str) -> str:
-    """Complete a date's pattern with the time of day that `value` has."""
-    clock = _CLOCK.search(value[:100])
+def _with_clock(format: str, value: str, *, exact: bool = False) -> tuple[str, str]:
+    """Complete a date's pattern with the time of day that `value` has.
+
+    An `exact` pattern has the value's number of decimals, and its offset as mere text, which is
+    also returned. Polars reads such a pattern several times as fast.
+    """
+    clock = _CLOCK.search(value) if len(value) < 100 else None
     if clock is None or re.search("%[HIkTRXcs+]", format):
-        return format
-    mark, noon = clock["mark"], clock["noon"] or ""
-    return "".join(
-        [
-            f"{format}{clock['gap']}{'%I' if noon else '%H'}{mark}%M",
-            f"{mark}%S" * bool(clock["seconds"]) + "%.f" * bool(clock["fraction"]),
-            noon and noon[:-2] + "%p",
-            clock["zone"] or "",
-            "%#z" * bool(clock["offset"]),
-        ]
-    )
+        return format, ""
+    mark, noon, offset = clock["mark"], clock["noon"] or "", clock["offset"] or ""
+    decimals = len(clock["fraction"] or ".") - 1
+    parts = [
+        f"{format}{clock['gap']}{'%I' if noon else '%H'}{mark}%M",
+        f"{mark}%S" * bool(clock["seconds"]),
+        f".%{decimals}f" if exact and decimals in (3, 6, 9) else "%.f" * bool(decimals),
+        noon and noon[:-2] + "%p",
+        clock["zone"] or "",
+        offset if exact else "%#z" * bool(offset),
+    ]
+    return "".join(parts), offset * exact
 
 
-def _written(text: pl.Series, format: str) -> pl.Series:
+def _written(text: pl.Series, format: str) -> Ints:
     """Microseconds for dates as text: all values like the first, then those like the next left."""
-    moments = _strptime(text, _with_clock(format, text.first(ignore_nulls=True) or ""))  # type: ignore[arg-type]
-    rows = (moments.is_null() & text.is_not_null()).arg_true()
+    moments = _written_alike(text, format)
+    rows = np.flatnonzero(moments == _NO_TIME)
     rest = present(text.gather(rows)).str.replace_all("[\xa0\u202f]", " ")
     rest = rest.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
-    rows, rest = rows.filter(rest.is_not_null()), rest.drop_nulls()
+    rows, rest = rows[rest.is_not_null().to_numpy()], rest.drop_nulls()
     while len(rest):
-        found = _strptime(rest, _with_clock(format, rest[0]))
+        found = _strptime(rest, _with_clock(format, rest[0])[0])
         if found[0] is None:
             break
-        moments = moments.scatter(rows, found)
-        rows, rest = rows.filter(found.is_null()), rest.filter(found.is_null())
+        moments[rows] = _array(found)
+        rows, rest = rows[found.is_null().to_numpy()], rest.filter(found.is_null())
     return moments
+
+
+def _written_alike(text: pl.Series, format: str) -> Ints:
+    """Read the values that are of the same length and offset as one of a few early ones."""
+    moments = np.full(len(text), _NO_TIME)
+    lengths, left = text.str.len_bytes(), text.is_not_null()
+    for _ in range(_QUICK_ROUNDS):
+        if not left.any():
+            break
+        first = text[left.arg_max() or 0]
+        exact, offset = _with_clock(format, first, exact=True)
+        alike = left & (lengths == len(first.encode()))
+        alike = alike & text.str.ends_with(offset) if offset else alike
+        found = _strptime(text.filter(alike), exact)
+        found = found - _minutes(offset) * 60_000_000 if offset else found
+        if len(found) == len(text):
+            return _array(found)
+        moments[alike.to_numpy()] = _array(found)
+        left &= ~alike
+    return moments
+
+
+def _minutes(offset: str) -> int:
+    found = re.search(_OFFSET, offset)
+    return int(f"{found[1]}1") * (60 * int(found[2]) + int(found[3] or 0)) if found else 0
+
+
+def _array(moments: pl.Series) -> Ints:
+    return moments.fill_null(_NO_TIME).to_numpy(writable=True)
 
 
 def _strptime(text: pl.Series, format: str) -> pl.Series:
     moments = pl.first().str.to_datetime(format, time_unit="us", strict=False, cache=False)
     try:
-        query = text.to_frame().lazy().select(moments.dt.epoch("us"))
+        query = text.to_frame().lazy().select(moments.to_physical())
         return query.collect(engine="streaming").to_series()
     except pl.exceptions.PolarsError:  # the pattern itself is unusable
-        return pl.Series([None], dtype=pl.Int64).new_from_index(0, len(text))
+        return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
 
 
 def _numbers(values: pl.Series) -> pl.Series:
@@ -168,7 +220,7 @@ def _unit(numbers: pl.Series) -> str:
 def _counted(values: pl.Series, unit: str) -> pl.Series:
     numbers = _numbers(values)
     if unit == "excel":  # a serial date is exact to the millisecond only
-        moments = ((numbers - _EXCEL_EPOCH) * UNITS[unit][1] / 1000).round() * 1000
+        moments = ((numbers - EXCEL_EPOCH) * UNITS[unit][1] / 1000).round() * 1000
     else:
         moments = (numbers * UNITS[unit][1]).round()
     return moments.cast(pl.Int64, strict=False)

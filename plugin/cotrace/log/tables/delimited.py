@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from cotrace.errors import InputError, spell
@@ -19,8 +20,8 @@ from cotrace.log.tables.table import Dialect, Table
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 1 << 20
+_SCANNED = 1 << 17
 _ROWS_AT_ONCE = 100_000
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def read(data: bytes, options: ReadOptions) -> Table:
@@ -30,8 +31,9 @@ def read(data: bytes, options: ReadOptions) -> Table:
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
     separator, top = _top(data, options)
     *above, header = top
-    limits.check_shape(data.count(b"\n") + 1, len(header), len(data))
-    table = Table.of(_body(data, separator, top), header, first=len(top) + 1)
+    body = _strict_body(data, separator, top)
+    body = _loose_body(data, separator, top) if body is None else body
+    table = Table.of(body, header, first=len(top) + 1)
     _check_lengths(table, len(data))
     line_end = "\r\n" if b"\r\n" in data[:_SAMPLE] else "\n"
     dialect = Dialect(separator=separator, line_end=line_end, encoding=encoding)
@@ -69,7 +71,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"line {line} is not {encoding} text; name the file's encoding with {spell('encoding')} "
+            f"line {line} is not {encoding} text; name its encoding with {spell('encoding')} "
             "(Excel writes cp1252 in Western Europe and the Americas, and utf-16 for Unicode text)"
         ) from None
     if encoding == "utf-8" and not marked:
@@ -79,7 +81,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 def _top(data: bytes, options: ReadOptions) -> tuple[str, list[list[str]]]:
     """The separator, and the rows down to the header."""
-    sample = data[:_SAMPLE].decode(errors="ignore")
+    start = b"\n".join(data[:_SAMPLE].split(b"\n", 20 * ROWS_SEARCHED)[: 20 * ROWS_SEARCHED])
+    sample = start.decode(errors="ignore")
     if not sample.strip():
         raise InputError("it is empty; export the log again")
     found = []
@@ -98,31 +101,44 @@ def _top(data: bytes, options: ReadOptions) -> tuple[str, list[list[str]]]:
     return separator, top
 
 
-def _body(data: bytes, separator: str, top: list[list[str]]) -> pl.DataFrame:
-    """The rows below the header.
+def _strict_body(data: bytes, separator: str, top: list[list[str]]) -> pl.DataFrame | None:
+    """The rows below the header, or None unless the file follows RFC 4180, as Polars needs."""
+    lines, lone_returns = _line_ends(data)
+    limits.check_shape(lines, len(top[-1]), len(data))
+    if lone_returns or any("\n" in cell for row in top for cell in row):
+        return None
+    try:
+        body = _parsed(data, separator, len(top[-1]), skip=len(top))
+    except pl.exceptions.PolarsError:
+        return None
+    if b'"' not in data:
+        return body
+    # Polars joins the lines between two stray quotes, and takes a quote after a space as text.
+    if body.height + len(top) != lines:
+        return body if _is_quoted_strictly(data, separator) else None
+    spaced = (cells.filter(cells.str.starts_with(" ")).str.contains('^ +"') for cells in body)
+    return None if any(cells.any() for cells in spaced) else body
 
-    Polars takes only CSV that follows RFC 4180. Anything looser is first written again by
-    Python's reader, which also says where a file is beyond reading.
-    """
+
+def _loose_body(data: bytes, separator: str, top: list[list[str]]) -> pl.DataFrame:
+    """The rows as Python's more lenient reader sees them; it also says where a file is broken."""
     width = len(top[-1])
-    if _looks_strict(data, separator, top):
-        try:
-            return _parsed(data, separator, width, skip=len(top))
-        except pl.exceptions.PolarsError:
-            pass
     strict = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     csv.writer(strict, delimiter=separator).writerows(_rows(data, separator, width, len(top)))
     strict.seek(0)
     return _parsed(strict.buffer.read(), separator, width, skip=1)
 
 
-def _looks_strict(data: bytes, separator: str, top: list[list[str]]) -> bool:
-    """Whether the file is free of the forms that Polars would misread without an error."""
-    if any("\n" in cell for row in top for cell in row):
-        return False
-    if b"\r" in data and _LONE_RETURN.search(data):
-        return False
-    return b'"' not in data or _is_quoted_strictly(data, separator)
+def _line_ends(data: bytes) -> tuple[int, bool]:
+    """The number of lines, and whether some CR has no LF after it."""
+    octets, returns = np.frombuffer(data, np.uint8), b"\r" in data
+    lines, lone = 1, False
+    for start in range(0, len(data), _SCANNED):
+        piece = octets[start : start + _SCANNED + 1]
+        feeds = piece[1:] == ord("\n")
+        lines += int(np.count_nonzero(feeds))
+        lone = lone or (returns and bool(((piece[:-1] == ord("\r")) & ~feeds).any()))
+    return lines + data.startswith(b"\n") - data.endswith(b"\n"), lone
 
 
 def _is_quoted_strictly(data: bytes, separator: str) -> bool:
@@ -169,7 +185,7 @@ def _rows(data: bytes, separator: str, width: int, skip: int) -> Iterator[list[s
 
 
 def _check_lengths(table: Table, size: int) -> None:
-    for cells in table.frame.iter_columns() if size > limits.FIELD else ():
-        long = (cells.str.len_bytes() > limits.FIELD).arg_true()
-        if len(long):
-            raise limits.too_long(table.place(long[0]))
+    for cells in table.frame if size > limits.FIELD else ():
+        long = cells.str.len_bytes() > limits.FIELD
+        if long.any():
+            raise limits.too_long(table.place(long.arg_true()[0]))

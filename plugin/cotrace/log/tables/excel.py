@@ -15,6 +15,7 @@ from cotrace.log import limits
 from cotrace.log.options import ReadOptions
 from cotrace.log.packing import damage_reported, open_archive
 from cotrace.log.tables import delimited
+from cotrace.log.tables.dates import EXCEL_EPOCH, UNITS
 from cotrace.log.tables.fields import Field
 from cotrace.log.tables.names import ROWS_SEARCHED, find_header
 from cotrace.log.tables.table import Table
@@ -22,8 +23,6 @@ from cotrace.log.tables.table import Table
 MOST_ROWS = 1_048_576
 MOST_CHARACTERS = 32_767
 
-_DAY = 86_400_000_000
-_DAYS_TO_1970 = 25_569
 _REFERENCE = r"""\sr\s*=\s*["'][A-Za-z]*[0-9]+["'][^>]*[^/]>|\sr\s*=\s*["'][A-Za-z]*[0-9]+["']>"""
 
 
@@ -178,7 +177,7 @@ def _cells(field: Field) -> pl.Series:
         return numbers if (numbers.abs() < 1e15).all() else field.text()
     if field.kind == "date" and field.text().str.contains(r"(Z|\+00:00)$").all():
         moments = values.dt.epoch("us")
-        days = moments / _DAY + _DAYS_TO_1970
+        days = moments / UNITS["excel"][1] + EXCEL_EPOCH
         if ((moments % 1000 == 0) & (days > 61)).all():
             return days
     return field.text()

@@ -5,7 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
+
+from cotrace.arrays import Ints, Times
 
 Kind = Literal["string", "int", "float", "boolean", "date"]
 
@@ -29,8 +32,9 @@ class Field:
     kind: Kind
     values: pl.Series
 
-    def __getitem__(self, rows: slice | pl.Series) -> "Field":
-        return Field(self.kind, self.values[rows])
+    def __getitem__(self, rows: slice | Ints) -> "Field":
+        values = self.values
+        return Field(self.kind, values[rows] if isinstance(rows, slice) else values.gather(rows))
 
     def text(self) -> pl.Series:
         """The values as XES writes them."""
@@ -73,6 +77,16 @@ def inferred(text: pl.Series) -> Field:
     return Field("string", text)
 
 
+def local(times: Times, zones: Ints) -> Field:
+    """The field for UTC times that are to be shown with these offsets, in minutes."""
+    if not zones.any():
+        return Field("date", pl.Series(times).dt.replace_time_zone("UTC"))
+    distinct = np.unique(zones)
+    endings = [f"{'+-'[z < 0]}{abs(z) // 60:02}:{abs(z) % 60:02}" for z in distinct.tolist()]
+    shown = _iso(pl.Series(times + zones.astype("timedelta64[m]")), "")
+    return Field("date", shown + pl.Series(endings).gather(np.searchsorted(distinct, zones)))
+
+
 def as_text(values: pl.Series) -> pl.Series:
     """Any column as text. NaN is missing, and a time without a zone counts as UTC."""
     dtype = values.dtype
@@ -82,10 +96,9 @@ def as_text(values: pl.Series) -> pl.Series:
         return values.fill_nan(None).cast(pl.String).str.replace("inf", "Infinity", literal=True)
     if dtype in (pl.Datetime, pl.Date):
         zone = getattr(dtype, "time_zone", None)
-        moments = values.cast(pl.Datetime("us", zone))
-        whole = (moments.to_physical() % 1000 == 0).all()
-        offset = "+00:00" if zone in (None, "UTC") else "%:z"
-        return moments.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.{3 if whole else 6}f{offset}")
+        if zone in (None, "UTC"):
+            return _iso(values.dt.epoch("us").cast(pl.Datetime("us")), "+00:00")
+        return _iso(values.dt.cast_time_unit("us"), "%:z")
     if dtype == pl.Duration:
         return values.dt.to_string("iso")
     if dtype == pl.Binary:
@@ -94,6 +107,11 @@ def as_text(values: pl.Series) -> pl.Series:
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return pl.Series(values.name, map(_written, values.to_list()), pl.String)
     return values.cast(pl.String)
+
+
+def _iso(moments: pl.Series, offset: str) -> pl.Series:
+    whole = (moments.to_physical() % 1000 == 0).all()
+    return moments.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.{3 if whole else 6}f{offset}")
 
 
 def _written(value: object) -> str | None:

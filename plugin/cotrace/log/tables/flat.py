@@ -10,7 +10,7 @@ import polars as pl
 from cotrace.arrays import Ints
 from cotrace.log.columns import Column
 from cotrace.log.model import Keys, Log, Tag
-from cotrace.log.tables.fields import Field, as_text, inferred
+from cotrace.log.tables.fields import Field, inferred, local
 from cotrace.log.xes import XesOrigin
 
 Fields = dict[str, Field]
@@ -38,6 +38,8 @@ class Flat:
 
 def flatten(log: Log, tag: Tag | None = None) -> Flat:
     """The attributes of `log`. Those with a role get its standard key and come first."""
+    cases: Fields
+    events: Fields
     cases, events = log.origin.fields(log) if isinstance(log.origin, HasFields) else ({}, {})
     own = {key: cases.get(key) or _field(log, log.case_attributes, key) for key in _others(log)}
     own = {Keys.case: Field("string", series(log.ids)), **own}
@@ -101,30 +103,24 @@ def _events(log: Log, standard: Mapping[str, str], known: Fields) -> Fields:
         else:
             events[name] = Field("string", series(columns[key]))
     if not np.isnat(log.times).all():
-        events[Keys.time] = known.get(log.keys.time) or Field("date", _local_times(log))
+        events[Keys.time] = known.get(log.keys.time) or _times(log)
     for key in columns:
         if key not in standard.values():
             events[unused(key, events)] = known.get(key) or _field(log, columns, key)
     return events
 
 
-def _local_times(log: Log) -> pl.Series:
-    """The events' times, as text with the source's UTC offsets where it has any."""
+def _times(log: Log) -> Field:
+    """The events' times, with the UTC offsets that an XES source gave them."""
     zones = log.origin.zones_of(log) if isinstance(log.origin, XesOrigin) else np.zeros(0, int)
-    if not zones.any():
-        return moments(log)
-    distinct, index = np.unique(zones, return_inverse=True)
-    endings = [f"{'+-'[z < 0]}{abs(z) // 60:02}:{abs(z) % 60:02}" for z in distinct.tolist()]
-    local = as_text(pl.Series(log.times + zones.astype("timedelta64[m]")))
-    return local.str.head(-6) + pl.Series(endings).gather(index)
+    return local(log.times.astype("datetime64[us]"), zones)
 
 
 def _field(log: Log, columns: Mapping[str, Column], key: str) -> Field:
     column = columns[key]
     if is_text(key, log.keys):
         return Field("string", series(column))
-    names = inferred(pl.Series([*column.names, None], dtype=pl.String))
-    return Field(names.kind, names.values.gather(column.codes))
+    return inferred(pl.Series([*column.names, None], dtype=pl.String))[column.codes]
 
 
 def is_text(key: str, keys: Keys) -> bool:

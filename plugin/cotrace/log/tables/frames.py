@@ -40,7 +40,7 @@ class FrameOrigin(TableOrigin):
         wanted = {CASE_COLUMN: (log.keys.case, series(log.ids).gather(log.traces.owners))}
         for name, key in standard_keys(log).items():
             if name == Keys.start:
-                wanted[name] = key, self.field(key).typed().gather(self.rows(log))
+                wanted[name] = key, self.field(key, self.rows(log)).typed()
             else:
                 wanted[name] = key, series(log.event_attributes[key])
         wanted[Keys.time] = log.keys.time, _pm4py_times(log)

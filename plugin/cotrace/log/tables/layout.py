@@ -27,6 +27,21 @@ class Layout:
     sorting: str | None
     notices: tuple[str, ...] = ()
 
+    @property
+    def names(self) -> set[str]:
+        """The columns whose values are names, and so text whatever they look like."""
+        return {self.case, self.activity, *filter(None, [self.lifecycle]), *self.resources}
+
+    @property
+    def clocks(self) -> list[Clock]:
+        """The clocks that there are."""
+        return [clock for clock in (self.time, self.start) if clock]
+
+    @property
+    def dated(self) -> set[str]:
+        """The clocks' columns."""
+        return {column for clock in self.clocks for column in clock.columns}
+
 
 def settle(table: Table, options: ReadOptions) -> Layout:
     """Find the roles and the format of the dates, or say which option is needed."""
@@ -124,7 +139,7 @@ def _named(name: str, columns: list[str]) -> str:
 
 
 def _dated(table: Table, column: str) -> tuple[str, ...]:
-    """A column with its other half, if one has dates and the other times: `End date`, `End time`."""
+    """A column, with its other half if dates and times are apart: `End date`, `End time`."""
     own = names.plain(column)
     halves = {own.replace("time", "date"), own.replace("date", "time")} - {own}
     for other in (name for name in table.frame.columns if names.plain(name) in halves):

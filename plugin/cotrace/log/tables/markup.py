@@ -33,8 +33,9 @@ def write(flat: Flat, stream: IO[bytes]) -> None:
     def block(span: tuple[int, int]) -> bytes:
         offsets = flat.offsets[span[0] : span[1] + 1]
         openings = _elements(cases, *span, "\t<trace>", "\n\t\t", "")
-        lines = _elements(events, *offsets[[0, -1]], "\t\t<event>", "\n\t\t\t", "\n\t\t</event>")
-        return _traces(openings, lines, offsets - offsets[0])
+        first, last = offsets[0], offsets[-1]
+        lines = _elements(events, first, last, "\t\t<event>", "\n\t\t\t", "\n\t\t</event>")
+        return _traces(openings, lines, offsets - first)
 
     stream.write("\n".join(_header(flat)).encode() + b"\n")
     for text in thread_map(block, pairwise([*cuts, len(flat.offsets) - 1])):

@@ -10,6 +10,7 @@ import polars as pl
 from cotrace.arrays import Ints
 from cotrace.errors import counted
 from cotrace.log.spreadsheet import FORMULA, NUMBER, unguarded
+from cotrace.log.tables import coding
 from cotrace.log.tables.fields import as_text
 from cotrace.log.tables.flat import unused
 
@@ -43,7 +44,7 @@ class Table:
     def of(cls, frame: pl.DataFrame, header: Sequence[str], *, first: int) -> "Table":
         """The table whose first row has the number `first`, less blank rows and extra headers."""
         frame = frame.rename(dict(zip(frame.columns, _names(header), strict=True)))
-        numbers = np.arange(first, first + frame.height)
+        numbers = np.arange(first, first + frame.height, dtype=np.int32)
         blank = _rows_where(frame, lambda cells, _: _is_blank(cells))
         titles = dict(zip(frame.columns, header, strict=True))
         again = _rows_where(frame, lambda cells, name: _repeats(cells, titles[name]))
@@ -79,18 +80,14 @@ class Table:
         values = self.frame[name]
         if values.dtype.is_float() and ((values % 1 == 0) & (values.abs() < 2**53)).all():
             values = values.cast(pl.Int64)  # pandas turns whole numbers into floats beside a gap
-        cells = as_text(values).cast(pl.Categorical(pl.Categories.random()))
-        distinct = cells.unique().drop_nulls()
-        texts = self.unguarded(distinct.cast(pl.String).str.strip_chars()).str.normalize("NFC")
-        texts = texts.set(texts == "", None)
-        known = distinct.to_physical().to_numpy()
-        recode = np.full(int(known.max(initial=0)) + 2, -1, np.int32)
-        ranks = texts.rank("dense").fill_null(0).to_numpy().astype(np.int32) - 1
-        recode[known] = ranks
-        places = np.empty(ranks.max(initial=-1) + 2, np.int64)
-        places[ranks] = np.arange(len(ranks))
-        codes = recode[cells.to_physical().fill_null(len(recode) - 1).to_numpy()]
-        return codes, texts.gather(places[:-1])
+        return coding.coded(as_text(values), self._cleaned)
+
+    def _cleaned(self, text: pl.Series) -> pl.Series:
+        text = self.unguarded(text.str.strip_chars())
+        if text.str.contains(r"[^\x00-\x7f]").any():
+            text = text.str.normalize("NFC")
+        blank = (text == "").fill_null(False)
+        return text.set(blank, None) if blank.any() else text
 
     def unguarded(self, text: pl.Series) -> pl.Series:
         """Text without the apostrophes that keep a spreadsheet from running it."""
@@ -132,10 +129,11 @@ def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series, str], pl.Series]
 def _is_blank(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells.is_null()
-    return (cells.str.strip_chars_start() == "").fill_null(True)
+    suspect = (cells < "!").fill_null(True)  # white space sorts first, and comparing is quick
+    return (cells.str.strip_chars_start() == "").fill_null(True) if suspect.any() else suspect
 
 
 def _repeats(cells: pl.Series, title: str) -> pl.Series:
     if cells.dtype != pl.String or not title:
         return cells.is_null() & (not title)
-    return cells.str.strip_prefix("\ufeff") == title
+    return (cells == title) | (cells == "\ufeff" + title)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cotrace.arrays import Ints
-from cotrace.errors import counted
+from cotrace.errors import InputError, counted
 from cotrace.log import spreadsheet
 from cotrace.log.model import Keys, Log, Tag
 from cotrace.log.opening import announce
@@ -23,6 +23,8 @@ CASE_COLUMN = f"case:{Keys.case}"
 def write(log: Log, stream: IO[bytes], kind: str, tag: Tag | None) -> None:
     """Write `log` as the `kind` of table that a suffix such as `.csv` names."""
     origin = log.origin
+    if len(log) and not log.events and not isinstance(origin, TableOrigin):
+        raise InputError("a table has a row an event, and these traces have none; write .xes")
     if isinstance(origin, TableOrigin):
         _write_rows(log, origin, stream, kind, tag)
         return
@@ -36,7 +38,7 @@ def write(log: Log, stream: IO[bytes], kind: str, tag: Tag | None) -> None:
 def event_rows(log: Log, tag: Tag | None = None) -> Fields:
     """A row an event under pm4py's column names, with notices for what a table cannot hold."""
     flat = flatten(log, tag)
-    owners = pl.Series(log.traces.owners)
+    owners = log.traces.owners
     fields = {
         CASE_COLUMN: Field("string", _distinct_ids(log, flat.cases[Keys.case].values))[owners]
     }
@@ -86,7 +88,7 @@ def _write_rows(
         table.typed[rows].hstack(extra).write_parquet(stream)
     else:
         names = table.frame.columns + header[table.frame.width :]
-        fields = [_own_field(origin, name)[pl.Series(rows)] for name in table.frame.columns]
+        fields = [_own_field(origin, name, rows) for name in table.frame.columns]
         fields += map(declared, extra)
         if kind == ".parquet":
             typed = {name: field.typed() for name, field in zip(names, fields, strict=True)}
@@ -106,13 +108,14 @@ def _own_rows(log: Log, origin: TableOrigin) -> tuple[Ints, Ints]:
     return rows, events[rows]
 
 
-def _own_field(origin: TableOrigin, name: str) -> Field:
+def _own_field(origin: TableOrigin, name: str, rows: Ints) -> Field:
     """A column as the table has it, but with the type that its text stands for."""
     table = origin.table
     if name not in table.untyped:
-        return declared(table.typed[name])
-    field = origin.field(name)
-    return Field("string", table.unguarded(table.frame[name])) if field.kind == "string" else field
+        return declared(table.typed[name])[rows]
+    if name not in origin.layout.names and (field := origin.field(name, rows)).kind != "string":
+        return field
+    return Field("string", table.unguarded(table.frame[name].gather(rows)))
 
 
 def _dialect(own: Dialect, suffix: str, kind: str) -> Dialect:
