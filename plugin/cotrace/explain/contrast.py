@@ -1,6 +1,6 @@
 """Search a sample of the log for each cluster's name, differences and rules."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,18 +18,28 @@ from cotrace.progress import Progress
 from cotrace.selection.outcome import Outcome
 
 NAME_TERM, RULE_TERM = 0.04, 0.02
+FAVOUR = 0.2
 LEAST_DATA_SCORE = 0.6
 
 # What a kind of trait must gain, in correlation, to be chosen over an activity: it reads less well.
 _COSTS: Mapping[str, float] = {
     "activity": 0,
     "duration": 0.02,
+    "case attribute": 0.02,
+    "event attribute": 0.02,
     "transition": 0.05,
     "length": 0.05,
     "resource": 0.06,
     "waiting time": 0.08,
     "variant": 0.1,
     "start date": 0.15,
+}
+# And what it must gain besides, when it says that a case has something, or that it lacks it.
+_ABOVE: Mapping[str, float] = {"variant": np.inf}
+_BELOW: Mapping[str, float] = {
+    **dict.fromkeys(("activity", "waiting time"), 0.01),
+    **dict.fromkeys(("resource", "case attribute", "event attribute"), 0.04),
+    "transition": 0.07,
 }
 
 
@@ -63,27 +73,32 @@ class Contrast:
         self._data = np.array([_is_data(t, outcome.views) for t in table.traits], bool)
         self._patchy = count(table.known) < 0.9 * table.cases
 
-    def members(self, k: int) -> list[Ints]:
-        """The bit set of each cluster of a split."""
+    def names(self, k: int) -> list[Phrase]:
+        """A distinct name for each cluster of a split, from its behaviour."""
+        return list(self._named(k))
+
+    def descriptions(self, k: int) -> Iterator[Description]:
+        """Each cluster's differences and rules. The traits in its name lead among their like."""
+        for member, named in zip(self._members(k), self._named(k).values(), strict=True):
+            favoured = np.array([trait in named for trait in self._table.traits], bool)
+            yield Description(
+                choose(self._table, member, self._costs - FAVOUR * favoured),
+                self._rule(member, data=False),
+                self._rule(member, data=True),
+            )
+
+    def _members(self, k: int) -> list[Ints]:
         return [bits(self._labels[k] == cluster) for cluster in range(self._sizes[k])]
 
-    def names(self, k: int) -> list[Phrase]:
-        """A distinct name for each cluster, from its behaviour."""
+    def _named(self, k: int) -> dict[Phrase, tuple[Trait, ...]]:
         costs = self._allowed(1.5 * self._costs + NAME_TERM, data=False)
-        names: list[Phrase] = []
-        for number, member in enumerate(self.members(k), 1):
-            options = map(title, conditions(self._table, member, costs, either=False))
-            fresh = (name for name in options if name not in names)
-            names.append(next(fresh, Phrase(f"mixed cases {number}")))
-        return names
-
-    def describe(self, member: Ints) -> Description:
-        """The differences and the rules of the cluster with this bit set."""
-        return Description(
-            choose(self._table, member, self._costs),
-            self._rule(member, data=False),
-            self._rule(member, data=True),
-        )
+        named: dict[Phrase, tuple[Trait, ...]] = {}
+        for number, member in enumerate(self._members(k), 1):
+            found = conditions(self._table, member, costs, either=False)
+            fresh = ((name, c.traits) for c in found if (name := title(c)) not in named)
+            name, traits = next(fresh, (Phrase(f"mixed cases {number}"), ()))
+            named[name] = traits
+        return named
 
     def _rule(self, member: Ints, *, data: bool) -> Condition | None:
         costs = self._allowed(self._costs / 3 + RULE_TERM, data=data)
@@ -103,9 +118,7 @@ def _is_data(trait: Trait, views: tuple[str, ...]) -> bool:
 
 def _cost(trait: Trait) -> float:
     kind = trait.measure.kind
-    if kind == "variant" and trait.above:
-        return np.inf
     repeats = kind == "activity" and trait.cut > 1
-    denial = 0.01 if kind == "activity" and not repeats else 0.07 if kind == "transition" else 0.04
+    side = _ABOVE.get(kind, 0) if trait.above else _BELOW.get(kind, 0) + 0.03 * repeats
     wordiness = min(len(str(trait.phrase)), 80) / 2500
-    return _COSTS.get(kind, 0) + 0.03 * repeats + denial * trait.denies + wordiness
+    return _COSTS[kind] + side + 0.03 * repeats + wordiness

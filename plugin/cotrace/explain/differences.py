@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cotrace.arrays import Floats, Ints
-from cotrace.explain.measures import Category
+from cotrace.explain.measures import Category, Datum
 from cotrace.explain.traits import Table, Trait, correlation, count
 
-MOST = 10
-MOST_ALIKE = 4
-LEAST_EFFECT = 0.15
+MOST_OF_BEHAVIOUR = 8
+MOST_ALIKE = 5
+LEAST_EFFECT = 0.1
 LEAST_KNOWN = 0.25
-ALIKE = 0.85
+ALIKE, SAME = 0.8, 0.97
 
 # For each kind: how many rows it may take, and the group within which near-repeats are folded.
 _KINDS = {
@@ -26,7 +26,7 @@ _KINDS = {
     "waiting time": (2, "time"),
     "start date": (1, "date"),
     "case attribute": (3, "data"),
-    "event attribute": (3, "data"),
+    "event attribute": (4, "data"),
 }
 
 
@@ -52,14 +52,20 @@ def choose(table: Table, member: Ints, costs: Floats) -> list[Choice]:
         if measure in seen or _dull(trait, effect, chosen):
             continue
         seen.add(measure)
-        most, group = _KINDS[measure.kind]
-        kin = (c for c in chosen if _KINDS[c.trait.measure.kind][1] == group)
-        if twin := next((c for c in kin if c.likeness[row] >= ALIKE), None):
+        if twin := next((c for c in chosen if _repeats(trait, c.trait, c.likeness[row])), None):
             twin.alike.extend([trait][: MOST_ALIKE - len(twin.alike)])
-        elif taken[measure.kind] < most:
+        elif taken[measure.kind] < _KINDS[measure.kind][0]:
             taken[measure.kind] += 1
             chosen.append(Choice(trait, effect, table.likeness(row)))
     return _varied(chosen)
+
+
+def _repeats(trait: Trait, earlier: Trait, likeness: float) -> bool:
+    """Traits of different groups stay apart, but for an event's attribute that is its activity."""
+    kinds = trait.measure.kind, earlier.measure.kind
+    if set(kinds) == {"event attribute", "activity"}:
+        return likeness >= SAME
+    return likeness >= ALIKE and _KINDS[kinds[0]][1] == _KINDS[kinds[1]][1]
 
 
 def _effects(table: Table, member: Ints) -> Floats:
@@ -98,8 +104,13 @@ def _implied(trait: Trait, chosen: list[Choice]) -> bool:
 
 
 def _varied(chosen: list[Choice]) -> list[Choice]:
-    """Keep the best of each kind before the second of any, and drop the faint among the strong."""
+    """Of behaviour, keep the strong, and favour the best of each kind over the second of any.
+
+    Attributes are kept however modest: the clusters were not made from them, so they are news.
+    """
+    data = [choice for choice in chosen if isinstance(choice.trait.measure, Datum)]
     floor = max((choice.effect for choice in chosen), default=0) / 4
-    strong = [choice for choice in chosen if choice.effect >= floor]
+    strong = [choice for choice in chosen if choice.effect >= floor and choice not in data]
     leaders = {c.trait.measure.kind: c for c in reversed(strong)}.values()
-    return sorted(strong, key=lambda c: -c.effect - 0.25 * (c in leaders))[:MOST]
+    ranked = sorted(strong, key=lambda c: -c.effect - 0.25 * (c in leaders))
+    return [*ranked[:MOST_OF_BEHAVIOUR], *data]

@@ -115,7 +115,7 @@ def _profiles(
     outcome: Outcome, contrast: Contrast, titles: Sequence[Phrase], progress: Progress
 ) -> Iterator[Profile]:
     split = outcome.split
-    found = [contrast.describe(member) for member in contrast.members(outcome.k)]
+    found = list(contrast.descriptions(outcome.k))
     wanted = ((cluster, trait) for cluster, own in enumerate(found) for trait in own.traits)
     figures = Figures(contrast.whole, split.labels, wanted, progress)
     stability = verdict.stability(split.labels[outcome.sample], split.restarts, len(found))
@@ -123,7 +123,8 @@ def _profiles(
     for cluster, own in enumerate(found):
         progress("explaining", 0.9)
         members = Members(contrast.whole, split, cluster)
-        differences = (figures.difference(cluster, choice) for choice in own.choices)
+        counted = (figures.difference(cluster, choice) for choice in own.choices)
+        differences = (difference for difference in counted if difference.is_telling)
         yield Profile(
             number=cluster + 1,
             title=titles[cluster],

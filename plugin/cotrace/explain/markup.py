@@ -1,5 +1,6 @@
 """HTML and SVG in which every string is escaped, unless it was built here."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
@@ -7,6 +8,7 @@ from typing import TypeAlias
 from cotrace.explain.wording import Phrase
 from cotrace.text import printable
 
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _VOID = frozenset({"br", "link", "meta"})
 
 
@@ -50,7 +52,7 @@ def table(header: Iterable[Content], rows: Iterable[Iterable[Content]], *, kinds
 
 
 def _text(text: str) -> str:
-    return escape(printable(text)).encode(errors="replace").decode()
+    return escape(_NOT_XML.sub("\ufffd", printable(text)))
 
 
 def _value(value: str | float) -> str:

@@ -158,7 +158,7 @@ class Peers(Length):
         if above:
             return Phrase(f"common variants ({cut:,.0f}+ cases each)")
         return Phrase(
-            "one-off variants" if cut == 2 else f"rarer variants (under {cut:,.0f} cases)"
+            "one-off variants" if cut == 2 else f"rarer variants (under {cut:,.0f} cases each)"
         )
 
 

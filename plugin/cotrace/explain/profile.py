@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cotrace.explain.measures import Datum
 from cotrace.explain.traits import Trait
 from cotrace.explain.wording import Phrase, join, percent
 
@@ -27,6 +28,13 @@ class Difference:
     def effect(self) -> float:
         """The share inside less the share outside."""
         return self.inside - self.outside
+
+    @property
+    def is_telling(self) -> bool:
+        """Not so for an attribute's bound when its medians read the same inside and outside."""
+        measure = self.trait.measure
+        same = self.medians and len(set(map(measure.figure, self.medians))) == 1
+        return self.effect > 0 and not (same and isinstance(measure, Datum) and self.effect < 0.4)
 
     @property
     def remark(self) -> Phrase:

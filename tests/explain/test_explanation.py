@@ -1,0 +1,176 @@
+import random
+import statistics
+
+import numpy as np
+import pytest
+
+from cotrace.explain import cases
+from cotrace.explain.explanation import explain, names
+from tests.explain.made import log_of, outcome_of, timed
+
+HALVES = [0] * 40 + [1] * 40
+
+
+def explained(traces, labels=HALVES, attributes=None, **details):
+    return explain(outcome_of(log_of(traces, attributes), labels, **details))
+
+
+def traits(profile):
+    return {str(difference.trait.phrase): difference for difference in profile.differences}
+
+
+def test_an_activity_names_the_clusters_and_is_a_single_filter():
+    found = explained(["abc"] * 40 + ["ac"] * 40)
+    assert found.names == ["with b", "without b"]
+    assert "equals a single filter: with b (exactly)" in found.verdict
+    assert str(found.profiles[0].rule) == "with b (precision 100%, recall 100%)"
+
+
+def test_order_alone_is_told_by_a_transition():
+    assert explained(["abcd"] * 40 + ["acbd"] * 40).names == ["a → b", "a → c"]
+
+
+def test_repeats_are_told():
+    found = explained(["abbbccd"] * 40 + ["abccccd"] * 40)
+    assert found.names == ["b 2+ times", "c 3+ times"]
+
+
+def test_a_duration_gets_a_round_bound_and_its_medians():
+    found = explained([timed("ab", [0, hours]) for hours in [7.3] * 40 + [13.1] * 40])
+    assert found.names == ["takes under 10 h", "takes 10 h or more"]
+    slow = traits(found.profiles[1])["takes 10 h or more"]
+    assert slow.medians == pytest.approx((13.1 * 3600, 7.3 * 3600))
+
+
+def test_the_place_of_a_delay_is_told():
+    traces = [timed("abc", [0, wait, 20]) for wait in [1] * 40 + [18] * 40]
+    assert "waits 10 h or more for b" in traits(explained(traces).profiles[1])
+
+
+def test_a_middle_cluster_is_named_by_a_range():
+    traces = [timed("ab", [0, hours]) for hours in (2, 9, 31) for _ in range(30)]
+    assert explained(traces, np.repeat([0, 1, 2], 30)).names[1] == "takes 6 h to 20 h"
+
+
+def test_near_repeats_are_folded_into_one_row():
+    found = explained(["axyzb"] * 40 + ["ab"] * 40)
+    rows = [d for d in found.profiles[0].differences if d.trait.measure.activities]
+    assert [str(row.trait.phrase) for row in rows] == ["with x"]
+    assert [str(trait.phrase) for trait in rows[0].alike] == ["with y", "with z"]
+
+
+def test_an_attribute_that_gives_the_answer_away_stays_out_of_the_name():
+    attributes = [{"class": "first"}] * 40 + [{"class": "second"}] * 40
+    traces = ["abc"] * 36 + ["ac"] * 44
+    found = explained(traces, attributes=attributes)
+    assert found.names[0] == "with b"
+    assert str(found.profiles[0].data_rule.phrase) == "class = first"
+    assert "equals a single filter: class = first" in found.verdict
+    assert explained(traces, attributes=attributes, views={"class": 1}).names[0] == "class = first"
+
+
+def test_event_attributes_are_counted_among_the_cases_that_have_them():
+    def trace(**attributes):
+        return [{"concept:name": "a", **attributes}, "b"]
+
+    traces = [trace(fever="yes")] * 30 + [trace()] * 10 + [trace(fever="no")] * 40
+    fever = traits(explained(traces).profiles[0])["fever = yes"]
+    assert (fever.inside, fever.outside, fever.known) == (1, 0, 70 / 80)
+    assert "known for 88% of cases" in str(fever.remark)
+
+
+def test_amounts_are_compared_but_codes_dates_and_ids_are_not():
+    attributes = [
+        {"amount": 100 + n + 900 * half, "shop code": n, "on": f"2020-0{1 + half}-11", "x": f"x{n}"}
+        for n, half in enumerate(HALVES)
+    ]
+    attributes[0]["amount"] = "n/a"
+    assert list(traits(explained(["a"] * 80, attributes=attributes).profiles[1])) == [
+        "amount ≥ 600"
+    ]
+
+
+def test_an_attribute_that_restates_the_activity_is_left_out():
+    traces = [[{"concept:name": a, "dutch": a.upper()} for a in t] for t in ["ab", "ac"]]
+    assert "dutch" not in str(explained([traces[half] for half in HALVES]))
+
+
+def test_chance_is_not_reported_and_a_weak_split_is_called_weak():
+    rng = random.Random(1)
+    traces = [rng.choices("abcdef", k=rng.randint(2, 6)) for _ in range(400)]
+    attributes = [{"amount": rng.random(), "colour": rng.choice("rgb")} for _ in traces]
+    views = {"activity": 0.3, "resource": -0.1}
+    found = explained(traces, [0, 1] * 200, attributes, views=views)
+    assert [profile.differences for profile in found.profiles] == [(), ()]
+    assert found.names == ["mixed cases 1", "mixed cases 2"]
+    assert found.strength == "weak"
+    assert "The split is weak" in str(found)
+    assert found.views.verdict.to_dict() == {"activity": "agrees", "resource": "does not agree"}
+
+
+def test_stability_is_the_overlap_with_the_closest_cluster_of_each_restart():
+    labels = np.repeat([0, 1, 2], [40, 20, 20])
+    renamed, shuffled = 2 - labels, np.concatenate([np.full(40, 2), np.tile([0, 1], 20)])
+    found = explained(
+        ["a"] * 80, labels, restarts=[renamed, shuffled, shuffled, shuffled, shuffled]
+    )
+    assert found.clusters.stability.tolist() == pytest.approx([1, 7 / 15, 7 / 15])
+    assert "Clusters 2 and 3 are unstable" in found.verdict
+
+
+def test_the_typical_case_the_variants_and_the_worst_fits():
+    traces = [timed("ab", [0, hours]) for hours in (1, 5, 9)] + [timed("acb", [0, 1, 5]), "z"]
+    profile = explained(traces, [0, 0, 0, 0, 1], widths=[0.5, 0.6, 0.2, -0.3, 0]).profiles[0]
+    assert profile.typical.case == "c1"
+    assert [example.case for example in profile.worst] == ["c3", "c2", "c0"]
+    assert [(v.activities, v.share) for v in profile.variants] == [
+        (("a", "b"), 0.75),
+        (("a", "c", "b"), 0.25),
+    ]
+
+
+def test_figures_are_exact_although_the_search_is_on_a_sample(monkeypatch):
+    monkeypatch.setattr(cases, "SAMPLE_CASES", 300)
+    rng = random.Random(2)
+    labels = [0] * 2000 + [1] * 1000 + [2] * 4
+    plans = [["ab", "abx", "axb"][c] if rng.random() < 0.9 or c == 2 else "abx" for c in labels]
+    amounts = [round(rng.gauss(50 + 30 * c, 10)) for c in labels]
+    outcome = outcome_of(log_of(plans, [{"amount": amount} for amount in amounts]), labels)
+    found = explain(outcome)
+    first, second, tiny = found.profiles
+    assert traits(first)["without x"].inside == plans.count("ab") / 2000
+    assert first.rule.recall == plans.count("ab") / 2000
+    [dear] = [d for d in second.differences if d.trait.measure.kind == "case attribute"]
+    inside, outside = amounts[2000:3000], amounts[:2000] + amounts[3000:]
+    assert dear.outside == sum(amount >= dear.trait.cut for amount in outside) / len(outside)
+    assert dear.medians == (statistics.median(inside), statistics.median(outside))
+    assert (tiny.rule.precision, tiny.rule.recall) == (1, 1)
+    assert names(outcome) == found.names
+
+
+def test_the_tables_are_data_frames_ranked_by_effect():
+    found = explained(["abc"] * 30 + ["abdc"] * 10 + ["ac"] * 40)
+    assert found.clusters.cases.to_dict() == {1: 40, 2: 40}
+    for _, rows in found.differences.groupby("cluster"):
+        assert rows.effect.is_monotonic_decreasing
+        assert (rows.effect == rows.inside - rows.outside).all()
+    assert found.rules.single_filter.all()
+    assert found.variants.cases.tolist() == [30, 10, 40]
+    assert found.examples.role.tolist().count("typical") == 2
+
+
+def test_a_logs_text_stays_text():
+    found = explained([["a", "<b>{0}\x1b[2J"]] * 40 + [["a"]] * 40)
+    assert found.names[0] == "with <b>{0}\\x1b[2J"
+    assert "\x1b" not in str(found)
+    assert "<b>{0}" not in found._repr_html_()
+    assert "&lt;b&gt;{0}" in found._repr_html_()
+
+
+def test_progress_can_cancel():
+    def cancel(stage, share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        explain(outcome_of(log_of(["ab"] * 40 + ["a"] * 40), HALVES), cancel)
