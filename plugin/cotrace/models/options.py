@@ -26,7 +26,7 @@ class ModelSearchOptions(ModelOptions):
 
     evaluations: int | None = option(
         None,
-        "when selecting by models, how many to mine and score (default: up to 1,000, fewer "
+        "when selecting by models, how many to mine and score (default: up to 700, fewer "
         "for a log with many long variants)",
         minimum=1,
         metavar="N",

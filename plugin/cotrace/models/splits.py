@@ -3,11 +3,10 @@
 Whatever names its cases is matched by id, never by position.
 """
 
-import csv
-import io
 import math
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,13 +18,16 @@ import numpy as np
 from cotrace.arrays import Ints, factorize
 from cotrace.errors import InputError, counted, listing
 from cotrace.log import formats
+from cotrace.log.columns import Column
 from cotrace.log.model import Log
 from cotrace.log.options import ReadOptions
-from cotrace.log.spreadsheet import unguarded
+from cotrace.log.packing import endings
 from cotrace.progress import Progress
 
 _CLUSTER_COLUMNS = ("cluster", "casecluster", "clusterid", "clusterlabel", "label", "group")
 _CASE_COLUMNS = ("case", "caseconceptname", "caseid", "trace", "traceid", "conceptname", "id")
+_HEADER = ReadOptions(activity_column="cluster", resource_column="cluster")
+"""A header is the row that names two roles, so this makes it the row that names `cluster`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def assign(log: Log, split: Any, progress: Progress) -> Assignment:
 
 def _values(log: Log, split: Any, progress: Progress) -> list[str]:
     if isinstance(split, str | os.PathLike):
-        return _from_path(log, Path(split), progress)
+        return _from_path(log, Path(split).expanduser(), progress)
     if hasattr(split, "sublogs"):
         return _by_id(log, split.log.case_ids, _texts(split.labels))
     if hasattr(split, "columns"):
@@ -103,33 +105,31 @@ def _text(value: Any) -> str:
 
 
 def _from_path(log: Log, path: Path, progress: Progress) -> list[str]:
-    try:
-        if not path.is_dir():
-            return _from_table(log, _read_csv(path))
-        if (path / "assignments.csv").is_file():
-            return _from_table(log, _read_csv(path / "assignments.csv"))
+    if (path / "assignments.csv").is_file():
+        path /= "assignments.csv"
+    if path.is_dir():
         return _from_sublogs(log, _sublog_files(log, path), progress)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (UnicodeError, csv.Error) as error:
-        raise InputError(f"cannot read {path}: save it as CSV in UTF-8 ({error})") from error
+    columns = _read_columns(path)
+    try:
+        return _from_table(log, columns)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _read_csv(path: Path) -> dict[str, list[str]]:
-    text = path.read_text(encoding="utf-8-sig").lstrip("\n")
-    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
-    lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    header = next(lines, [])
-    rows = []
-    for row in lines:
-        if any(row[len(header) :]):
-            raise InputError(f"line {lines.line_num} has more fields than the header on line 1")
-        if any(row) and row != header:
-            rows.append(row + [""] * (len(header) - len(row)))
-    columns = ((name.strip(), [unguarded(row[i]) for row in rows]) for i, name in enumerate(header))
-    return {name: values for name, values in columns if name or any(values)}
+def _read_columns(path: Path) -> dict[str, list[str]]:
+    if not path.exists():
+        raise InputError(f"cannot read {path}: no such file; give a table of case and cluster")
+    try:
+        table = formats.read_table(path, _HEADER)
+    except InputError as error:
+        cause, advice, _ = str(error).partition("name its encoding")  # that option is the log's
+        raise InputError(cause + "save it as UTF-8" * bool(advice)) from error
+    columns = {}
+    for name, title in zip(table.frame.columns, table.header, strict=True):
+        codes, texts = table.coded(name)
+        if title.strip() or len(texts):
+            columns[title.strip() and name] = Column(codes, texts.to_list()).values()
+    return columns
 
 
 def _from_table(log: Log, columns: Mapping[str, list[str]]) -> list[str]:
@@ -157,16 +157,17 @@ def _from_table(log: Log, columns: Mapping[str, list[str]]) -> list[str]:
 
 
 def _sublog_files(log: Log, folder: Path) -> dict[str, Path]:
-    files = [
-        path
+    """The folder's logs, but for `log` itself. Beside XES or MXML, tables are taken for notes."""
+    kinds = {
+        path: endings(path.name)[0]
         for path in sorted(folder.iterdir())
-        if path.name.lower().endswith(formats.SUFFIXES)
-        and not path.name.startswith(".")
-        and not (log.path and log.path.exists() and path.samefile(log.path))
-    ]
-    if not files:
-        raise InputError("there is no assignments.csv in it, nor a log for each cluster")
-    return {path.name: path for path in files}
+        if path.is_file() and not path.name.startswith((".", "~$"))
+        if not (log.path and log.path.exists() and path.samefile(log.path))
+    }
+    for wanted in ((".xes", ".mxml"), formats.SUFFIXES):
+        if files := {path.name: path for path, kind in kinds.items() if kind in wanted}:
+            return files
+    raise InputError(f"{folder} has no assignments.csv, nor a log for each cluster")
 
 
 def _from_sublogs(log: Log, sublogs: Mapping[str, Any], progress: Progress) -> list[str]:
@@ -190,35 +191,40 @@ def _in_order(log: Log, values: list[str]) -> list[str]:
     return values
 
 
-def _by_id(log: Log, ids: Sequence[str], values: list[str]) -> list[str]:
-    if ids == log.case_ids:
+def _by_id(log: Log, given: Sequence[str], values: list[str]) -> list[str]:
+    ids, own = list(map(_tidy, given)), list(map(_tidy, log.case_ids))
+    if ids == own:
         return values
     cluster_of = dict(zip(ids, values, strict=True))
-    _check_same_cases(log, cluster_of)
+    _check_same_cases(log.name, dict.fromkeys(own), cluster_of)
     torn = {i: None for i, value in zip(ids, values, strict=True) if cluster_of[i] != value}
     if torn:
-        counts = Counter(log.case_ids)
+        counts = Counter(own)
         remedy = (
             "the log repeats these ids, so list the cases in its order"
             if any(counts[case] > 1 for case in torn)
             else "give each case one"
         )
         raise InputError(f"the split puts {listing(torn, limit=5)} in several clusters; {remedy}")
-    return [cluster_of[case] for case in log.case_ids]
+    return [cluster_of[case] for case in own]
 
 
-def _check_same_cases(log: Log, cluster_of: Mapping[str, str]) -> None:
-    known = dict.fromkeys(log.case_ids)
+def _tidy(case: str) -> str:
+    """An id as it comes back from a table."""
+    return unicodedata.normalize("NFC", case.strip())
+
+
+def _check_same_cases(name: str, own: Mapping[str, object], given: Mapping[str, object]) -> None:
     faults = [
         f"{counted(len(cases), 'case')} {fault} ({listing(cases, limit=3)})"
         for cases, fault in (
-            ([case for case in known if case not in cluster_of], "of the log in no cluster"),
-            ([case for case in cluster_of if case not in known], "that the log lacks"),
+            ([case for case in own if case not in given], "of the log in no cluster"),
+            ([case for case in given if case not in own], "that the log lacks"),
         )
         if cases
     ]
     if faults:
         raise InputError(
-            f"the split does not match {log.name}: it has {' and '.join(faults)}; "
+            f"the split does not match {name}: it has {' and '.join(faults)}; "
             "give the log that was split, with the same case ids"
         )

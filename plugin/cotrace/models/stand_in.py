@@ -46,7 +46,7 @@ class Behaviour:
     def surprise(self, counts: Floats) -> Floats:
         """For each variant, minus the log-likelihood under the cluster's Markov chain."""
         seen = self.steps.T @ counts + 0.01
-        return self.steps @ -np.log(seen / (np.bincount(self._tails, seen) + 1)[self._tails])  # type: ignore[no-any-return]
+        return self.steps @ -np.log(seen / (np.bincount(self._tails, seen) + 1)[self._tails])
 
     def rarest_step(self, counts: Floats) -> Floats:
         """For each variant, how often the cluster takes the step of it that it takes least."""

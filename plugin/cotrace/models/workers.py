@@ -152,7 +152,7 @@ class _Worker:
             with suppress(queue.Empty):
                 if (answer := self._answers.get(timeout=min(left, _TICK))) is None:
                     raise Unfinished("its process died, perhaps for lack of memory")
-                return pickle.loads(answer)  # type: ignore[no-any-return]
+                return pickle.loads(answer)
         raise _Cancelled
 
     def end(self) -> None:

@@ -21,8 +21,8 @@ from cotrace.selection.setting import Setting
 from cotrace.space.silhouette import Silhouette
 from cotrace.summaries.options import HierarchyOptions
 
-_MOST, _FEWEST = 1000, 40
-_WORK = 1.5e8
+_MOST, _FEWEST, _PER_VARIANT = 700, 40, 25
+_WORK = 1.3e8
 """The work that a default budget allows, in the units of `default_budget`."""
 
 _POOLED = 5
@@ -63,7 +63,7 @@ def default_budget(log: Log) -> int:
     variants = log.traces.variants.sequences
     activities = max(len(variants.names), 1)
     work = activities * (len(variants.codes) + 200 * activities)
-    return int(np.clip(_WORK / work, _FEWEST, _MOST))
+    return int(np.clip(min(_WORK / work, _PER_VARIANT * len(variants)), _FEWEST, _MOST))
 
 
 def _search(setting: Setting, budget: int, k: int, floor: int, starts: list[Ints]) -> Ints:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -24,6 +24,11 @@ _TRIED = 4
 """Of the moves drawn in a round, those are mined that the stand-in favours, and some others."""
 
 _SLACK = 0.02
+"""A move is not mined if its loss of silhouette costs more F-score than this."""
+
+_ROUND_COST = 3
+"""A round counts as at least this many models, since drawing and measuring moves takes time."""
+
 _BARREN = 12
 """A stage ends after so many rounds in a row with no new cluster to mine."""
 
@@ -109,7 +114,7 @@ class Search:
     def __init__(self, setting: Setting, scorer: Scorer, k: int, floor: int) -> None:
         self._setting, self._scorer, self._k, self._floor = setting, scorer, k, floor
         self._rng = setting.rng(k, 0, 0, 1)
-        self._least = 0.0
+        self._least, self._rounds = 0.0, 0
 
     def best(self, starts: Sequence[Ints]) -> Ints:
         """The best labels found from these, which are mined in turn while the budget lasts."""
@@ -119,28 +124,33 @@ class Search:
         current = []
         for candidate in dict.fromkeys([top, *candidates]):
             current += [] if self.hopeless else self._scorer.afford([candidate])
-        result = self._best_coherent(current)
+        self._found = self._best_coherent(current)
         for kept, share in _STAGES:
-            current = sorted(current, key=self._merit, reverse=True)[:kept]
-            barren = 0
-            while self._scorer.spent < share * self._scorer.budget and barren < _BARREN:
-                if self.hopeless:
-                    return result.labels
-                tried = [self._scorer.afford(self._neighbours(each)) for each in current]
-                barren = 0 if any(tried) else barren + 1
-                pairs = zip(current, tried, strict=True)
-                current = [max([each, *others], key=self._merit) for each, others in pairs]
-                result = self._best_coherent([result, *(c for others in tried for c in others)])
-        return result.labels
+            current = self._stage(sorted(current, key=self._merit, reverse=True)[:kept], share)
+        return self._found.labels
 
     @property
     def hopeless(self) -> bool:
         """Whether the miner has failed too often to go on."""
         return self._scorer.failures >= max(2, self._scorer.spent // 10)
 
+    def _stage(self, current: list[Candidate], share: float) -> list[Candidate]:
+        """Improve these splits until this share of the budget is spent."""
+        barren = 0
+        while barren < _BARREN and not self.hopeless:
+            if max(self._scorer.spent, _ROUND_COST * self._rounds) >= share * self._scorer.budget:
+                break
+            tried = [self._scorer.afford(self._neighbours(each)) for each in current]
+            barren = 0 if any(tried) else barren + 1
+            pairs = zip(current, tried, strict=True)
+            current = [max([each, *others], key=self._merit) for each, others in pairs]
+            self._found = self._best_coherent([self._found, *chain.from_iterable(tried)])
+        return current
+
     def _neighbours(self, candidate: Candidate) -> list[Candidate]:
         """A few splits one move away that are worth mining."""
         self._scorer.report()
+        self._rounds += 1
         moves = Moves(self._scorer.behaviour, candidate.counts, self._rng)
         drawn = (moves.draw() for _ in range(8 * _DRAWN))
         sound = (move for move in drawn if self._is_worthwhile(move, candidate.counts))

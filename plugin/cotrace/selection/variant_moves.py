@@ -68,7 +68,7 @@ class Moves:
 
     def _one(self, counts: Floats, target: int) -> Flags:
         """One variant, more likely a frequent one."""
-        return np.arange(len(counts)) == self._rng.choice(len(counts), p=counts / counts.sum())  # type: ignore[no-any-return]
+        return np.arange(len(counts)) == self._rng.choice(len(counts), p=counts / counts.sum())
 
     def _at_home(self, counts: Floats, target: int) -> Flags:
         """Variants whose steps the target has already, those that suit it best first."""
@@ -89,7 +89,7 @@ class Moves:
 
     def _best_beside(self, cluster: int) -> Ints:
         others = np.delete(np.arange(len(self._counts)), cluster)
-        return others[self._surprise[others].argmin(axis=0)]  # type: ignore[no-any-return]
+        return others[self._surprise[others].argmin(axis=0)]
 
     @cached_property
     def _surprise(self) -> Floats:
