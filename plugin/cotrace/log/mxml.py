@@ -41,9 +41,8 @@ def _as_xes(
 
 
 def _traces(parent: Element, children: Iterable[Element], own: Element) -> Iterator[Element]:
-    """The traces among the children of the log or a process; the rest describes the log."""
-    is_process = local_name(parent) == "Process"
-    _add_properties(own, parent, {"id": Keys.name} if is_process else {})
+    """The traces among children of the log, its source or a process; the rest goes to `own`."""
+    _add_properties(own, parent, {"id": Keys.name, "program": "source"})
     for child in children:
         name = local_name(child)
         if name == "ProcessInstance":
@@ -51,7 +50,6 @@ def _traces(parent: Element, children: Iterable[Element], own: Element) -> Itera
         elif name == "Data":
             _add_data(own, child)
         else:
-            _add_properties(own, child, {"program": "source", "id": Keys.name})
             yield from _traces(child, child, own)
 
 

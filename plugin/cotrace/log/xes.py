@@ -160,12 +160,13 @@ def _classifier_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:
 
 def _attributes(tag: Tag) -> Iterator[bytes]:
     key = escape(tag.key, {'"': "&quot;"}).encode()
-    return (b'<int key="%s" value="%d"/>' % (key, value) for value in tag.values.tolist())
+    return (b'int key="%s" value="%d"/>' % (key, value) for value in tag.values.tolist())
 
 
 def _with_attribute(trace: bytes, attribute: bytes) -> bytes:
+    """Put an attribute, given from its name on, first in a trace and in the trace's namespace."""
     opening, _, rest = trace.partition(b">")
+    name = opening[1:].removesuffix(b"/").split()[0]
     if opening.endswith(b"/"):
-        opening = opening[:-1]
-        rest = b"</%s>" % opening[1:].split()[0]
-    return b"%s>\n\t\t%s%s" % (opening, attribute, rest)
+        opening, rest = opening[:-1], b"</%s>" % name
+    return b"%s>\n\t\t<%s%s%s" % (opening, name.removesuffix(b"trace"), attribute, rest)

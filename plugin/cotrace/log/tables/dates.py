@@ -58,7 +58,7 @@ def formats_for(values: pl.Series) -> list[str]:
     text = text if len(text) else present(values).drop_nulls()
     if text.is_empty():
         return [TYPED]
-    first: str = text[0][:100]
+    first: str = _tidied(text[:1])[0][:100]
     if compact := _COMPACT.fullmatch(first):
         clock = (
             "" if compact[1] is None else f"{compact[1]}%H%M{'%S' * bool(compact[2])}{compact[3]}"
@@ -113,6 +113,12 @@ def pattern(given: str) -> str:
     return given.replace(".%f", "%.f").replace(",%f", "%.f").replace("%z", "%#z")
 
 
+def _tidied(text: pl.Series) -> pl.Series:
+    """Dates with plain spaces, and with a point before the decimals of a second."""
+    spaced = present(text).str.replace_all("[\xa0\u202f]", " ")
+    return spaced.str.replace(r"(:\d\d:\d\d),(\d)", "${1}.${2}")
+
+
 def _patterns(date: str) -> list[str]:
     weekday = _WEEKDAY.match(date)
     pieces = re.split(r"(\d+|[A-Za-z]+)", date[weekday.end() if weekday else 0 :])
@@ -123,6 +129,7 @@ def _patterns(date: str) -> list[str]:
         + "".join(f"{gap}%{part}" for gap, part in zip(gaps, order, strict=False))
         + gaps[-1]
         for order in _ORDERS.get(shape, [])
+        if ":" not in date
     ]
 
 
@@ -152,8 +159,7 @@ def _written(text: pl.Series, format: str) -> Ints:
     """Microseconds for dates as text: all values like the first, then those like the next left."""
     moments = _written_alike(text, format)
     rows = np.flatnonzero(moments == _NO_TIME)
-    rest = present(text.gather(rows)).str.replace_all("[\xa0\u202f]", " ")
-    rest = rest.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    rest = _tidied(text.gather(rows))
     rows, rest = rows[rest.is_not_null().to_numpy()], rest.drop_nulls()
     while len(rest):
         found = _strptime(rest, _with_clock(format, rest[0])[0])

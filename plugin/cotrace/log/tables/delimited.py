@@ -87,9 +87,8 @@ def _top(data: bytes, options: ReadOptions) -> tuple[str, list[list[str]]]:
         raise InputError("it is empty; export the log again")
     found = []
     for separator in _SEPARATORS:
-        lines = io.StringIO(sample, newline="")
         rows = list(
-            islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), ROWS_SEARCHED)
+            islice(_reader(io.StringIO(sample, newline=""), separator, start), ROWS_SEARCHED)
         )
         place, likeness = find_header(rows, options)
         found.append(((likeness, len(rows[place])), separator, rows[: place + 1]))
@@ -159,14 +158,25 @@ def _parsed(data: bytes, separator: str, width: int, *, skip: int) -> pl.DataFra
     )
 
 
+def _reader(
+    lines: IO[str], separator: str, data: bytes, *, strict: bool = False
+) -> Iterator[list[str]]:
+    """Python's reader. Spaces before a value are kept, unless `data` has some before a quote."""
+    padded = (
+        re.search(rb'(?:^|[%s\r\n]) +"' % re.escape(separator).encode(), data)
+        if b' "' in data
+        else None
+    )
+    return csv.reader(lines, delimiter=separator, skipinitialspace=bool(padded), strict=strict)
+
+
 def _rows(data: bytes, separator: str, width: int, skip: int) -> Iterator[list[str]]:
     """A blank first row and then the rows after the first `skip`, each of `width` values."""
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    lenient = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    number = len(list(islice(lenient, skip)))
+    number = len(list(islice(_reader(lines, separator, data), skip)))
     yield []
     try:
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+        for row in _reader(lines, separator, data, strict=True):
             number += 1
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(

@@ -67,7 +67,9 @@ def _distinct_ids(log: Log, ids: pl.Series) -> pl.Series:
         names.append(unused(f"{trimmed[case] or 'trace'} #{log.positions[case] + 1}", taken))
         taken.add(names[-1])
     announce(
-        [f"{counted(len(names), 'trace')} with no id of its own got one, such as {names[0]!r}"]
+        [
+            f"{counted(len(names), 'trace')} with a missing or repeated id got a new one, such as {names[0]!r}"
+        ]
     )
     return ids.clone().scatter(clashing, names)
 

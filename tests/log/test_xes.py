@@ -1,0 +1,182 @@
+import gzip
+import pickle
+import re
+import subprocess
+import sys
+from datetime import datetime
+
+import numpy as np
+import pytest
+from lxml import etree
+
+import cotrace
+from cotrace.log import formats
+from tests.builders import xes
+from tests.log.samples import XES, events, zipped
+
+EXPECTED = {
+    "é1": [
+        ("a & b", datetime(2024, 3, 31, 0, 30, 0, 250_000), "clerk 1"),
+        ("c", datetime(2024, 3, 31, 1, 30), "clerk 2"),
+    ],
+    "2": [("c", datetime(2024, 4, 1), "clerk 1")],
+}
+PREFIXED = re.sub(r"<(/?)(?=[a-z])", r"<\1x:", XES).replace("xmlns=", "xmlns:x=")
+FORMS = {
+    "plain": XES.encode(),
+    "no namespace": XES.replace(' xmlns="http://www.xes-standard.org/"', "").encode(),
+    "prefix": PREFIXED.encode(),
+    "BOM": XES.encode("utf-8-sig"),
+    "UTF-16": XES.replace("UTF-8", "UTF-16").encode("utf-16"),
+    "Latin-1": XES.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+    "CRLF": XES.replace("\n", "\r\n").encode(),
+    "blank first line": b"\n" + XES.encode(),
+    "comments": XES.replace("<event>", "<!-- <event> --><?x y?><event>").encode(),
+    "value first": re.sub(r'(key="[^"]*") (value="[^"]*")', r"\2 \1", XES).encode(),
+    "entity": XES.replace("<log", '<!DOCTYPE log [<!ENTITY c "clerk">]><log')
+    .replace('"clerk ', '"&c; ')
+    .encode(),
+    "gzip under a plain name": gzip.compress(XES.encode()),
+    "zip under a plain name": zipped({"a.xes": XES}),
+}
+
+
+def shape(element):
+    return etree.QName(element).localname, dict(element.attrib), list(map(shape, element))
+
+
+def children(path):
+    return list(map(shape, etree.parse(path).getroot().iterchildren("*")))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_spelling_of_a_document_reads_and_writes_alike(read, tmp_path, form):
+    log = read(FORMS[form], "log.xes")
+    assert events(log) == EXPECTED
+    log.write(tmp_path / "again.xes")
+    assert children(tmp_path / "again.xes") == list(map(shape, etree.fromstring(XES.encode())))
+
+
+def test_only_top_level_values_are_attributes(read):
+    log = read(XES, "log.xes")
+    assert set(log.event_attributes) == {
+        "concept:name",
+        "org:resource",
+        "cost centre",
+        "amount",
+        "urgent",
+    }
+    assert log.case_attributes["size"].values() == ["3", ""]
+
+
+def test_classifiers_and_keys_choose_the_activity(read, refusal):
+    assert read(XES, "log.xes", classifier="Who").traces.named(0) == ["clerk 1+12", "clerk 2+"]
+    assert read(XES, "log.xes", activity="org:resource").traces.named(1) == ["clerk 1"]
+    assert "did you mean 'Who'" in refusal(XES, "log.xes", classifier="who")
+    assert "is for tables" in refusal(XES, "log.xes", case_column="id")
+
+
+def test_lifecycle_and_resource_count_only_when_they_vary(read):
+    def log(*pairs):
+        trace = [
+            {"concept:name": "a", "lifecycle:transition": t, "org:resource": "x", "org:group": g}
+            for t, g in pairs
+        ]
+        return read(xes([trace]), "log.xes")
+
+    varied, constant = log(("start", "g"), ("complete", "h")), log(("complete", "g"))
+    assert (varied.traces.named(0), varied.roles.resource) == (
+        ["a+start", "a+complete"],
+        "org:group",
+    )
+    assert (constant.traces.named(0), constant.roles.resource) == (["a"], None)
+
+
+def test_gaps_are_kept_and_counted(read):
+    late, early = (
+        {"concept:name": n, "time:timestamp": f"{y}-01-01T00:00:00"}
+        for n, y in [("b", 2024), ("a", 2020)]
+    )
+    log = read(
+        xes([[late, early, "c"], [], ["a"], [{"x": 1}]], ids=["1", "1", None, "2"]), "log.xes"
+    )
+    assert log.case_ids == ["1", "1", "", "2"]
+    assert log.traces.named(0) == ["b", "a", "c"]
+    assert log.notices == (
+        "kept 1 trace without a case id",
+        "kept 1 trace with the id of an earlier one",
+        "kept 1 trace without events",
+        "kept 1 event without an activity name",
+        "kept 3 events without a time",
+    )
+
+
+@pytest.mark.parametrize("declaration", ['<!ENTITY x SYSTEM "{}">', '<!ENTITY % p SYSTEM "{}">%p;'])
+def test_external_entities_are_never_loaded(refusal, tmp_path, declaration):
+    outside = tmp_path / "outside.xml"
+    outside.write_text('<!ENTITY x "private">' if "%" in declaration else "<trace>private</trace>")
+    document = f"<!DOCTYPE log [{declaration.format(outside.as_uri())}]>" + xes(
+        [["a"]], header="&x;"
+    )
+    assert "private" not in refusal(document, "log.xes").replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        (b"", "log.xes", "is empty"),
+        (XES[:-40], "log.xes", "cut short"),
+        (XES[:-7], "log.xes", "cut short"),
+        (gzip.compress(XES.encode())[:-6], "log.xes.gz", "cut short"),
+        (zipped({"a.xes": XES})[:-30], "log.zip", "cut short"),
+        (zipped({"a.xes": XES, "b.xes": XES}), "log.zip", "'a.xes', 'b.xes'"),
+        ("<pnml><net/></pnml>", "log.xes", "not XES"),
+        ("<a><log/></a>", "log.xml", "not XES"),
+        ("case,activity\n1,a\n", "log.xes", "not XES"),
+        ("{}", "log.json", "type is not known"),
+        ("<log/>", "log.xes", "no traces"),
+        (XES.encode("latin-1"), "log.xes", "encoding"),
+        (XES.replace("2024-04-01T", "1/4/24 "), "log.xes", "'1/4/24 00:00:00Z' is not an XES date"),
+        (xes([[{"task": "a"}]]), "log.xes", "The events have: 'task'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_a_bad_file_gets_its_cause(refusal, content, name, cause):
+    assert cause in refusal(content, name)
+
+
+def test_a_missing_file_and_a_folder_are_named(tmp_path):
+    for path in (tmp_path / "none.xes", tmp_path):
+        with pytest.raises(cotrace.InputError, match=re.escape(str(path))):
+            cotrace.read(path)
+
+
+def test_sublogs_partition_a_log_of_many_blocks_without_loss(read, tmp_path):
+    traces = [[{"concept:name": "a", "note": f"{n} " * 100}] * (n % 4) for n in range(1500)]
+    log = read(xes(traces, header='<string key="source" value="x"/>'), "log.xes")
+    head, *whole = children(tmp_path / "log.xes")
+    for part in range(3):
+        log.take(np.arange(part, len(log), 3)).write(tmp_path / f"{part}.xes")
+        assert children(tmp_path / f"{part}.xes") == [head, *whole[part::3]]
+
+
+@pytest.mark.parametrize("document", [XES, PREFIXED, "<log><trace/><trace></trace></log>"])
+def test_a_tag_is_added_to_each_trace(read, tmp_path, document):
+    path = tmp_path / "tagged.xes"
+    formats.write(
+        read(document, "log.xes"), path, tag=formats.Tag('the "cluster"', np.array([2, 1]))
+    )
+    assert cotrace.read(path).case_attributes['the "cluster"'].values() == ["2", "1"]
+    assert len({etree.QName(element).namespace for element in etree.parse(path).iter()}) == 1
+
+
+def test_a_log_survives_pickling(read):
+    assert events(pickle.loads(pickle.dumps(read(XES, "log.xes")))) == EXPECTED
+
+
+def test_reading_and_writing_xes_imports_no_table_library(example, tmp_path):
+    code = "import sys, cotrace; cotrace.read(sys.argv[1]).write(sys.argv[2]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, example, tmp_path / "a.xes"]
+    modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "lxml" in modules
+    assert not {"polars", "pandas", "pm4py"} & set(modules)
