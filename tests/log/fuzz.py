@@ -1,4 +1,7 @@
-"""Read damaged copies of the sample files. For a long run: python -m tests.log.fuzz SECONDS [SEED]"""
+"""Read damaged copies of the sample files.
+
+For a long run: python -m tests.log.fuzz SECONDS [FIRST_SEED]
+"""
 
 import io
 import logging

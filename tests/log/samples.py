@@ -107,7 +107,8 @@ def mxml(cases=EXPECTED):
         )
 
     instances = "".join(
-        f"<ProcessInstance id={quoteattr(case)}>{''.join(entry(*e) for e in found)}</ProcessInstance>"
+        f"<ProcessInstance id={quoteattr(case)}>"
+        f"{''.join(entry(*event) for event in found)}</ProcessInstance>"
         for case, found in cases.items()
     )
     return f'<WorkflowLog><Process id="orders">{instances}</Process></WorkflowLog>'

@@ -35,6 +35,7 @@ SAVED = {
     "stray quotes": CLEAN.replace(",7\n", ',7" wide\n').replace(",4\n", ',4" tall\n'),
     "line break in a value": CLEAN.replace(",7\n", ',"7\nor ""so"""\n'),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "no-break space": CLEAN.replace("clerk 1", "clerk\xa01", 1),
     "short first row": CLEAN.replace(",1200.5", ""),
 }
 
@@ -75,6 +76,7 @@ def test_another_encoding_is_named_and_never_guessed(read, refusal, tmp_path, en
         (CLEAN.replace('late"', "late"), "row 7 has a quote that is not closed"),
         (CLEAN.replace(",7\n", ',"7" x"\n').replace(",4\n", ',"4" x"\n'), "row 3 has a quote"),
         ("Title\n\n" + CLEAN.replace("1e3", " "), "row 7 has no case id in the column 'case'"),
+        ("".join([LINES[0], "-,-,-,-,EUR\n", *LINES[1:]]), "row 2 is a rule or a row of units"),
         (CLEAN + "End of report\n", "row 8 holds only 'End of report'"),
     ],
     ids=lambda value: value[:12],

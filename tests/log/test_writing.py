@@ -21,7 +21,7 @@ from tests.log.samples import EXPECTED, HEADER, ROWS, XES, events, files, mxml, 
 AWKWARD = st.sampled_from(
     ["NA", "007", "1e3", "=1+1", "'=x", "-5", "+a", "'", 'a"b', "a,b;c\td\ne", "<&>", "nan"]
 )
-LETTERS = st.characters(exclude_categories=["Cs", "Cc", "Cn"], exclude_characters="\ufeff")
+LETTERS = st.characters(exclude_categories=["Cs", "Cc", "Cn"], exclude_characters="\ufeff\xa0")
 NAMES = (AWKWARD | st.text(LETTERS, max_size=6)).map(
     lambda name: unicodedata.normalize("NFC", name).strip() or "x"
 )
@@ -139,7 +139,8 @@ def test_characters_that_xml_forbids_are_replaced_with_a_notice(read, tmp_path, 
 def test_xes_becomes_a_table_in_pm4pys_form(read, tmp_path):
     read(XES, "log.xes").write(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[:2] == [
-        "case:concept:name,concept:name,org:resource,time:timestamp,cost centre,amount,urgent,case:size",
+        "case:concept:name,concept:name,org:resource,time:timestamp,"
+        "cost centre,amount,urgent,case:size",
         "é1,a & b,clerk 1,2024-03-31T01:30:00.250+01:00,12,,,3",
     ]
 

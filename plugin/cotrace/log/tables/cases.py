@@ -113,6 +113,7 @@ def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
     """The cases' ids in order of first appearance, each row's case, and each case's first row."""
     codes, ids = table.coded(layout.case)
     _check_ids(table, layout, codes)
+    _check_events(table, layout)
     first_rows = np.sort(first_of_each(codes))
     cases = codes[first_rows]
     places = np.empty_like(cases)
@@ -132,7 +133,6 @@ def _keys(layout: Layout) -> Keys:
 
 
 def _check_ids(table: Table, layout: Layout, codes: Ints) -> None:
-    """Refuse a row without a case id, and one with nothing else, such as a line of totals."""
     nameless = np.flatnonzero(codes == MISSING)
     if len(nameless):
         more = f" (nor have {len(nameless) - 1:,} more)" * (len(nameless) > 1)
@@ -140,6 +140,15 @@ def _check_ids(table: Table, layout: Layout, codes: Ints) -> None:
             f"{table.place(nameless[0])} has no case id in the column {layout.case!r}{more}; fill "
             "it in or delete the row"
         )
+
+
+def _check_events(table: Table, layout: Layout) -> None:
+    """Refuse rows that are no events: dashes below the header, or a lone cell such as a footer."""
+    top = [table.frame[name][0] for name in (layout.case, layout.activity, *layout.dated)]
+    if layout.time and not any(
+        mark.isalnum() for cell in top if cell is not None for mark in str(cell)
+    ):
+        raise InputError(f"{table.place(0)} is a rule or a row of units, not an event; delete it")
     bare = table.frame[layout.activity].is_null().arg_true()
     for cells in table.frame.drop(layout.case) if layout.case != layout.activity else ():
         bare = bare.filter(cells.gather(bare).is_null()) if len(bare) else bare

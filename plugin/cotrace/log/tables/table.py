@@ -83,9 +83,9 @@ class Table:
         return coding.coded(as_text(values), self._cleaned)
 
     def _cleaned(self, text: pl.Series) -> pl.Series:
+        if text.str.contains(r"[^\x01-\x7f]").any():
+            text = text.str.normalize("NFC").str.replace_all("\xa0", " ").str.strip_chars_end("\0")
         text = self.unguarded(text.str.strip_chars())
-        if text.str.contains(r"[^\x00-\x7f]").any():
-            text = text.str.normalize("NFC")
         blank = (text == "").fill_null(False)
         return text.set(blank, None) if blank.any() else text
 

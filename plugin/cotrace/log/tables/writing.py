@@ -68,7 +68,8 @@ def _distinct_ids(log: Log, ids: pl.Series) -> pl.Series:
         taken.add(names[-1])
     announce(
         [
-            f"{counted(len(names), 'trace')} with a missing or repeated id got a new one, such as {names[0]!r}"
+            f"{counted(len(names), 'trace')} with a missing or repeated id "
+            f"got a new one, such as {names[0]!r}"
         ]
     )
     return ids.clone().scatter(clashing, names)
