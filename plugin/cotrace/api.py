@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cotrace.crew.joining import crew_of, working
+from cotrace.distributed.opening import open_on
 from cotrace.log.model import Log
-from cotrace.log.opening import open_log
+from cotrace.log.opening import announce, open_log
 from cotrace.log.options import ReadOptions
 from cotrace.models.options import EvaluateOptions
 from cotrace.options import Options, describe
@@ -45,21 +47,34 @@ def read(source: Any, *, progress: Progress = silent, **options: Any) -> Log:
 
 
 @_takes(ClusterOptions)
-def cluster(source: Any, *, progress: Progress = silent, **options: Any) -> "Result":
+def cluster(
+    source: Any, *, dask: Any = None, progress: Progress = silent, **options: Any
+) -> "Result":
     """Split a log into groups of similar cases.
 
     Beside names, `views` may hold a mapping from a name to your own table of features, with a row
     for each case. `view_k` may be a mapping from a view's name to its number of clusters.
+
+    `dask` is "local", a scheduler's address or a `Client`. A folder or a pattern of files is then
+    read, clustered and saved by the workers, which the result needs for as long as it is used.
     """
-    from cotrace.result import announced
+    from cotrace.result import Result
     from cotrace.selection.run import run
 
     options["views"], own = _parted(options.get("views"))
     if isinstance(options.get("view_k"), Mapping):
         options["view_k"] = [f"{name}={k}" for name, k in options["view_k"].items()]
     wanted = ClusterOptions.among(options)
-    log = open_log(source, options, progress, ClusterOptions)
-    return announced(run(log, wanted, own_views=own, progress=progress))
+    with working(crew_of(dask)) as crew:
+        log = open_on(crew, source, options, progress, ClusterOptions)
+        if isinstance(log, Log):
+            result = Result(run(log, wanted, own_views=own, progress=progress))
+        else:
+            from cotrace.distributed import result as scattered
+
+            result = scattered.cluster(log, wanted, own, progress)
+    announce(result.notices)
+    return result
 
 
 @_takes(SummaryOptions)
@@ -73,12 +88,12 @@ def summarize(source: Any, *, progress: Progress = silent, **options: Any) -> "S
 
 @_takes(EvaluateOptions)
 def evaluate(
-    source: Any, labels: Any, *, progress: Progress = silent, **options: Any
+    source: Any, labels: Any, *, dask: Any = None, progress: Progress = silent, **options: Any
 ) -> "Evaluation":
     """Judge a split by the process models of its clusters.
 
     `labels` are in the log's order or keyed by case id, or they are a result, the path of an
-    assignments file, or a folder of sublogs.
+    assignments file, or a folder of sublogs. With `dask`, as in `cluster`, the workers mine.
     """
     from cotrace.models import evaluation
     from cotrace.result import Result
@@ -86,24 +101,32 @@ def evaluate(
     wanted = EvaluateOptions.among(options)
     log = open_log(source, options, progress, EvaluateOptions)
     if isinstance(labels, Result):
-        same = labels.log.case_ids == log.case_ids
-        labels = (
-            labels.labels if same else dict(zip(labels.log.case_ids, labels.labels, strict=True))
-        )
-    return evaluation.evaluate(log, labels, wanted, progress)
+        ids, labels = labels.case_ids, labels.labels
+        labels = labels if ids == log.case_ids else dict(zip(ids, labels, strict=True))
+    with working(dask):
+        return evaluation.evaluate(log, labels, wanted, progress)
 
 
 @_takes(CompareOptions)
-def compare(source: Any, *, splits: Any = None, progress: Progress = silent, **options: Any) -> Any:
+def compare(
+    source: Any,
+    *,
+    splits: Any = None,
+    dask: Any = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Any:
     """Run the methods side by side; gives a DataFrame with a row for each run.
 
     `splits` adds your own, as a mapping from a name to anything that `evaluate` takes as labels.
+    With `dask`, as in `cluster`, the workers mine.
     """
     from cotrace.selection import compare
 
     wanted = CompareOptions.among(options)
     log = open_log(source, options, progress, CompareOptions)
-    return compare.compare(log, wanted, splits or {}, progress)
+    with working(dask):
+        return compare.compare(log, wanted, splits or {}, progress)
 
 
 def _parted(views: Any) -> tuple[Any, dict[str, Any]]:

@@ -39,8 +39,8 @@ def result_folder(
 ) -> Iterator[Path]:
     """Yield a scratch folder, whose files replace the earlier result in `folder` on success.
 
-    The JSON file `index` gets `summary` and a digest of each file, by which a later run knows
-    what it may remove. No file of `inputs` is ever removed.
+    The JSON file `index` gets `summary` and a digest of each file or folder of files, by which a
+    later run knows what it may remove. No file of `inputs` is ever removed.
     """
     with _staging(folder) as staging:
         draft, aside = staging / "new", staging / "old"
@@ -72,10 +72,11 @@ def replaceable(
     listed = _listed(folder / index)
     present = {path.name: path for path in folder.iterdir()} if folder.exists() else {}
     earlier = [present[name] for name in listed or () if name in present]
+    read = {place for s in inputs if s.exists() for place in (s, *s.resolve().parents)}
     for path in earlier:
-        if any(source.exists() and path.exists() and path.samefile(source) for source in inputs):
+        if path.exists() and any(path.samefile(place) for place in read):
             raise InputError(f"{path} is the input, and writing there would remove it; {_REMEDY}")
-        if listed and (not path.is_file() or _digest(path) != listed[path.name]):
+        if listed and (not (path.is_file() or path.is_dir()) or _digest(path) != listed[path.name]):
             raise InputError(f"{path} was changed after cotrace wrote it; {_REMEDY}")
     earlier += [] if listed is None else [folder / index]
     for path in (folder / name for name in (*names, index)):
@@ -126,5 +127,9 @@ def _nearest_existing(path: Path) -> Path:
 
 
 def _digest(path: Path) -> str:
+    """A file's digest, or one of the names and the contents in a folder."""
+    if path.is_dir():
+        plain = {each.name: each.is_file() and _digest(each) for each in sorted(path.iterdir())}
+        return hashlib.sha256(json.dumps(plain).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

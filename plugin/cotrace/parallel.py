@@ -1,17 +1,21 @@
-"""Threads whose results come back in a fixed order, so the core count changes nothing."""
+"""Maps whose results come back in a fixed order, so the number of workers changes nothing."""
 
 import contextvars
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_THREADS = 8
 _nested = contextvars.ContextVar("nested", default=False)
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+_mapper = contextvars.ContextVar[Mapper | None]("mapper", default=None)
 
 
 def cores() -> int:
@@ -30,12 +34,46 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     pool = ThreadPoolExecutor(threads)
     try:
         for item in items:
-            context = contextvars.copy_context()
-            context.run(_nested.set, True)
-            pending.append(pool.submit(context.run, function, item))
+            pending.append(pool.submit(_inner_context().run, function, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `thread_map`, but within `spreading` it runs on other machines.
+
+    So the function, the items and the results must pickle. The function travels only once: bind
+    what the items share to it.
+    """
+    return (_mapper.get() or thread_map)(function, items)
+
+
+@contextmanager
+def spreading(mapper: Mapper) -> Iterator[None]:
+    """Let `mapper` do the work of `spread_map` within this block."""
+    token = _mapper.set(mapper)
+    try:
+        yield
+    finally:
+        _mapper.reset(token)
+
+
+def is_spread() -> bool:
+    """Whether `spread_map` runs on other machines."""
+    return _mapper.get() is not None
+
+
+def on_one_thread(function: Callable[..., R], *args: Any) -> R:
+    """Call `function` with its maps run in place, for a caller that keeps the cores busy itself."""
+    return _inner_context().run(function, *args)
+
+
+def _inner_context() -> contextvars.Context:
+    context = contextvars.copy_context()
+    context.run(_nested.set, True)
+    context.run(_mapper.set, None)
+    return context

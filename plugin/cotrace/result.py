@@ -1,21 +1,24 @@
 """What `cotrace.cluster` returns."""
 
+import copy
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from cotrace import files
 from cotrace.arrays import Ints
-from cotrace.errors import unknown
+from cotrace.errors import InputError, unknown
 from cotrace.log import formats
 from cotrace.log.model import Log
 from cotrace.log.opening import announce, open_log
 from cotrace.log.options import ReadOptions
+from cotrace.log.parts import are_several, files_of
 from cotrace.log.spreadsheet import write_csv
 from cotrace.options import refuse_unknown, typed
 from cotrace.parallel import thread_map
@@ -23,7 +26,8 @@ from cotrace.progress import Progress, silent
 from cotrace.selection.assigning import assign
 from cotrace.selection.options import ClusterOptions, SaveOptions
 from cotrace.selection.outcome import Outcome
-from cotrace.selection.run import divide, run
+from cotrace.selection.run import divide, run_in
+from cotrace.selection.setting import Setting
 from cotrace.text import printable, table
 
 if TYPE_CHECKING:
@@ -43,6 +47,11 @@ class Result:
     def log(self) -> Log:
         """The log that was split."""
         return self.outcome.log
+
+    @property
+    def case_ids(self) -> list[str]:
+        """Each case's id, in the log's order."""
+        return self.log.case_ids
 
     @property
     def labels(self) -> Ints:
@@ -98,19 +107,18 @@ class Result:
             self._explanation = explain(self.outcome, progress)
         return self._explanation
 
-    def at(self, k: int, *, progress: Progress = silent) -> "Result":
+    def at(self, k: int, *, progress: Progress = silent) -> Self:
         """The split into `k` clusters: one that was kept, or else a new search."""
         outcome = self.outcome
         options = replace(outcome.options, k=k, split=())
         if k in outcome.splits and not outcome.options.split:
-            return announced(replace(outcome, k=k, options=options), again=True)
-        return announced(
-            run(self.log, options, own_views=outcome.own_views, progress=progress), again=True
-        )
+            return self._then(replace(outcome, k=k, options=options))
+        return self._then(run_in(self._setting(options, progress)))
 
-    def split(self, cluster: int, *, progress: Progress = silent) -> "Result":
+    def split(self, cluster: int, *, progress: Progress = silent) -> Self:
         """The same split with one cluster divided in two, numbered by size again."""
-        return announced(divide(self.outcome, cluster, progress), again=True)
+        setting = self._setting(self.outcome.options, progress)
+        return self._then(divide(setting, self.outcome, cluster))
 
     def assign(self, source: Any, *, progress: Progress = silent, **options: Any) -> Ints:
         """The cluster of each case of another log, which `cotrace.read` reads with `options`."""
@@ -138,10 +146,10 @@ class Result:
         """
         refuse_unknown(options, SaveOptions)
         wanted, place = SaveOptions(**options), Path(folder)
-        suffix = check_saving(self.log, place, wanted)
-        with files.result_folder(place, SUMMARY, self.summary(), inputs=_inputs(self.log)) as draft:
-            rows = zip(self.log.case_ids, self.labels.tolist(), strict=True)
-            write_csv(draft / "assignments.csv", ["case", "cluster"], rows)
+        suffix = check_saving(self.log.path, self.log.suffix, place, wanted)
+        inputs = _inputs(self.log.path)
+        with files.result_folder(place, SUMMARY, self.summary(), inputs=inputs) as draft:
+            write_csv(draft / "assignments.csv", ["case", "cluster"], self._assignments(progress))
             self._write_logs(draft, suffix, wanted, progress)
             if wanted.report:
                 page = self.report(anonymous=wanted.anonymous, progress=progress)
@@ -154,7 +162,7 @@ class Result:
         log, split = self.log, self.outcome.split
         return {
             "log": log.name,
-            "cases": len(log),
+            "cases": sum(self.sizes),
             "events": log.events,
             "k": self.k,
             "sizes": self.sizes,
@@ -199,12 +207,25 @@ class Result:
                 for k, split in outcome.splits.items()
             )
             yield table(["k", "silhouette", "smallest", ""], tried)
-        shares = [f"{size / len(self.log):.1%}" for size in self.sizes]
+        shares = [f"{size / sum(self.sizes):.1%}" for size in self.sizes]
         columns = (range(1, self.k + 1), self.sizes, shares, silhouette.clusters, self.names)
         yield table(["cluster", "cases", "share", "silhouette", "name"], zip(*columns, strict=True))
         error = f" ± {silhouette.error:.3f}, estimated" if silhouette.error else ""
         views = ", ".join(f"{name} {value:.3f}" for name, value in silhouette.views.items())
         yield printable(f"silhouette {silhouette.mean:.3f}{error} ({views})")
+
+    def _setting(self, options: ClusterOptions, progress: Progress) -> Setting:
+        return Setting(self.log, options, self.outcome.own_views, progress)
+
+    def _then(self, outcome: Outcome) -> Self:
+        """Another split of the same log. The notices of the run as a whole are not repeated."""
+        result = copy.copy(self)
+        result.outcome, result._explanation = outcome, None
+        announce(outcome.split.notices)
+        return result
+
+    def _assignments(self, progress: Progress) -> Iterator[tuple[str, int]]:
+        return zip(self.case_ids, self.labels.tolist(), strict=True)
 
     def _sublog(self, cluster: int) -> Log:
         return self.log.take(np.flatnonzero(self.outcome.split.labels == cluster))
@@ -214,7 +235,7 @@ class Result:
     ) -> None:
         progress("writing", 0)
         if wanted.one_log:
-            tag = formats.Tag(_free_key(self.log), self.labels)
+            tag = formats.Tag(free_key(self.log), self.labels)
             formats.write(self.log, folder / f"clustered{suffix}", tag=tag)
             return
 
@@ -225,27 +246,30 @@ class Result:
             progress("writing", done / self.k)
 
 
-def announced(outcome: Outcome, *, again: bool = False) -> Result:
-    """The result, with its notices passed on; `again` leaves out those of the run as a whole."""
-    result = Result(outcome)
-    announce(outcome.split.notices if again else result.notices)
-    return result
+def check_saving(source: Path | None, suffix: str, folder: Path, options: SaveOptions) -> str:
+    """Raise what can be known before any work is done, for a log with this path and suffix.
 
-
-def check_saving(log: Log, folder: Path, options: SaveOptions) -> str:
-    """Raise what can be known before any work is done; gives the sublogs' suffix."""
-    suffix = log.suffix if options.format is None else "." + options.format.lower().lstrip(".")
+    Gives the sublogs' suffix.
+    """
+    suffix = suffix if options.format is None else "." + options.format.lower().lstrip(".")
     if suffix not in formats.SUFFIXES:
         raise unknown("format", suffix[1:], [known[1:] for known in formats.SUFFIXES])
-    files.replaceable(folder, SUMMARY, names=["assignments.csv"], inputs=_inputs(log))
+    files.replaceable(folder, SUMMARY, names=["assignments.csv"], inputs=_inputs(source))
+    if source and source.is_dir() and folder.exists() and folder.samefile(source):
+        raise InputError(
+            f"{folder} is the log, and the sublogs would become part of it; choose another place"
+        )
     return suffix
 
 
-def _inputs(log: Log) -> list[Path]:
-    return [log.path] if log.path else []
+def _inputs(source: Path | None) -> list[Path]:
+    if source and are_several(source):
+        with suppress(InputError):  # the files are gone, so none can be lost
+            return files_of(source)
+    return [source] if source else []
 
 
-def _free_key(log: Log) -> str:
+def free_key(log: Log) -> str:
     """`cluster`, or `cluster_2` and so on if the log has that attribute already."""
     key, number = "cluster", 1
     while key in log.case_attributes or key in log.event_attributes:

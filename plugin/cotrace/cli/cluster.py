@@ -4,7 +4,10 @@ import argparse
 from pathlib import Path
 
 import cotrace
-from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.cli.common import add_dask, add_log, add_options, given, introduce, progress_bar
+from cotrace.crew.joining import working
+from cotrace.distributed.opening import open_on
+from cotrace.log.options import ReadOptions
 from cotrace.selection.options import ClusterOptions, SaveOptions
 from cotrace.text import printable
 
@@ -19,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the folder for the sublogs, assignments, summary and report (default: write nothing)",
     )
     parser.add_argument("--explain", action="store_true", help="print what sets each cluster apart")
+    add_dask(parser, "cluster a folder of files, measure and mine")
     add_options(parser, "clustering", ClusterOptions)
     add_options(parser, "writing", SaveOptions)
     add_log(parser)
@@ -30,11 +34,11 @@ def run(args: argparse.Namespace) -> None:
 
     options, saving = given(args, ClusterOptions), given(args, SaveOptions)
     ClusterOptions(**options)  # a bad value is reported before a long read
-    with progress_bar() as progress:
-        log = read_log(args, progress)
+    with working(args.dask) as crew, progress_bar() as progress:
+        log = open_on(crew, args.log, given(args, ReadOptions), progress)
         if args.out:
-            check_saving(log, args.out, SaveOptions(**saving))
-        result = cotrace.cluster(log, progress=progress, **options)
+            check_saving(log.path, log.suffix, args.out, SaveOptions(**saving))
+        result = cotrace.cluster(log, dask=crew, progress=progress, **options)
         explanation = result.explain(progress=progress)
         written = result.save(args.out, progress=progress, **saving) if args.out else []
     introduce(log)

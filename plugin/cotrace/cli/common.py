@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cotrace
 from cotrace.log.model import Log
@@ -13,6 +13,9 @@ from cotrace.log.options import ReadOptions
 from cotrace.options import Option, Options, describe
 from cotrace.progress import Progress
 from cotrace.text import printable
+
+if TYPE_CHECKING:
+    from cotrace.distributed.parts import ScatteredLog
 
 _PATIENCE = 0.7
 """Seconds of work before a progress bar appears."""
@@ -37,12 +40,21 @@ def add_log(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "reading the log", ReadOptions)
 
 
+def add_dask(parser: argparse.ArgumentParser, purpose: str) -> None:
+    """Add `--dask`, whose value `crew.joining.working` takes."""
+    parser.add_argument(
+        "--dask",
+        metavar="local|ADDRESS",
+        help=f"{purpose} on Dask: in a cluster started on this machine, or at your scheduler",
+    )
+
+
 def read_log(args: argparse.Namespace, progress: Progress) -> Log:
     """Read the log that `add_log` asked for."""
     return cotrace.read(args.log, progress=progress, **given(args, ReadOptions))
 
 
-def introduce(log: Log, *, aside: bool = False) -> None:
+def introduce(log: "Log | ScatteredLog", *, aside: bool = False) -> None:
     """Print what was read and the roles used; `aside` keeps it out of machine-readable output."""
     lines = [f"{log.name}: {log.size}", str(log.roles)]
     print(*map(printable, lines), sep="\n", file=sys.stderr if aside else sys.stdout)

@@ -1,7 +1,9 @@
 """The files of a log that is given as a folder or as a pattern."""
 
 import glob
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from cotrace.errors import InputError
@@ -35,6 +37,17 @@ def files_of(path: Path) -> list[Path]:
             "kind, by a pattern such as '*.parquet'"
         )
     return files
+
+
+def suffix_of(file: Path) -> str:
+    """The suffix that sublogs get, for a log whose first file this is."""
+    return ".parquet" if _kind(file) == "Parquet" else "".join(endings(file.name))
+
+
+def names_of(files: Sequence[Path]) -> list[str]:
+    """What messages call the files: their paths from the folder that they share."""
+    shared = os.path.commonpath([file.parent for file in files])
+    return [os.path.relpath(file, shared or None) for file in files]
 
 
 def _kind(file: Path) -> str | None:

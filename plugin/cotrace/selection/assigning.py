@@ -11,6 +11,7 @@ from cotrace.log.opening import announce
 from cotrace.log.options import RoleOptions
 from cotrace.progress import Progress, silent
 from cotrace.selection.lenses import COSINE, Lens, edit_lens, unfilled
+from cotrace.selection.options import ClusterOptions
 from cotrace.selection.outcome import Outcome
 from cotrace.selection.placing import Placer
 
@@ -30,12 +31,12 @@ class Assigner:
         cls, sample: Log, labels: Ints, lenses: Sequence[Lens], ignore: tuple[str, ...]
     ) -> "Assigner":
         """From sampled cases, in random order, and their labels."""
-        viewed = _without(sample, ignore)
+        viewed = ignoring(sample, ignore)
         return cls(lenses, ignore, Placer.of([lens.view(viewed) for lens in lenses], labels))
 
     def labels(self, log: Log, progress: Progress = silent) -> Ints:
         """The cluster, from 0, of each case of `log`."""
-        viewed = _without(log, self.ignore)
+        viewed = ignoring(log, self.ignore)
         return self.placer.place([lens.view(viewed) for lens in self.lenses], progress)
 
 
@@ -47,7 +48,7 @@ def assign(outcome: Outcome, log: Log, progress: Progress) -> Ints:
             "add its features to the log as attributes, and name those as views"
         )
     log = _with_roles_of(outcome.log, log)
-    lenses = dict(_lenses(outcome, progress))
+    lenses = placing_lenses(outcome.log, outcome.options, outcome.lenses, progress)
     lacking = {name: unfilled(log).get(name.removesuffix(COSINE)) for name in lenses}
     reasons = [f"without the {name} view: {reason}" for name, reason in lacking.items() if reason]
     if len(reasons) == len(lenses):
@@ -58,15 +59,16 @@ def assign(outcome: Outcome, log: Log, progress: Progress) -> Ints:
     return Assigner.of(sample, labels, usable, outcome.options.ignore).labels(log, progress)
 
 
-def _lenses(outcome: Outcome, progress: Progress) -> Mapping[str, Lens]:
-    """The views in which the clusters were made."""
-    options = outcome.options
+def placing_lenses(
+    log: Log, options: ClusterOptions, chosen: Mapping[str, Lens], progress: Progress
+) -> Mapping[str, Lens]:
+    """The views in which the clusters of `log` were made."""
     if options.select == "models":
-        flow = {name: lens for name, lens in outcome.lenses.items() if name.startswith(_FLOW)}
-        return flow or outcome.lenses
+        flow = {name: lens for name, lens in chosen.items() if name.startswith(_FLOW)}
+        return flow or chosen
     if options.method == "hierarchical":
-        return {"edit": edit_lens(_without(outcome.log, options.ignore), options, progress)}
-    return outcome.lenses
+        return {"edit": edit_lens(ignoring(log, options.ignore), options, progress)}
+    return chosen
 
 
 def _with_roles_of(first: Log, log: Log) -> Log:
@@ -86,7 +88,7 @@ def _with_roles_of(first: Log, log: Log) -> Log:
     return log
 
 
-def _without(log: Log, ignore: Sequence[str]) -> Log:
+def ignoring(log: Log, ignore: Sequence[str]) -> Log:
     """`log` without those of the ignored activities that it has."""
     if not ignore or not log.events:
         return log

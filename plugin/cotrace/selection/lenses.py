@@ -1,7 +1,7 @@
 """From the views that a user names to views of a log, and of further logs on the same scale."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +12,7 @@ from cotrace.parallel import thread_map
 from cotrace.progress import Progress
 from cotrace.selection.options import ClusterOptions
 from cotrace.space.features import Features, Scale
-from cotrace.space.profiles import STANDARD, profile, varying
+from cotrace.space.profiles import STANDARD, case_numbers, profile, usual, varying
 from cotrace.space.vectors import vector_view
 from cotrace.space.view import View
 
@@ -29,15 +29,20 @@ class Lens(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class ProfileLens:
-    """A profile, with the ranges that its features had in the first log."""
+    """A profile, with the ranges that its features had in the first log, and its `fill` there."""
 
     name: str
     scale: Scale
     cosine: bool = False
+    fill: float | None = None
 
     def view(self, log: Log) -> View:
         """The view of this log."""
-        return self.of(profile(log, self.name))
+        return self.of(self.features(log))
+
+    def features(self, log: Log) -> Features:
+        """The unscaled features of this log."""
+        return profile(log, self.name, self.fill)
 
     def of(self, features: Features) -> View:
         """The view of these features."""
@@ -68,21 +73,40 @@ def view_names(options: ClusterOptions, own: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys([*names, *own, *[EDIT] * summarized]))
 
 
+def profile_names(names: Sequence[str]) -> list[str]:
+    """The views that have features: the standard ones, which every run needs, and `names`."""
+    return [name for name in dict.fromkeys([*STANDARD, *names]) if name != EDIT]
+
+
 def build_views(
-    log: Log, options: ClusterOptions, own: Mapping[str, Any], progress: Progress
+    log: Log,
+    options: ClusterOptions,
+    own: Mapping[str, Any],
+    progress: Progress,
+    fixed: Mapping[str, ProfileLens] | None = None,
 ) -> Views:
-    """The views of `log`, which no longer has the ignored activities."""
+    """The views of `log`, which no longer has the ignored activities.
+
+    For a sample, `fixed` has the whole log's lens for each of the `profile_names`.
+    """
     names = view_names(options, own)
 
     def build(name: str) -> tuple[Lens, View, View]:
         """A lens, the view to cluster on, and the one to score on."""
-        features = own_features(name, own[name], len(log)) if name in own else profile(log, name)
-        plain = ProfileLens(name, Scale.of(features))
-        lens = ProfileLens(name, plain.scale, options.distance == "cosine")
+        if fixed:
+            plain = fixed[name]
+            features = plain.features(log)
+        elif name in own:
+            features = own_features(name, own[name], len(log))
+            plain = ProfileLens(name, Scale.of(features))
+        else:
+            features = profile(log, name, fill := usual(case_numbers(log, name)))
+            plain = ProfileLens(name, Scale.of(features), fill=fill)
+        lens = replace(plain, cosine=options.distance == "cosine")
         view = plain.of(features)
         return lens, lens.of(features) if lens.cosine else view, view
 
-    wanted = [name for name in dict.fromkeys([*STANDARD, *names]) if name != EDIT]
+    wanted = profile_names(names)
     built: dict[str, tuple[Lens, View, View]] = {}
     for name, parts in zip(wanted, thread_map(build, wanted), strict=True):
         progress("building views", len(built) / len(wanted))

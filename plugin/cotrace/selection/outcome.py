@@ -1,6 +1,6 @@
 """What a run of any method gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,18 @@ from cotrace.log.model import Log
 from cotrace.selection.lenses import Lens
 from cotrace.selection.options import ClusterOptions
 from cotrace.space.silhouette import Silhouette
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The `labels` of the cases at hand, and the clusters' `sizes` in the whole log.
+
+    Where workers hold the log and only a sample is at hand, `parts` are their labels.
+    """
+
+    labels: Ints
+    sizes: Ints
+    parts: Sequence[Any] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,11 +40,13 @@ class Split:
     rounds: int | None = None
     models: Any = None
     notices: tuple[str, ...] = ()
+    placed: Placed | None = None
 
     @property
     def sizes(self) -> list[int]:
-        """The number of cases in each cluster."""
-        return [int(size) for size in np.bincount(self.labels)]
+        """The number of cases in each cluster, in the whole log."""
+        counts = np.bincount(self.labels) if self.placed is None else self.placed.sizes
+        return [int(size) for size in counts]
 
     @property
     def k(self) -> int:

@@ -11,13 +11,11 @@ from cotrace.errors import InputError, counted, spell
 from cotrace.log.model import Log
 from cotrace.progress import Progress, silent
 from cotrace.selection import papers
-from cotrace.selection.lenses import own_features
 from cotrace.selection.options import ClusterOptions
-from cotrace.selection.outcome import Outcome, Split, Tree
+from cotrace.selection.outcome import Outcome, Placed, Split, Tree
 from cotrace.selection.pool import pool
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.kernel import one_blas_thread
-from cotrace.space.silhouette import measure
 
 TRIED_KS = range(2, 7)
 _CLOSE = 0.1
@@ -33,7 +31,7 @@ _METHODS = {"pool": pool, "paper": papers.paper, "joint": papers.joint, "ensembl
 class _Found:
     """A split of the whole log, before it is measured."""
 
-    labels: Ints
+    split: Placed
     proposal: Proposal | None = None
     models: Any = None
 
@@ -46,42 +44,47 @@ def run(
     progress: Progress = silent,
 ) -> Outcome:
     """Split `log` as `options` ask. `own_views` are feature tables by name, a row for each case."""
-    setting = Setting(log, replace(options, split=()), own_views or {}, progress)
+    return run_in(Setting(log, options, own_views or {}, progress))
+
+
+def run_in(setting: Setting) -> Outcome:
+    """Split the log of a setting, then divide the clusters that its options name."""
     with one_blas_thread():
         outcome = _search(setting)
-    for cluster in options.split:
-        outcome = divide(outcome, cluster, progress)
+    for cluster in setting.options.split:
+        outcome = divide(setting, outcome, cluster)
     return outcome
 
 
-def divide(outcome: Outcome, cluster: int, progress: Progress = silent) -> Outcome:
+def divide(setting: Setting, outcome: Outcome, cluster: int) -> Outcome:
     """Divide one cluster (numbered from 1) in two, by the same method on its cases alone."""
-    log, options, labels = outcome.log, outcome.options, outcome.split.labels.copy()
+    options, split = outcome.options, _placed(outcome.split)
     if not 1 <= cluster <= outcome.split.k:
         raise InputError(f"there is no cluster {cluster}; choose from 1 to {outcome.split.k}")
-    cases = np.flatnonzero(labels == cluster - 1)
-    setting = Setting(log, options, outcome.own_views, progress)
-    share = min(options.min_share * len(log) / len(cases), max(options.min_share, 0.25))
-    inner = replace(options, k=2, split=(), ignore=(), view_k=(), min_share=share)
-    tables = outcome.own_views.items()
-    own = {name: own_features(name, table, len(log)).matrix[cases] for name, table in tables}
+    cases = int(split.sizes[cluster - 1])
+    share = min(options.min_share * setting.cases / cases, max(options.min_share, 0.25))
+    inner = replace(options, k=2, split=(), view_k=(), min_share=share)
     try:
-        halves = run(setting.viewed.take(cases), inner, own_views=own, progress=progress)
+        halves = run_in(setting.within(split, cluster - 1, inner))
     except InputError as error:
         raise InputError(f"cannot divide cluster {cluster}: {error}") from error
-    labels[cases[halves.split.labels > 0]] = outcome.split.k
-    k = int(labels.max()) + 1
+    divided = setting.halved(split, cluster - 1, _placed(halves.split))
+    k = len(divided.sizes)
     return replace(
         outcome,
         options=replace(options, split=(*options.split, cluster)),
-        splits=_measured(setting, {k: _Found(labels)}),
+        splits=_measured(setting, {k: _Found(divided)}),
         k=k,
         tree=None,
     )
 
 
+def _placed(split: Split) -> Placed:
+    return split.placed or Placed(split.labels, np.bincount(split.labels))
+
+
 def _search(setting: Setting) -> Outcome:
-    options = setting.options
+    options = replace(setting.options, split=())
     if options.select == "models":
         from cotrace.models.mining import MOST_WORKERS, WORKERS
 
@@ -101,12 +104,12 @@ def _search(setting: Setting) -> Outcome:
         lenses=setting.views.lenses,
         own_views=setting.own_views,
         tree=tree,
-        notices=(*setting.views.notices, *notices),
+        notices=(*setting.notices(), *notices),
     )
 
 
 def _feasible_ks(setting: Setting) -> list[int]:
-    k, cases, distinct = setting.options.k, len(setting.log), len(setting.distinct)
+    k, cases, distinct = setting.options.k, setting.cases, len(setting.distinct)
     if distinct < 2:
         reason = "there is only one case" if cases == 1 else f"all {cases:,} cases are alike"
         remedy = "use a larger log" if cases == 1 else f"add an attribute with {spell('views')}"
@@ -126,7 +129,8 @@ def _propose(
 
         cuts = propose(setting.viewed, setting.options, ks, setting.floor, setting.progress)
         tree = replace(cuts.tree, leaves=cuts.tree.leaves[setting.sample])
-        return {k: _Found(labels) for k, labels in cuts.labels.items()}, tree, tuple(cuts.notices)
+        found = {k: _Found(setting.adopted(labels)) for k, labels in cuts.labels.items()}
+        return found, tree, tuple(cuts.notices)
     method = _METHODS[setting.options.method]
     found = {k: _first_above_floor(setting, method(setting, k)) for k in ks}
     return found, None, tuple(_on_the_search(setting))
@@ -136,44 +140,37 @@ def _first_above_floor(setting: Setting, proposal: Proposal) -> _Found:
     """The best candidate that meets the floor on the whole log, or else the closest."""
     placed = []
     for candidate in proposal.candidates[:_PLACED]:
-        placed.append(setting.extend(candidate))
-        if np.bincount(placed[-1]).min() >= setting.floor:
+        placed.append(setting.placed(candidate))
+        if placed[-1].sizes.min() >= setting.floor_of(setting.cases):
             break
-    most = max(placed, key=lambda labels: (labels.max(), np.bincount(labels).min()))
+    most = max(placed, key=lambda split: (len(split.sizes), split.sizes.min()))
     return _Found(most, proposal)
 
 
 def _by_models(setting: Setting, k: int, found: _Found) -> _Found:
     from cotrace.selection.by_models import choose
 
-    candidates = found.proposal.candidates if found.proposal else found.labels[None, setting.sample]
+    own = found.split.labels[None, setting.sample]
+    candidates = found.proposal.candidates if found.proposal else own
     labels, evaluation = choose(setting, k, candidates)
-    return _Found(labels, found.proposal, evaluation)
+    return _Found(setting.adopted(labels), found.proposal, evaluation)
 
 
 def _measured(setting: Setting, found: Mapping[int, _Found]) -> dict[int, Split]:
     """Number each split's clusters by size, and take its silhouette in the standard views."""
-    views = setting.views
-    numbered = [setting.numbered(each.labels) for each in found.values()]
-    scored = views.standard or views.chosen
-    silhouettes = measure(
-        scored,
-        numbered,
-        beside=[view for view in views.chosen if view not in scored],
-        order=setting.order,
-        exact=setting.options.exact,
-        progress=setting.progress,
-    )
+    numbered = [setting.by_size(each.split) for each in found.values()]
+    silhouettes = setting.silhouettes(numbered)
     splits = {}
-    for (k, each), labels, silhouette in zip(found.items(), numbered, silhouettes, strict=True):
+    for (k, each), split, silhouette in zip(found.items(), numbered, silhouettes, strict=True):
         restarts = each.proposal.restarts if each.proposal else None
         splits[k] = Split(
-            labels=labels,
+            labels=split.labels,
             silhouette=silhouette,
             restarts=np.empty((0, len(setting.sample)), np.int64) if restarts is None else restarts,
             rounds=each.proposal.rounds if each.proposal else None,
             models=each.models,
-            notices=tuple(_shortfalls(setting, k, np.bincount(labels))),
+            notices=tuple(_shortfalls(setting, k, split.sizes)),
+            placed=split if split.parts else None,
         )
     return splits
 
@@ -191,14 +188,14 @@ def _on_the_search(setting: Setting) -> Iterator[str]:
     views = setting.views.chosen
     if len(views) == 1 and setting.options.method in ("pool", "paper"):
         yield f"only the {views[0].name} view is in use, so there is no co-training"
-    if len(setting.sample) < len(setting.log):
+    if len(setting.sample) < setting.cases:
         yield f"searched on {len(setting.sample):,} sampled cases, then placed the others"
 
 
 def _shortfalls(setting: Setting, k: int, sizes: Ints) -> Iterator[str]:
     if len(sizes) < k:
         yield f"the method found only {counted(len(sizes), 'cluster')}, not {k}"
-    if sizes.min() < setting.floor:
+    if sizes.min() < setting.floor_of(setting.cases):
         yield (
             f"found no split into {k} with {100 * setting.options.min_share:g}% of the cases in "
             f"every cluster; this is the closest, whose smallest has {counted(sizes.min(), 'case')}"

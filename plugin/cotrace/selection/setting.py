@@ -1,8 +1,8 @@
 """What every method is given: the views, a sample to search on, and the size floor."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,13 +13,14 @@ from cotrace.cotraining.algorithm import Plan
 from cotrace.errors import InputError, spell, unknown
 from cotrace.log.model import Log
 from cotrace.progress import Progress
-from cotrace.selection.lenses import COSINE, Views, build_views
+from cotrace.selection.lenses import COSINE, Views, build_views, own_features
 from cotrace.selection.merit import Merit
 from cotrace.selection.options import ClusterOptions
+from cotrace.selection.outcome import Placed
 from cotrace.selection.placing import Placer
 from cotrace.selection.sampling import drawn_order
 from cotrace.space.medoids import Effort
-from cotrace.space.silhouette import EXACT_UP_TO, scores
+from cotrace.space.silhouette import EXACT_UP_TO, Silhouette, measure, scores
 from cotrace.space.space import Space, alike
 from cotrace.space.view import View
 
@@ -37,12 +38,21 @@ class Proposal:
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """One log with its options. Everything else is made when it is first needed."""
+    """One log with its options. Everything else is made when it is first needed.
+
+    A subclass may hold only a sample as `log`. It then redefines `cases`, and what takes or gives
+    a `Placed`.
+    """
 
     log: Log
     options: ClusterOptions
     own_views: Mapping[str, Any]
     progress: Progress
+
+    @property
+    def cases(self) -> int:
+        """The number of cases in the whole log."""
+        return len(self.log)
 
     @cached_property
     def viewed(self) -> Log:
@@ -64,14 +74,14 @@ class Setting:
         """One case of each kind that the views tell apart, in random order."""
         if not self.views.chosen:
             return self.order[:1]
-        return self.order[np.sort(first_of_each(alike(self.views.chosen)[self.order]))]
+        return first_of_each_kind(self.views.chosen, self.order)
 
     @cached_property
     def sample(self) -> Ints:
         """The cases to search on, in random order. Rare kinds are added if k needs them."""
-        whole = not self.options.floored and len(self.log) <= EXACT_UP_TO
+        whole = not self.options.floored and self.cases <= EXACT_UP_TO
         drawn = self.order[: self.options.sample or (EXACT_UP_TO if whole else SAMPLE)]
-        needed = self.distinct[: max(self.options.k or 0, 6)]
+        needed = self.distinct[: kinds_needed(self.options)]
         return np.concatenate([drawn, needed[~np.isin(needed, drawn)]])
 
     @cached_property
@@ -99,14 +109,18 @@ class Setting:
 
     @property
     def floor(self) -> int:
-        """The least number of cases in a cluster."""
+        """The least number of the cases of `log` in a cluster."""
+        return self.floor_of(len(self.log))
+
+    def floor_of(self, cases: int) -> int:
+        """The least number of cases in a cluster, in a log of this many."""
         share = self.options.min_share if self.options.floored else 0
-        return max(1, math.ceil(round(share * len(self.log), 6)))
+        return max(1, math.ceil(round(share * cases, 6)))
 
     def floor_among(self, cases: int) -> float:
         """The size that a cluster needs in a sample to be likely to meet the floor in the log."""
-        expected = self.floor * cases / len(self.log)
-        return expected + 2 * math.sqrt(expected * (1 - cases / len(self.log)))
+        expected = self.floor_of(self.cases) * cases / self.cases
+        return expected + 2 * math.sqrt(expected * (1 - cases / self.cases))
 
     def plan(self, k: int, effort: Effort) -> Plan:
         """Co-training for `k` clusters, as the options ask."""
@@ -137,7 +151,68 @@ class Setting:
 
     def extend(self, labels: Ints) -> Ints:
         """From labels of the sample's cases to labels of all cases."""
-        labels = largest_first(labels)
         if len(self.sample) == len(self.log):
-            return labels[np.argsort(self.sample)]
-        return Placer.of(self.sample_views, labels).place(self.views.chosen, self.progress)
+            return largest_first(labels)[np.argsort(self.sample)]
+        return self.placer(labels).place(self.views.chosen, self.progress)
+
+    def placer(self, labels: Ints) -> Placer:
+        """What gives any case a cluster, from labels of the sample's cases."""
+        return Placer.of(self.sample_views, largest_first(labels))
+
+    def placed(self, labels: Ints) -> Placed:
+        """The split of the whole log that labels of the sample's cases lead to."""
+        return self.adopted(self.extend(labels))
+
+    def adopted(self, labels: Ints) -> Placed:
+        """The split of the whole log that gives the cases of `log` these labels."""
+        return Placed(labels, np.bincount(labels))
+
+    def by_size(self, split: Placed) -> Placed:
+        """The same split, `numbered`."""
+        return self.adopted(self.numbered(split.labels))
+
+    def within(self, split: Placed, cluster: int, options: ClusterOptions) -> "Setting":
+        """The setting of one cluster's cases alone."""
+        cases, tables = np.flatnonzero(split.labels == cluster), self.own_views.items()
+        own = {name: own_features(name, t, len(self.log)).matrix[cases] for name, t in tables}
+        return Setting(self.viewed.take(cases), replace(options, ignore=()), own, self.progress)
+
+    def halved(self, split: Placed, cluster: int, halves: Placed) -> Placed:
+        """`split`, with one more cluster for the second of the `halves` that one of them has."""
+        return self.adopted(halved(cluster, len(split.sizes), split.labels, halves.labels))
+
+    def silhouettes(self, splits: Sequence[Placed]) -> list[Silhouette]:
+        """The splits' silhouettes in the standard views, or else in the chosen ones."""
+        return self._measured([split.labels for split in splits], lambda view: view)
+
+    def notices(self) -> Iterator[str]:
+        """What the user should know of the views and the sample."""
+        yield from self.views.notices
+
+    def _measured(self, splits: Sequence[Ints], whole: Callable[[View], View]) -> list[Silhouette]:
+        scored = self.views.standard or self.views.chosen
+        return measure(
+            list(map(whole, scored)),
+            splits,
+            beside=[whole(view) for view in self.views.chosen if view not in scored],
+            order=self.order,
+            exact=self.options.exact,
+            progress=self.progress,
+        )
+
+
+def first_of_each_kind(views: Sequence[View], order: Ints) -> Ints:
+    """Of the cases in `order`, the first of each kind that the views tell apart."""
+    return order[np.sort(first_of_each(alike(views)[order]))]
+
+
+def kinds_needed(options: ClusterOptions) -> int:
+    """How many kinds of cases the sample must have, if the log has them."""
+    return max(options.k or 0, 6)
+
+
+def halved(cluster: int, new: int, labels: Ints, halves: Ints) -> Ints:
+    """`labels`, with `new` for those cases of `cluster` that are in the second of its `halves`."""
+    labels = labels.copy()
+    labels[np.flatnonzero(labels == cluster)[halves > 0]] = new
+    return labels

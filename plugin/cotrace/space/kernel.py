@@ -1,23 +1,30 @@
 """The one quadratic step: distances times weights, tile by tile.
 
-Tiles are spread over threads and summed in a fixed order, and BLAS is held to one thread, so
-results do not depend on the number of cores.
+Blocks of tiles are spread over threads or machines and summed in a fixed order, and BLAS is held
+to one thread, so results do not depend on the number of cores.
 """
 
 import functools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import combinations_with_replacement, product
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from cotrace.arrays import Floats, Ints
-from cotrace.parallel import thread_map
+from cotrace.parallel import spread_map, thread_map
 from cotrace.progress import Progress, silent
 from cotrace.space.view import Points
 
 TILE = 512
+_WORTH_SENDING = 5000
+"""The distances among fewer points are found sooner here than on other machines."""
+
+Block = tuple[range, range]
+"""The tiles of some rows and of some columns."""
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
@@ -55,44 +62,54 @@ class Kernel:
             if weights.size * len(held) < TILE**3:
                 return weights @ held
             return np.hstack(list(thread_map(lambda span: weights @ held[span].T, self._spans)))
-        total = np.zeros(weights.shape)
-        for band, part in enumerate(self._over_bands(functools.partial(self._band, weights))):
-            total[:, self._spans[band].start :] += part
+        total, blocks = np.zeros(weights.shape), _blocks(len(self.points))
+        spread = spread_map if len(self.points) > _WORTH_SENDING else thread_map
+        parts = spread(functools.partial(_block_product, self._tiles, weights), blocks)
+        for done, (block, sides) in enumerate(zip(blocks, parts, strict=True)):
+            self._progress("measuring distances", done / len(blocks))
+            for tiles, side in zip(block, sides, strict=True):
+                total[:, tiles.start * TILE : tiles.stop * TILE] += side
         return total.astype(np.float32)
-
-    def _band(self, weights: Floats, band: int) -> Floats:
-        """What one band of tiles right of the diagonal, and its mirror image, add to a product."""
-        own = self._spans[band]
-        part = np.zeros((len(weights), len(self.points) - own.start))
-        for span, tile in self._row_of_tiles(band):
-            part[:, span.start - own.start : span.stop - own.start] += weights[:, own] @ tile
-            if span is not own:
-                part[:, : own.stop - own.start] += weights[:, span] @ tile.T
-        return part
 
     def _whole(self) -> Floats:
         whole = np.empty((len(self.points), len(self.points)), np.float32)
 
-        def fill(band: int) -> None:
-            for span, tile in self._row_of_tiles(band):
-                whole[span, self._spans[band]] = tile.T
-                whole[self._spans[band], span] = tile
+        def fill(block: Block) -> None:
+            for row, column, tile in _distances(self._tiles, block):
+                whole[self._spans[column], self._spans[row]] = tile.T
+                whole[self._spans[row], self._spans[column]] = tile
 
-        list(self._over_bands(fill))
+        blocks = _blocks(len(self.points))
+        for done, _ in enumerate(thread_map(fill, blocks)):
+            self._progress("measuring distances", done / len(blocks))
         return whole
 
-    def _row_of_tiles(self, band: int) -> Iterator[tuple[slice, Floats]]:
-        for other in range(band, len(self._tiles)):
-            tile = self._tiles[band].distances(self._tiles[other])
-            if other == band:
-                np.fill_diagonal(tile, 0)  # rounding would leave up to 1e-3 there
-            yield self._spans[other], tile
 
-    def _over_bands(self, work: Any) -> Iterator[Any]:
-        bands = len(self._spans)
-        for band, part in enumerate(thread_map(work, range(bands))):
-            self._progress("measuring distances", 1 - (1 - band / bands) ** 2)
-            yield part
+def _blocks(points: int) -> list[Block]:
+    """Squares of tiles that cover the diagonal and all to the right of it."""
+    tiles = math.ceil(points / TILE)
+    side = max(1, math.isqrt(tiles))
+    sides = [range(start, min(start + side, tiles)) for start in range(0, tiles, side)]
+    return list(combinations_with_replacement(sides, 2))
+
+
+def _distances(tiles: Sequence[Points], block: Block) -> Iterator[tuple[int, int, Floats]]:
+    for row, column in product(*block):
+        if row <= column:
+            tile = tiles[row].distances(tiles[column])
+            if row == column:
+                np.fill_diagonal(tile, 0)  # rounding would leave up to 1e-3 there
+            yield row, column, tile
+
+
+def _block_product(tiles: Sequence[Points], weights: Floats, block: Block) -> list[Floats]:
+    """What a block and its mirror image add to a product: at its rows, and at its columns."""
+    parts = [{t: np.zeros((len(weights), len(tiles[t]))) for t in side} for side in block]
+    for row, column, tile in _distances(tiles, block):
+        parts[1][column] += weights[:, row * TILE : (row + 1) * TILE] @ tile
+        if row != column:
+            parts[0][row] += weights[:, column * TILE : (column + 1) * TILE] @ tile.T
+    return [np.hstack(list(side.values())) for side in parts]
 
 
 def product_across(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 from scipy import sparse
 
-from cotrace.arrays import Ints, offsets_of
+from cotrace.arrays import Floats, Ints, offsets_of
 from cotrace.errors import unknown
 from cotrace.log.columns import Column
 from cotrace.log.model import Log
@@ -67,18 +67,33 @@ STANDARD: Mapping[str, Callable[[Log], Features]] = {
 }
 
 
-def profile(log: Log, name: str) -> Features:
-    """A standard profile, or an attribute's: `KEY`, or `case:KEY` or `event:KEY` to be exact."""
+def profile(log: Log, name: str, fill: float | None = None) -> Features:
+    """A standard profile, or an attribute's: `KEY`, or `case:KEY` or `event:KEY` to be exact.
+
+    An attribute gives counts of each value or, for numbers, each case's mean and whether it has
+    any. `fill` is the attribute's `usual` number, by default in this log; NaN asks for counts.
+    """
     if name in STANDARD:
         return STANDARD[name](log)
-    scopes = {"event": log.event_attributes, "case": log.case_attributes}
-    scope, _, rest = name.partition(":")
-    for where, key in [*((where, name) for where in scopes), (scope, rest)]:
-        if key in scopes.get(where, ()):
-            offsets = log.offsets if where == "event" else np.arange(len(log) + 1)
-            return _attribute(key, scopes[where][key], offsets, key in _role_keys(log))
-    others = [*log.event_attributes, *log.case_attributes]
-    raise unknown("view", name, dict.fromkeys([*STANDARD, "standard", "edit", *others]))
+    fill = usual(case_numbers(log, name)) if fill is None else fill
+    means = None if np.isnan(fill) else _means(log, name)
+    if means is None:
+        _, column, cells = _attribute(log, name)
+        return _counts(cells.where(column.codes >= 0))
+    known = ~np.isnan(means)
+    keys = [("number", "known"), ("number", "mean")]
+    return Features.of(keys, np.column_stack([known, np.where(known, means, fill)]))
+
+
+def case_numbers(log: Log, name: str) -> Floats | None:
+    """The means of the cases that have this attribute, or None unless it is one of numbers."""
+    means = None if name in STANDARD else _means(log, name)
+    return None if means is None else means[~np.isnan(means)]
+
+
+def usual(numbers: Floats | None) -> float:
+    """The number that a case without one gets: the median of `case_numbers`, or NaN."""
+    return np.nan if numbers is None or not len(numbers) else float(np.median(numbers))
 
 
 def standard_views(log: Log) -> list[View]:
@@ -96,19 +111,31 @@ def varying(views: Iterable[View]) -> list[View]:
     return [view for view in views if len(view.points) > 1]
 
 
-def _attribute(key: str, column: Column, offsets: Ints, is_name: bool) -> Features:
-    """Counts of each value; for numbers, each case's mean and whether it has any."""
-    cells = Sequences(column.codes, offsets, column.names)
-    numbers = None if is_name or key.startswith(("org:", "concept:")) else column.numbers
+def _attribute(log: Log, name: str) -> tuple[str, Column, Sequences]:
+    """The key that a view's name stands for, its column, and each case's cells in it."""
+    scopes = {"event": log.event_attributes, "case": log.case_attributes}
+    scope, _, rest = name.partition(":")
+    for where, key in [*((where, name) for where in scopes), (scope, rest)]:
+        if key in scopes.get(where, ()):
+            column = scopes[where][key]
+            offsets = log.offsets if where == "event" else np.arange(len(log) + 1)
+            return key, column, Sequences(column.codes, offsets, column.names)
+    others = [*log.event_attributes, *log.case_attributes]
+    raise unknown("view", name, dict.fromkeys([*STANDARD, "standard", "edit", *others]))
+
+
+def _means(log: Log, name: str) -> Floats | None:
+    """Each case's mean, NaN where it has no number; None for an attribute of names or words."""
+    key, column, cells = _attribute(log, name)
+    if key in _role_keys(log) or key.startswith(("org:", "concept:")):
+        return None
+    numbers = Column(column.codes, [*column.names, "0"]).numbers  # a column of gaps has no words
     if numbers is None:
-        return _counts(cells.where(column.codes >= 0))
+        return None
     known = ~np.isnan(numbers)
     counts = np.bincount(cells.owners[known], minlength=len(cells))
-    means = np.bincount(cells.owners[known], numbers[known], len(cells)) / np.maximum(counts, 1)
-    means[counts == 0] = np.median(means[counts > 0])
-    return Features.of(
-        [("number", "known"), ("number", "mean")], np.column_stack([counts > 0, means])
-    )
+    totals = np.bincount(cells.owners[known], numbers[known], len(cells))
+    return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
 
 
 def _role_keys(log: Log) -> tuple[str | None, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from cotrace.arrays import Ints
 from cotrace.errors import InputError, counted, listing
 from cotrace.log.tables.table import Table
 
@@ -54,6 +55,11 @@ def join(parts: Sequence[Joined]) -> Joined:
         notices=summed(notice for part in parts for notice in part.notices),
         files={number: name for part in parts for number, name in part.files.items()},
     )
+
+
+def file_of(numbers: Ints) -> Ints:
+    """The numbers of these rows' files."""
+    return numbers >> _ROW_BITS
 
 
 def summed(notices: Iterable[str]) -> tuple[str, ...]:

@@ -1,0 +1,133 @@
+"""What the search needs of a scattered log: each feature's range, and the first cases by lot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cotrace.arrays import Flags, Floats, Ints
+from cotrace.crew.crew import Future
+from cotrace.distributed.parts import Core, ScatteredLog
+from cotrace.distributed.shuffling import PLACE, unpacked
+from cotrace.log.model import Log
+from cotrace.progress import Progress
+from cotrace.selection.assigning import ignoring
+from cotrace.selection.lenses import ProfileLens
+from cotrace.selection.sampling import drawn_order, lots
+from cotrace.selection.setting import first_of_each_kind
+from cotrace.space.features import Scale
+from cotrace.space.profiles import STANDARD, case_numbers, profile, usual
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some cases in the log's order. Part `p`'s cases `there[p]` are the sample's `here[p]`."""
+
+    log: Log
+    here: Sequence[Ints]
+    there: Sequence[Ints]
+
+
+def lenses_of(
+    log: ScatteredLog, names: Sequence[str], ignore: Sequence[str], progress: Progress
+) -> dict[str, ProfileLens]:
+    """The lens of each profile, with the ranges of the whole log."""
+    fills = {name: None if name in STANDARD else _fill(log, name, ignore) for name in names}
+    parts = log.each(partial(_scales, fills, ignore), whole=needs_whole(names))
+    scales = log.crew.value(log.crew.fold(_merged, parts), partial(progress, "building views", 0))
+    return {name: ProfileLens(name, scales[name], fill=fills[name]) for name in names}
+
+
+def needs_whole(names: Sequence[str]) -> bool:
+    """Whether these views can need more attributes than those with a role."""
+    return not STANDARD.keys() >= set(names)
+
+
+def first_by_lot(log: ScatteredLog, count: int, seed: int) -> list[Future]:
+    """For each part, which of its cases are among the whole log's first `count`."""
+    crew = log.crew
+    drawn = log.each(partial(_lots, seed), whole=False)
+    lowest = crew.fold(partial(_lowest, count), drawn)
+    return [crew.submit(_among, own, lowest) for own in drawn]
+
+
+def with_rare_kinds(
+    log: ScatteredLog,
+    chosen: Sequence[Future],
+    lenses: Mapping[str, ProfileLens],
+    kinds: Sequence[tuple[Sequence[str], int]],
+    ignore: Sequence[str],
+    seed: int,
+) -> list[Future]:
+    """Also choose each part's first cases of `kinds`: so many that these views tell apart."""
+    add = partial(_rare_kinds, lenses, kinds, ignore, seed)
+    return log.each(add, chosen, whole=needs_whole(list(lenses)))
+
+
+def fetch(log: ScatteredLog, chosen: Sequence[Future], progress: Progress) -> Sample:
+    """Bring the chosen cases here."""
+    pairs = zip(log.parts, chosen, strict=True)
+    asked = [log.crew.submit(_sampled, part.rows, part.core, own) for part, own in pairs]
+    rows, there, places = zip(*log.crew.gather(asked, "sampling", progress), strict=True)
+    in_order = np.sort(np.concatenate(places))
+    here = [np.searchsorted(in_order, own) for own in places]
+    sample = log.reading.log(unpacked(*rows).sort(PLACE))
+    return Sample(replace(sample, notices=log.notices), here, there)
+
+
+def _fill(log: ScatteredLog, name: str, ignore: Sequence[str]) -> float:
+    numbers = log.crew.fold(_all_numbers, log.each(partial(_numbers, name, ignore), whole=True))
+    return log.crew.value(log.crew.submit(usual, numbers))
+
+
+# What follows runs on the workers.
+
+
+def _numbers(name: str, ignore: Sequence[str], log: Log) -> Floats | None:
+    return case_numbers(ignoring(log, ignore), name)
+
+
+def _all_numbers(*parts: Floats | None) -> Floats | None:
+    numeric = [part for part in parts if part is not None]
+    return np.concatenate(numeric) if len(numeric) == len(parts) else None
+
+
+def _scales(fills: Mapping[str, float | None], ignore: Sequence[str], log: Log) -> dict[str, Scale]:
+    viewed = ignoring(log, ignore)
+    return {name: Scale.of(profile(viewed, name, fill)) for name, fill in fills.items()}
+
+
+def _merged(*parts: Mapping[str, Scale]) -> dict[str, Scale]:
+    return {name: Scale.merged([part[name] for part in parts]) for name in parts[0]}
+
+
+def _lots(seed: int, log: Log) -> Ints:
+    return lots(log.ids, seed)
+
+
+def _lowest(count: int, *parts: Ints) -> Ints:
+    return np.sort(np.concatenate(parts))[:count].copy()
+
+
+def _among(own: Ints, lowest: Ints) -> Flags:
+    return own <= lowest[-1]
+
+
+def _rare_kinds(
+    lenses: Mapping[str, ProfileLens],
+    kinds: Sequence[tuple[Sequence[str], int]],
+    ignore: Sequence[str],
+    seed: int,
+    log: Log,
+    chosen: Flags,
+) -> Flags:
+    viewed, order, chosen = ignoring(log, ignore), drawn_order(log.ids, seed), chosen.copy()
+    views = {name: lens.view(viewed) for name, lens in lenses.items()}
+    for names, count in kinds:
+        chosen[first_of_each_kind([views[name] for name in names], order)[:count]] = True
+    return chosen
+
+
+def _sampled(rows: bytes, core: Core, chosen: Flags) -> tuple[bytes, Ints, Ints]:
+    return core.rows(rows, chosen), np.flatnonzero(chosen), core.places[chosen]
