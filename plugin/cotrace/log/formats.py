@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from cotrace.errors import InputError
 from cotrace.files import new_file
-from cotrace.log import eventlog, mxml
+from cotrace.log import eventlog, mxml, parts
 from cotrace.log.assemble import Contents, assemble, reassign
 from cotrace.log.model import Log
 from cotrace.log.model import Tag as Tag
@@ -43,6 +43,8 @@ def read(source: Any, options: ReadOptions, progress: Progress) -> Log:
     if not isinstance(source, str | os.PathLike):
         return assemble(_from_object(source, options), options)
     path = Path(source).expanduser()
+    if parts.are_several(path):
+        return _from_several(path, options, progress)
     with blamed(path):
         with unpacked(path, progress, archives=_ARCHIVES) as content:
             table = _table(content, options) if content.suffix in _TABLES else None
@@ -108,6 +110,20 @@ def check_name(path: Path) -> str:
     if kind + packing not in SUFFIXES:
         raise InputError(f"cannot write {path}: end the name in one of {', '.join(SUFFIXES)}")
     return kind
+
+
+def _from_several(path: Path, options: ReadOptions, progress: Progress) -> Log:
+    from cotrace.log.tables.joined import Joined, join
+
+    with blamed(path):
+        files = parts.files_of(path)
+    tables = []
+    for number, (file, name) in enumerate(zip(files, parts.names_of(files), strict=True)):
+        progress("reading", number / len(files))
+        tables.append(Joined.part(read_table(file, options), number, name))
+    with blamed(path):
+        log = assemble(_from_table(join(tables), options), options)
+    return replace(log, path=path.absolute(), suffix=parts.suffix_of(files[0]))
 
 
 def _from_markup(content: Unpacked, options: ReadOptions) -> Contents:

@@ -68,7 +68,8 @@ class TableOrigin:
         if name not in self._coded:
             codes, texts = self.table.coded(name)
             texts = texts.extend_constant(None, 1)
-            self._coded[name] = codes, Field("string", texts) if is_name else inferred(texts)
+            kind = "string" if is_name else self.layout.kinds.get(name)
+            self._coded[name] = codes, inferred(texts, kind)
         codes, values = self._coded[name]
         return values[codes[rows]]
 
@@ -219,7 +220,7 @@ def _case_cells(
 ) -> dict[str, tuple[str, Ints]]:
     """The columns that are marked as case attributes and do have one value a case."""
     found: dict[str, tuple[str, Ints]] = {}
-    taken = {*layout.names, *layout.dated}
+    taken = {*layout.names, *layout.dated, *layout.varying}
     for cells in table.frame:
         key = case_key(cells.name)
         if key and key != Keys.case and key not in found and cells.name not in taken:

@@ -65,9 +65,13 @@ def declared(values: pl.Series) -> Field:
     return Field("string", as_text(values))
 
 
-def inferred(text: pl.Series) -> Field:
-    """The field for a column of text: of the first type that every value has, or else text."""
+def inferred(text: pl.Series, known: Kind | None = None) -> Field:
+    """The field for a column of text: of the `known` type, or the first that every value has."""
+    if known == "string":
+        return Field("string", text)
     present = text.set(text.is_in(ABSENT).fill_null(False), None)
+    if known:
+        return Field(known, _canonical(present, known))
     sample = present.drop_nulls().head(20)
     for kind, shape in _SHAPES.items():
         if len(sample) and sample.str.contains(shape).all() and present.str.contains(shape).all():

@@ -1,12 +1,13 @@
 """Which column of a table plays which part: by the options, or else by its name."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from cotrace.errors import InputError, listing, spell, unknown
 from cotrace.log.options import ReadOptions
 from cotrace.log.tables import clocks, names
 from cotrace.log.tables.clocks import Clock
+from cotrace.log.tables.fields import Kind
 from cotrace.log.tables.table import Table
 
 _NONE = "none"
@@ -16,7 +17,11 @@ _SORTING = ("_SORTING", "SORTING", ".order")
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """The columns with a role. One layout serves every table that has these columns."""
+    """The columns with a role. One layout serves every table that has these columns.
+
+    For a part of a log, `varying` are the columns that are marked as case attributes but vary
+    within a case elsewhere, and `kinds` the types that columns of text have in the whole log.
+    """
 
     case: str
     activity: str
@@ -26,6 +31,8 @@ class Layout:
     start: Clock | None
     sorting: str | None
     notices: tuple[str, ...] = ()
+    varying: frozenset[str] = frozenset()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
 
     @property
     def names(self) -> set[str]:
