@@ -129,8 +129,8 @@ def _own_signals() -> Iterator[None]:
 
 def _boot(main: Any, context_kind: Any) -> None:
     try:
-        prom_class("framework.boot.Boot").boot(main.class_, context_kind.class_, [])
         stub_class("Bridge").hostedBy(_transport())
+        prom_class("framework.boot.Boot").boot(main.class_, context_kind.class_, [])
     except jpype.JException as error:
         raise InputError(f"ProM did not start ({error}); run `cotrace prom doctor`") from error
 

@@ -43,8 +43,22 @@ def clustering(result: "Result") -> str:
         tag("p", f"{log.size}; {log.roles}; silhouette: {result.silhouette:.3f}"),
         *(tag("p", f"Note: {notice}") for notice in (*log.notices, *result.notices)),
         _table(("cluster", "cases", "share", "silhouette", "name"), rows, "nnnnt"),
+        _models(result),
         Markup(result.explain()._repr_html_()),
     )
+
+
+def _models(result: "Result") -> Content:
+    """The scores of a split that was selected by its models."""
+    if (evaluation := result.outcome.split.models) is None:
+        return None
+    scores = {**dict(enumerate(evaluation.clusters, 1)), "whole log": evaluation.whole}
+    rows = [
+        (name, *(f"{value:.3f}" for value in vars(score.model.conformance).values()))
+        for name, score in scores.items()
+        if score.model.conformance
+    ]
+    return [tag("p"), _table(("model of", "fitness", "precision", "F-score"), rows, "nnnn")]
 
 
 def summary(summary: "Summary") -> str:

@@ -1,7 +1,8 @@
 """Logs between OpenXES and cotrace, without a call for each event."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,34 @@ import numpy as np
 from cotrace.errors import InputError
 from cotrace.log.model import Log
 from cotrace.log.options import RoleOptions
+from cotrace.log.xes import XesOrigin, read_xes
 from cotrace_prom import jvm, sublogs, wire
 from cotrace_prom.columns import log_of
 
 
-@dataclass(frozen=True, eq=False)
-class XLogOrigin:
-    """The `XLog` that a `Log` was made from."""
+class XLogOrigin(XesOrigin):
+    """The `XLog` that a `Log` was made from.
 
-    xlog: Any
+    It is an XES document too, which OpenXES writes when a file is first asked for, so that saved
+    sublogs have the types and nested attributes that the columns lack.
+    """
+
+    def __init__(self, xlog: Any) -> None:
+        self.xlog = xlog
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in {field.name for field in fields(XesOrigin)}:
+            raise AttributeError(name)
+        return getattr(self._document, name)
+
+    @cached_property
+    def _document(self) -> Any:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "log.xes")
+            with jpype.JClass("java.io.FileOutputStream")(str(path)) as file, jvm.silenced():
+                jpype.JClass("org.deckfour.xes.out.XesXmlSerializer")().serialize(self.xlog, file)
+            with path.open("rb") as stream:
+                return read_xes(stream).origin
 
     def native(self, log: Log) -> Any:
         """An `XLog` of these traces."""

@@ -44,7 +44,7 @@ final class Form {
         note.setForeground(complaint == null ? Color.BLACK : new Color(0x8b0000));
         note.setFont(note.getFont().deriveFont(complaint == null ? Font.PLAIN : Font.BOLD, 13f));
         panel.setOpaque(false);
-        panel.setPreferredSize(new Dimension(770, 450));
+        panel.setPreferredSize(new Dimension(770, 470));
         panel.add(note, BorderLayout.NORTH);
         panel.add(tabs, BorderLayout.CENTER);
     }

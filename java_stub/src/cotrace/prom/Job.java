@@ -71,14 +71,18 @@ final class Job {
 
     private Object[] results(Message answer, List<XLog> logs) {
         answer.texts("notices").forEach(notice -> context.log(notice, MessageLevel.WARNING));
-        Object first = answer.has("labels") ? array(logs) : logs.get(0);
         context.getFutureResult(0).setLabel(answer.texts("titles").get(0));
         context.getFutureResult(1).setLabel(answer.texts("titles").get(1));
-        // The workspace lists the newest object first.
-        for (int i = logs.size() - 1; dialog && i >= 0; i--) {
-            publish(logs.get(i));
+        boolean clusters = answer.has("labels");
+        if (dialog && clusters) {
+            // The workspace lists the newest object first.
+            for (int i = logs.size() - 1; i >= 0; i--) {
+                publish(logs.get(i));
+            }
+        } else if (dialog) {
+            Workbench.favourWhenDone(context, logs.get(0));
         }
-        return new Object[] {first, new Result(answer)};
+        return new Object[] {clusters ? array(logs) : logs.get(0), new Result(answer)};
     }
 
     private static EventLogArray array(List<XLog> logs) {

@@ -22,6 +22,11 @@ final class Workbench {
         }
     }
 
+    /** The same for one of the plugin's own results, which ProM publishes when it has ended. */
+    static void favourWhenDone(PluginContext context, Object result) {
+        context.getFutureResult(0).getFutureListeners().add(future -> favour(context, result));
+    }
+
     private static Object call(Object target, String name, Object... arguments) {
         try {
             for (Method method : target.getClass().getMethods()) {
