@@ -1,10 +1,10 @@
 """Clustering on 20 topics against RapidFuzz's `cdist` and scipy's linkage on the raw traces.
 
-    python benchmarks/hierarchical.py [LOG...]
+    python benchmarks/hierarchical.py [--models] [LOG...]
 
 Each side goes from the log in memory to the labels at k = 4, by average linkage, on all cores.
 The silhouette is from the scorer that COTRACE_JUDGE names. Its token replay is too slow for these
-logs, so the Inductive Miner's models are scored by `cotrace.evaluate`.
+logs, so `--models` scores the Inductive Miner's models by `cotrace.evaluate`; that takes minutes.
 """
 
 import sys
@@ -44,7 +44,7 @@ def ours(log, topics):
     return found.labels[K] + 1
 
 
-def rows_for(name):
+def rows_for(name, mine):
     log = cotrace.read(public_log(name))
     methods = {
         "cdist + scipy, traces": peer,
@@ -56,11 +56,12 @@ def rows_for(name):
     scores = judged(public_log(name), [labels for _, labels in runs], models=False)
     for method, (seconds, labels), score in zip(methods, runs, scores or [{}] * 3, strict=True):
         sizes = " ".join(map(str, sorted(np.bincount(labels)[1:], reverse=True)))
-        models = cotrace.evaluate(log, labels)
-        figures = score.get("silhouette"), *(getattr(models, key) for key in SCORES)
+        models = cotrace.evaluate(log, labels, time_limit=120) if mine else None
+        figures = score.get("silhouette"), *(getattr(models, key, None) for key in SCORES)
         yield name, method, seconds, runs[0][0] / seconds, sizes, *figures
 
 
 if __name__ == "__main__":
-    rows = [row for name in sys.argv[1:] or ["bank_10000", "bpic12"] for row in rows_for(name)]
+    names = [word for word in sys.argv[1:] if word != "--models"] or ["bank_10000", "bpic12"]
+    rows = [row for name in names for row in rows_for(name, "--models" in sys.argv)]
     print(table(("log", "method", "seconds", "x", "sizes", "silhouette", *SCORES), rows))

@@ -7,7 +7,10 @@ three seeds. With FOLDER, it also draws summarized-*.png there.
 """
 
 import sys
+import time
+import timeit
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +20,7 @@ from rapidfuzz.distance import Levenshtein
 import cotrace
 from cotrace.summaries.edit import Texts
 from cotrace.text import table
-from harness import public_log, timed
+from harness import public_log
 
 KS = (2, 5, 10, 20, 50, 100)
 THRESHOLDS = range(5, 41, 5)
@@ -42,12 +45,10 @@ def paper_logs():
 
 
 def all_pairs_time(sequences):
-    """Milliseconds for the distances between all cases, equal ones included, on one thread."""
+    """CPU milliseconds for the distances between all cases, equal ones included; best of three."""
     strings = Texts.of(sequences).strings.tolist()
-    return (
-        1e3
-        * timed(lambda: process.cdist(strings, strings, scorer=Levenshtein.distance), repeats=3)[0]
-    )
+    call = partial(process.cdist, strings, strings, scorer=Levenshtein.distance)
+    return 1e3 * min(timeit.repeat(call, timer=time.process_time, repeat=3, number=1))
 
 
 def measured(log, k, model, seeds):

@@ -33,7 +33,7 @@ class Dendrogram:
 
     @cached_property
     def _children(self) -> list[list[int]]:
-        return self.merges[:, :2].astype(int).tolist()  # type: ignore[no-any-return]
+        return self.merges[:, :2].astype(int).tolist()
 
     @cached_property
     def _lighter(self) -> Ints:
@@ -41,7 +41,7 @@ class Dendrogram:
         weights = self.weights.tolist()
         for left, right in self._children:
             weights.append(weights[left] + weights[right])
-        return np.array(weights)[self._children].min(axis=1)  # type: ignore[no-any-return]
+        return np.array(weights)[self._children].min(axis=1)
 
     def _cores(self, splits: Ints) -> list[int]:
         """The sides of these merges that hold none of them."""

@@ -97,7 +97,7 @@ class Scanner:
 
 def differing_bits(signatures: Signatures, signature: Signatures) -> NDArray[np.uint8]:
     """How many bits differ. All 256 count as none, which is still a lower bound."""
-    return np.add.reduce(np.bitwise_count(signatures ^ signature), 0, np.uint8)  # type: ignore[no-any-return]
+    return np.add.reduce(np.bitwise_count(signatures ^ signature), 0, np.uint8)
 
 
 def _closest(hits: Hits, weights: Ints, count: int, radius: int) -> tuple[Hits, int]:

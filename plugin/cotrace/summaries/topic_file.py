@@ -56,7 +56,7 @@ def read_topics(path: Path) -> TopicFile:
 
 def _checked(content: dict[str, Any]) -> TopicFile:
     topics, by = content.get("topics"), content.get("by", [])
-    if "format" not in content or not isinstance(topics, dict):
+    if type(content.get("format")) is not int or not isinstance(topics, dict):
         raise InputError(
             f"it needs the lines `format = {FORMAT}` and `[topics]`; start from a file that "
             f"cotrace saved, or find topics with {spell('topics')}"

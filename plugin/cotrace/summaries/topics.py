@@ -71,7 +71,7 @@ def adjacency(traces: Sequences) -> Floats:
     both = counts.reshape(width, width) + counts.reshape(width, width).T
     np.fill_diagonal(both, 0)
     roots = np.sqrt(np.maximum(both.sum(axis=1), 1))
-    return both / np.outer(roots, roots)  # type: ignore[no-any-return]
+    return both / np.outer(roots, roots)
 
 
 def _svd(matrix: Floats, k: int, progress: Progress, rounds: int = 4) -> Floats:
@@ -83,7 +83,7 @@ def _svd(matrix: Floats, k: int, progress: Progress, rounds: int = 4) -> Floats:
         basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
     projected = matrix @ basis
     values, vectors = np.linalg.eigh((projected.T @ projected).astype(float))
-    return (basis @ vectors[:, -k:] * np.sqrt(values[-k:].clip(0))).astype(np.float32)  # type: ignore[no-any-return]
+    return (basis @ vectors[:, -k:] * np.sqrt(values[-k:].clip(0))).astype(np.float32)
 
 
 def _nmf(matrix: Floats, k: int, progress: Progress, rounds: int = 60) -> Floats:
@@ -95,10 +95,10 @@ def _nmf(matrix: Floats, k: int, progress: Progress, rounds: int = 60) -> Floats
         progress(_STAGE, done / rounds)
         cases *= (matrix @ symbols + tiny) / (cases @ (symbols.T @ symbols) + tiny)
         symbols *= (matrix.T @ cases + tiny) / (symbols @ (cases.T @ cases) + tiny)
-    return symbols * np.linalg.norm(cases, axis=0)  # type: ignore[no-any-return]
+    return symbols * np.linalg.norm(cases, axis=0)
 
 
 def _cosines(vectors: Floats) -> Floats:
     units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     products = units @ units.T
-    return np.maximum(products, products.T)  # type: ignore[no-any-return]
+    return np.maximum(products, products.T)
