@@ -6,7 +6,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.cli.common import (
+    add_dask,
+    add_log,
+    add_options,
+    given,
+    introduce,
+    progress_bar,
+    read_log,
+)
+from cotrace.crew.joining import working
 from cotrace.errors import InputError
 from cotrace.files import new_file
 from cotrace.log.opening import announce
@@ -40,6 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="add your own splits: CSV files of case and cluster, or folders of sublogs",
     )
+    add_dask(parser, "mine and measure")
     add_options(parser, "comparing", CompareOptions)
     add_log(parser)
 
@@ -51,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     options = CompareOptions(**given(args, CompareOptions))
     if args.out and args.out.exists():
         raise InputError(f"{args.out} exists already; move it away or choose another name")
-    with progress_bar() as progress:
+    with working(args.dask), progress_bar() as progress:
         log = read_log(args, progress)
         runs = rows(log, options, args.splits, progress)
     announce(

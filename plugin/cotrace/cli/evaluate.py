@@ -5,7 +5,16 @@ import json
 from pathlib import Path
 
 import cotrace
-from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.cli.common import (
+    add_dask,
+    add_log,
+    add_options,
+    given,
+    introduce,
+    progress_bar,
+    read_log,
+)
+from cotrace.crew.joining import working
 from cotrace.files import replaceable
 from cotrace.log.opening import announce
 from cotrace.models.mining import WORKERS
@@ -20,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--out", metavar="DIR", type=Path, help="save each net there, as PNML and SVG"
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    add_dask(parser, "mine and measure")
     add_options(parser, "mining", EvaluateOptions)
     add_log(parser)
     parser.add_argument(
@@ -35,8 +45,8 @@ def run(args: argparse.Namespace) -> None:
     EvaluateOptions(**options)
     if args.out:
         replaceable(args.out, INDEX)
-    WORKERS.warm()  # pm4py loads while the log is read
-    with progress_bar() as progress:
+    with working(args.dask), progress_bar() as progress:
+        WORKERS.warm()  # pm4py loads while the log is read
         log = read_log(args, progress)
         evaluation = cotrace.evaluate(log, args.split, progress=progress, **options)
         if args.out:

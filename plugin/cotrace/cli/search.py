@@ -7,7 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cotrace.cli.common import add_log, add_options, given, introduce, progress_bar, read_log
+from cotrace.cli.common import (
+    add_dask,
+    add_log,
+    add_options,
+    given,
+    introduce,
+    progress_bar,
+    read_log,
+)
 from cotrace.errors import InputError, counted
 from cotrace.files import new_file
 from cotrace.log.spreadsheet import write_csv
@@ -31,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--queries", metavar="FILE", help="a batch: each line is an id or a JSON list of activities"
     )
     query.add_argument("--all-pairs", action="store_true", help="every case, with --within")
+    add_dask(parser, "search all pairs")
     add_options(parser, "how far", RangeOptions)
     add_options(parser, "what is compared", IndexOptions)
     group = parser.add_argument_group("output")
@@ -47,7 +56,9 @@ def run(args: argparse.Namespace) -> None:
     queries = _queries(args)
     with progress_bar() as progress:
         index = TraceIndex(read_log(args, progress), progress=progress, **options.changed())
-        pairs = index.pairs(args.within, progress=progress) if args.all_pairs else None
+        pairs = (
+            index.pairs(args.within, dask=args.dask, progress=progress) if args.all_pairs else None
+        )
         if reach.within is None:
             found = index.nearest_each(queries, args.nearest, progress=progress)
         else:
@@ -66,6 +77,8 @@ def _reach(args: argparse.Namespace) -> RangeOptions:
         raise InputError("give either --nearest N or --within D")
     if args.all_pairs and (reach.within is None or args.edits):
         raise InputError("--all-pairs takes --within D, and neither --nearest nor --edits")
+    if args.dask and not args.all_pairs:
+        raise InputError("--dask spreads only --all-pairs; leave it out")
     if args.output and not args.output.lower().endswith(".csv"):
         raise InputError(f"matches are written as CSV; end the name {args.output} in .csv")
     return reach

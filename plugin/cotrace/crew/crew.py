@@ -33,6 +33,7 @@ Future = Any
 FAN = 32
 """The most inputs or outputs of one task."""
 
+_BATCH = 16
 _TICK = 0.2
 _CONNECTING = 10
 _PATIENCE = 10
@@ -118,15 +119,15 @@ class Crew:
             raise _gone() from error
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        """Like `map`, on the workers. Only a few items run ahead."""
-        shared, ahead = self.submit(partial(_same, function)), 4 * self.threads
+        """Like `map`, on the workers. Very many items go in batches, of which a few run ahead."""
+        shared, threads, items = self.submit(partial(_same, function)), self.threads, list(items)
         pending: deque[Future] = deque()
-        for item in items:
-            pending.append(self.submit(partial(_apply, item), shared))
-            if len(pending) > ahead:
-                yield self.value(pending.popleft())
+        for batch in batches(items, min(1 + len(items) // (100 * threads), _BATCH)):
+            pending.append(self.submit(partial(_apply, batch), shared))
+            if len(pending) > 4 * threads:
+                yield from self.value(pending.popleft())
         while pending:
-            yield self.value(pending.popleft())
+            yield from self.value(pending.popleft())
 
     def _workers(self) -> list[dict[str, Any]]:
         return list(self._client.scheduler_info(n_workers=-1)["workers"].values())
@@ -211,5 +212,5 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _apply(item: Any, function: Callable[[Any], Any]) -> Any:
-    return function(item)
+def _apply(items: Sequence[Any], function: Callable[[Any], Any]) -> list[Any]:
+    return list(map(function, items))

@@ -9,8 +9,8 @@ from cotrace.models.net import Complexity, Net
 from cotrace.models.options import ModelOptions
 from cotrace.models.replay import Conformance, Language, replay
 from cotrace.models.workers import Unfinished, Workers
-from cotrace.parallel import cores
-from cotrace.progress import Progress
+from cotrace.parallel import cores, is_spread, spread_map
+from cotrace.progress import Progress, silent
 
 MOST_WORKERS = 4
 """Each takes about 200 MB."""
@@ -47,6 +47,17 @@ def mine_here(variants: Language, options: ModelOptions) -> Model:
 def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress) -> list[Model]:
     """Mine and score each cluster within the time limit. The arguments can be pickled."""
     plain = ModelOptions.among(vars(options))
+    if is_spread():
+        models: list[Model] = []
+        for model in spread_map(partial(_mine_one, plain), clusters):
+            progress("mining", len(models) / len(clusters))
+            models.append(model)
+        return models
     tasks = [partial(mine_here, variants, plain) for variants in clusters]
     answers = WORKERS.map(tasks, limit=options.time_limit, progress=progress, stage="mining")
     return [Model(problem=str(a)) if isinstance(a, Unfinished) else a for a in answers]
+
+
+def _mine_one(options: ModelOptions, variants: Language) -> Model:
+    """On another machine, whose own workers keep the time limit and the hash seed."""
+    return mine([variants], options, silent)[0]

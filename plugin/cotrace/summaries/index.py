@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cotrace.arrays import Ints, first_of_each
+from cotrace.crew.joining import working
 from cotrace.errors import InputError, counted, listing, spell, unknown
 from cotrace.log.opening import announce, open_log
 from cotrace.progress import Progress, silent
@@ -90,10 +91,11 @@ class TraceIndex:
         """`within` for each of a batch of queries."""
         return _each(self.within, queries, d, progress)
 
-    def pairs(self, d: int, *, progress: Progress = silent) -> Pairs:
-        """All pairs of cases within `d` edits of each other."""
+    def pairs(self, d: int, *, dask: Any = None, progress: Progress = silent) -> Pairs:
+        """All pairs of cases within `d` edits of each other; `dask` is as in `cotrace.cluster`."""
         d = _checked("within", d)
-        links = close_rows(self._measured.scanner, d, progress)
+        with working(dask):
+            links = close_rows(self._measured.scanner, d, progress)
         if self.options.approximate:
             links = also_close(links, self._measured, self._searched, d, progress)
         return Pairs(self.log.case_ids, self._measured, links)

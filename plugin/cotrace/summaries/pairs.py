@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from cotrace.arrays import Ints, offsets_of, runs
 from cotrace.errors import InputError, spell
-from cotrace.parallel import thread_map
+from cotrace.parallel import spread_map
 from cotrace.progress import Progress
 from cotrace.summaries.catalog import Catalog
 from cotrace.summaries.edit import spans
@@ -69,7 +69,7 @@ def close_rows(scanner: Scanner, limit: int, progress: Progress) -> Ints:
     """All pairs of different rows within `limit`, each once, 3 × n."""
     tasks = blocks(scanner, limit)
     found, total = [], 0
-    for pairs in thread_map(partial(pairs_in, scanner, limit), tasks):
+    for pairs in spread_map(partial(pairs_in, scanner, limit), tasks):
         found.append(pairs)
         progress("searching", len(found) / len(tasks))
         total += pairs.shape[1]
