@@ -1,8 +1,9 @@
-"""How the pool ranks splits: by silhouette, and by how few variants each model must cover.
+"""How the pool ranks splits: by silhouette, less what is left tangled.
 
-The silhouette alone favours a few slivers beside one cluster as tangled as the log. So a split's
-merit is its silhouette less a part of its *variety*: the logarithm of the number of variants in a
-case's cluster, averaged over the cases, as a share of the whole log's.
+The silhouette alone favours a few slivers of outliers beside one cluster as tangled as the log. So
+a split's merit is its silhouette less a part of two means over the cases: *variety*, the logarithm
+of the number of variants in a case's cluster as a share of the whole log's, and *crowding*, the
+share of the log that is in a case's cluster.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from cotrace.space.silhouette import scores
 from cotrace.space.space import Space, tally
 
 VARIETY_WEIGHT = 0.3
+CROWDING_WEIGHT = 0.15
 _GLANCED = 600
 _BATCH = 64
 
@@ -38,12 +40,12 @@ class Merit:
         merits = self.glance(labels) if silhouettes is None else silhouettes
         if self._variants is not None and self._variants.any():
             batches = np.array_split(labels, 1 + len(labels) // _BATCH)
-            variety = [self._variety(some, k, self._variants) for some in batches]
-            merits = merits - VARIETY_WEIGHT * np.concatenate(variety)
+            merits = merits - np.concatenate([self._tangle(b, k, self._variants) for b in batches])
         return labels[np.lexsort((-merits, -self.smallest(labels, k)))]
 
-    def _variety(self, labels: Ints, k: int, variants: Ints) -> Floats:
+    def _tangle(self, labels: Ints, k: int, variants: Ints) -> Floats:
         count = int(variants.max()) + 1
         cases = tally(labels, k, variants, count, self.space.weights)
-        logarithms = np.log(np.maximum(np.count_nonzero(cases, axis=2), 1))
-        return (cases.sum(axis=2) * logarithms).sum(axis=1) / (self.space.cases * np.log(count))
+        shares = cases.sum(axis=2) / self.space.cases
+        variety = np.log(np.maximum(np.count_nonzero(cases, axis=2), 1)) / np.log(count)
+        return (shares * (VARIETY_WEIGHT * variety + CROWDING_WEIGHT * shares)).sum(axis=1)
