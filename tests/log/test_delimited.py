@@ -77,7 +77,8 @@ def test_another_encoding_is_named_and_never_guessed(read, refusal, tmp_path, en
         (CLEAN.replace(",7\n", ',"7" x"\n').replace(",4\n", ',"4" x"\n'), "row 3 has a quote"),
         ("Title\n\n" + CLEAN.replace("1e3", " "), "row 7 has no case id in the column 'case'"),
         ("".join([LINES[0], "-,-,-,-,EUR\n", *LINES[1:]]), "row 2 is a rule or a row of units"),
-        (CLEAN + "End of report\n", "row 8 holds only 'End of report'"),
+        (CLEAN + "End of report\n", "row 8 ('End of report') has neither"),
+        (CLEAN + "Total,,,,1224.75\n", "row 8 ('Total') has neither"),
     ],
     ids=lambda value: value[:12],
 )

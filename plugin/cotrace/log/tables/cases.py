@@ -15,7 +15,7 @@ from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Keys, Log
 from cotrace.log.tables import coding, dates
 from cotrace.log.tables.clocks import Clock
-from cotrace.log.tables.fields import Field, declared, inferred, local
+from cotrace.log.tables.fields import Field, as_text, declared, inferred, local
 from cotrace.log.tables.flat import Fields, is_text
 from cotrace.log.tables.layout import Layout
 from cotrace.log.tables.names import case_key
@@ -114,7 +114,7 @@ def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
     """The cases' ids in order of first appearance, each row's case, and each case's first row."""
     codes, ids = table.coded(layout.case)
     _check_ids(table, layout, codes)
-    _check_events(table, layout)
+    _check_events(table, layout, codes)
     first_rows = np.sort(first_of_each(codes))
     cases = codes[first_rows]
     places = np.empty_like(cases)
@@ -143,20 +143,21 @@ def _check_ids(table: Table, layout: Layout, codes: Ints) -> None:
         )
 
 
-def _check_events(table: Table, layout: Layout) -> None:
-    """Refuse rows that are no events: dashes below the header, or a lone cell such as a footer."""
-    top = [table.frame[name][0] for name in (layout.case, layout.activity, *layout.dated)]
-    if layout.time and not any(
-        mark.isalnum() for cell in top if cell is not None for mark in str(cell)
-    ):
+def _check_events(table: Table, layout: Layout, codes: Ints) -> None:
+    """Refuse rows that are no events: dashes below the header, a lone cell, or totals."""
+    frame, telling = table.frame, [layout.activity, *layout.dated]
+    top = (as_text(frame[name][:1])[0] or "" for name in (layout.case, *telling))
+    if layout.time and not any(map(str.isalnum, "".join(top))):
         raise InputError(f"{table.place(0)} is a rule or a row of units, not an event; delete it")
-    bare = table.frame[layout.activity].is_null().arg_true()
-    for cells in table.frame.drop(layout.case) if layout.case != layout.activity else ():
+    bare = frame[layout.activity].is_null().arg_true()
+    for cells in frame.drop(layout.case):
         bare = bare.filter(cells.gather(bare).is_null()) if len(bare) else bare
+    if all(frame[name][-1:].has_nulls() for name in telling) and (codes == codes[-1]).sum() == 1:
+        bare = bare.append(pl.Series([len(codes) - 1], dtype=bare.dtype))
     if len(bare):
         raise InputError(
-            f"{table.place(bare[0])} holds only {table.frame[layout.case][bare[0]]!r}, which is "
-            "not an event; complete the row or delete it"
+            f"{table.place(bare[0])} ({frame[layout.case][bare[0]]!r}) has neither an activity nor "
+            "a time, so it is not an event; complete the row or delete it"
         )
 
 
