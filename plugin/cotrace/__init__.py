@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from cotrace.log.model import Log
     from cotrace.result import Result
     from cotrace.summaries.index import TraceIndex
+    from cotrace.summaries.matches import Position
 
 __all__ = [
     "InputError",
     "Log",
+    "Position",
     "Result",
     "TraceIndex",
     "__version__",
@@ -25,7 +27,12 @@ __all__ = [
     "summarize",
 ]
 
-_HOMES = {"Log": "log.model", "Result": "result", "TraceIndex": "summaries.index"}
+_HOMES = {
+    "Log": "log.model",
+    "Position": "summaries.matches",
+    "Result": "result",
+    "TraceIndex": "summaries.index",
+}
 
 
 def __getattr__(name: str) -> Any:

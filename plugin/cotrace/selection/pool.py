@@ -1,9 +1,12 @@
 """The default method: the best of a pool of candidates that meets the size floor."""
 
+import math
+
 import numpy as np
 
 from cotrace.arrays import Floats, Ints, first_seen
 from cotrace.cotraining.algorithm import cotrain
+from cotrace.selection.baselines import by_frequency
 from cotrace.selection.cuts import cuts_from, grown
 from cotrace.selection.moves import climb
 from cotrace.selection.setting import Proposal, Setting
@@ -38,10 +41,10 @@ def pool(setting: Setting, k: int) -> Proposal:
 
 
 def _by_frequency(setting: Setting, k: int) -> Ints:
-    """A cluster for each of the sample's k - 1 most frequent variants, and one for the rest."""
-    counts = np.bincount(setting.variants, setting.space.weights)
-    rank = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.minimum(rank[setting.variants], k - 1)
+    """The sample's most frequent variants in k - 1 clusters, and the rest in one."""
+    sample = setting.viewed.take(setting.sample)
+    labels = by_frequency(sample, np.arange(len(sample)), k, math.ceil(setting.merit.floor))
+    return labels[setting.space.first]
 
 
 def _into(k: int, found: list[Ints]) -> Ints:
