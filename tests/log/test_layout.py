@@ -117,7 +117,13 @@ def test_rows_are_sorted_stably_and_an_untimed_row_follows_its_neighbour(rows):
 @pytest.mark.parametrize(("values", "run"), [(5, 1), (3000, 1), (30_000, 3), (10**6, 1)])
 def test_coding_agrees_with_sorting(values, run):
     numbers = np.random.default_rng(0).integers(0, values, 6000).repeat(run)
-    column = [None, *(None if number % 7 == 3 else f"é{number}" for number in numbers)]
+    column = [
+        None,
+        *(
+            None if number % 7 == 3 else f"é{number % 3}é{number:09}"[: 9 + number % 5]
+            for number in numbers
+        ),
+    ]
     codes, names = coding.coded(pl.Series(column))
     assert names.to_list() == sorted(set(column) - {None})
     assert list(map([*names, None].__getitem__, codes)) == column

@@ -1,5 +1,6 @@
 """Columns of text as codes into their sorted distinct values, without a Python object a row."""
 
+import os
 from collections.abc import Callable
 from itertools import count
 
@@ -19,12 +20,28 @@ def coded(
     few = sample.n_unique() < len(sample) / 2
     codes, values = _by_dictionary(text) if few else _by_runs(text)
     values = clean(values)
-    order = values.arg_sort(nulls_last=True)[: values.count()]
+    known = values.is_not_null().arg_true().to_numpy()
+    order = known[_sorting(values.drop_nulls())]
     ordered = values.gather(order)
     fresh = ordered.ne_missing(ordered.shift())
     recode = np.full(len(values), -1, np.int32)
-    recode[order.to_numpy()] = fresh.cum_sum().to_numpy() - 1
+    recode[order] = fresh.cum_sum().to_numpy() - 1
     return recode[codes], ordered.filter(fresh)
+
+
+def _sorting(text: pl.Series) -> Ints:
+    """The order that sorts text: by its first telling bytes as a number, which is far faster."""
+    if len(text) < _SAMPLE:
+        return text.arg_sort().to_numpy()
+    shared = len(os.path.commonprefix([str(text.min()), str(text.max())]))
+    start = text.str.slice(shared, 8).str.pad_end(8, "\0").cast(pl.Binary).bin.head(8)
+    keys = start.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
+    order = np.argsort(keys)
+    equal = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(equal, False) | np.insert(equal, 0, False))
+    rest = pl.DataFrame({"text": text.gather(order[tied]), "row": order[tied]})
+    order[tied] = rest.sort("text", "row")["row"].to_numpy()
+    return order
 
 
 def _by_dictionary(text: pl.Series) -> tuple[Ints, pl.Series]:
