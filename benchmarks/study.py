@@ -84,7 +84,8 @@ def silhouettes(logs, plots):
     runs["tiny"] = runs.smallest_share < study_plots.TINY
     own = runs[runs.method == METHODS["paper"]]
     print(means(runs, "silhouette", "method"), significance(runs), sep="\n\n")
-    print("", means(runs, "tiny", "method"), means(own, "rounds", "k"), sep="\n\n")
+    print("", *(means(runs, size, "method") for size in ("tiny", "smallest_share")), sep="\n\n")
+    print("", means(own, "rounds", "k"), sep="\n")
     print(f"most rounds in a run: {own.rounds.max()}", means(runs, "seconds", "method"), sep="\n\n")
     if plots:
         study_plots.by_k(runs, "silhouette", plots / "study-silhouettes.png")

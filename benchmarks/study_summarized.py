@@ -13,12 +13,17 @@ import pandas as pd
 
 import cotrace
 import study_plots
+from cotrace.models.evaluation import judge
+from cotrace.models.options import ModelOptions
+from cotrace.models.splits import assign
+from cotrace.progress import silent
 from cotrace.text import table
 from summarized_search import paper_logs
 
 KS = (2, 4, 6)
 TOPICS = 20
-RANDOM_SEEDS = 3
+RANDOM_SEEDS = 2
+MINING = ModelOptions(miner="heuristics", time_limit=600)
 SHOWN = ["fitness", "precision", "arcs"]
 
 
@@ -26,21 +31,27 @@ def summaries(log):
     """The summaries by name, with the options that give them."""
     yield "original traces", {}
     yield "topics", {"topics": TOPICS}
-    yield "random", {"topics": TOPICS, "topic_model": "random", "seeds": RANDOM_SEEDS}
+    for seed in range(RANDOM_SEEDS):
+        yield "random", {"topics": TOPICS, "topic_model": "random", "seed": seed}
     if log.resource is not None:
         yield "attribute (resource)", {"by": log.roles.resource}
 
 
 def runs_on(name, log):
-    for summary, options in summaries(log):
-        runs = cotrace.compare(log, k=KS, methods="hierarchical", miner="heuristics", **options)
-        yield runs[runs.method == "hierarchical"].assign(log=name, summary=summary)
+    plan = [(summary, k, options) for summary, options in summaries(log) for k in KS]
+    results = (cotrace.cluster(log, k=k, method="hierarchical", **own) for _, k, own in plan)
+    splits = [assign(log, result, silent) for result in results]
+    evaluations = judge(log, splits, [None] * len(splits), MINING, silent)
+    for (summary, k, _), each in zip(plan, evaluations, strict=True):
+        shares = {"largest": each.clusters[0].cases / len(log)}
+        yield {**each.to_dict(), **shares, "log": name, "summary": summary, "k": k}
+    print(name, "as a whole:", *(f"{c} {evaluations[0].whole.to_dict()[c]}" for c in SHOWN))
 
 
 if __name__ == "__main__":
     logging.getLogger("cotrace").setLevel(logging.ERROR)
-    found = pd.concat([runs for name, log in paper_logs() for runs in runs_on(name, log)])
-    columns = [*SHOWN, "control_flows", "smallest_share", "seconds"]
+    found = pd.DataFrame([run for name, log in paper_logs() for run in runs_on(name, log)])
+    columns = [*SHOWN, "control_flows", "largest"]
     means = found.groupby(["log", "summary"], sort=False)[columns].mean(skipna=False).reset_index()
     print(table(list(means.columns), means.itertuples(index=False)))
     for folder in sys.argv[1:]:

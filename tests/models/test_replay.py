@@ -7,9 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
+from pm4py.objects.dfg.util import get_transitive_relations
 from pm4py.objects.log.obj import Event, EventLog, Trace
+from pm4py.objects.petri_net.obj import PetriNet
+from pm4py.objects.petri_net.utils.petri_utils import add_arc_from_to
+from pm4py.util.compression.util import discover_dfg_uvcl
 
 import cotrace
+from cotrace.models import shortcuts
 from cotrace.models.discovery import discover
 from cotrace.models.export import picture, pnml
 from cotrace.models.net import Complexity, Net, Transition
@@ -109,6 +114,25 @@ def test_mines_pm4pys_net_and_agrees_on_it(miner, example):
 def test_without_a_noise_filter_the_net_has_every_activity(variants):
     net = discover(variants, ModelOptions(noise=0))
     assert {t.label for t in net.transitions} - {None} == {a for t in variants for a in t}
+
+
+@given(languages)
+def test_the_shortcuts_equal_pm4pys_helpers(variants):
+    variants[()] = 2
+    ours, theirs = shortcuts.directly_follows(variants), discover_dfg_uvcl(variants)
+    for part in ("graph", "start_activities", "end_activities"):
+        assert list(getattr(ours, part).items()) == list(getattr(theirs, part).items())
+    assert shortcuts.reachability(ours) == get_transitive_relations(theirs)
+
+
+def test_a_silent_transition_that_another_subsumes_is_removed():
+    net, places = PetriNet(), {name: PetriNet.Place(name) for name in "ijxy"}
+    for name in ("ixy", "ix", "jx"):  # an input, then the outputs
+        net.transitions.add(transition := PetriNet.Transition(name))
+        add_arc_from_to(places[name[0]], transition, net)
+        for output in name[1:]:
+            add_arc_from_to(transition, places[output], net)
+    assert {t.name for t in shortcuts.without_subsumed(net).transitions} == {"ixy", "jx"}
 
 
 @pytest.mark.parametrize("miner", MINERS)

@@ -33,17 +33,6 @@ def scored(net: Net, variants: Language) -> Model:
     return Model(net=net, conformance=replay(net, variants), complexity=net.complexity())
 
 
-def mine_here(variants: Language, options: ModelOptions) -> Model:
-    """Mine and score one cluster in this process: with its hash seed, and with no time limit."""
-    try:
-        net = discover(variants, options)
-    except ImportError:
-        raise
-    except Exception as error:
-        return Model(problem=f"pm4py's {options.miner} miner failed with {error!r}")
-    return scored(net, variants)
-
-
 def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress) -> list[Model]:
     """Mine and score each cluster within the time limit. The arguments can be pickled."""
     plain = ModelOptions.among(vars(options))
@@ -53,7 +42,7 @@ def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress
             progress("mining", len(models) / len(clusters))
             models.append(model)
         return models
-    tasks = [partial(mine_here, variants, plain) for variants in clusters]
+    tasks = [partial(_in_worker, variants, plain) for variants in clusters]
     answers = WORKERS.map(tasks, limit=options.time_limit, progress=progress, stage="mining")
     return [Model(problem=str(a)) if isinstance(a, Unfinished) else a for a in answers]
 
@@ -61,3 +50,16 @@ def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress
 def _mine_one(options: ModelOptions, variants: Language) -> Model:
     """On another machine, whose own workers keep the time limit and the hash seed."""
     return mine([variants], options, silent)[0]
+
+
+def _in_worker(variants: Language, options: ModelOptions) -> Model:
+    from cotrace.models import shortcuts
+
+    shortcuts.install()
+    try:
+        net = discover(variants, options)
+    except ImportError:
+        raise
+    except Exception as error:
+        return Model(problem=f"pm4py's {options.miner} miner failed with {error!r}")
+    return scored(net, variants)
