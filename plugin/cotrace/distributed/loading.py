@@ -59,15 +59,15 @@ def scatter(crew: Crew, path: Path, options: ReadOptions, progress: Progress) ->
     with formats.blamed(path):
         reading = _settled(crew, loaded, path, suffix_of(files[0]), options)
         shared = crew.share(reading)
-        count = max(crew.threads, math.ceil(sum(sizes) / _part_size(crew)))
+        count = _part_count(crew, sum(sizes))
         sources = [(shared, each) for each, height in zip(loaded, heights, strict=True) if height]
         rows = shuffle(crew, sources, range(count), partial(_targeted, count))
         del loaded, measured, sources  # the workers drop each file as soon as it is dealt
         return _surveyed(crew, reading, rows, heights, progress)
 
 
-def _part_size(crew: Crew) -> float:
-    return min(_LARGEST_PART, crew.memory / _HEADROOM)
+def _part_count(crew: Crew, size: int) -> int:
+    return max(crew.threads, math.ceil(size / min(_LARGEST_PART, crew.memory / _HEADROOM)))
 
 
 def _settled(

@@ -188,7 +188,7 @@ class ScatteredSetting(Setting):
         lenses = placing_lenses(self.log, self.options, self.views.lenses, self.progress)
         drawn = labels[self.order]
         rare = (np.flatnonzero(drawn == cluster)[:_ANCHORS] for cluster in np.unique(drawn))
-        cases = self.order[np.union1d(np.arange(SAMPLE), np.concatenate(list(rare)))]
+        cases = self.order[np.union1d(np.arange(len(drawn))[:SAMPLE], np.concatenate(list(rare)))]
         anchors = self.log.take(cases)
         return Assigner.of(anchors, labels[cases], list(lenses.values()), self.options.ignore)
 
