@@ -2,12 +2,13 @@
 
     python benchmarks/search.py [LOG...]
 
-Times are for one query, on one thread. `extract` and `Matcher` are given ready strings and return
+Query times are CPU time on one thread. `extract` and `Matcher` are given ready strings and return
 variants; the index is given a case id and returns cases.
 """
 
 import sys
 from functools import partial
+from time import perf_counter, process_time
 
 import numpy as np
 from rapidfuzz import process
@@ -49,12 +50,14 @@ def noisy(log, count, seed=0):
     return assemble(contents, RoleOptions())
 
 
-def race(calls, repeats=3):
-    """Each call's best time and its result. They take turns, so all meet the same machine."""
-    rounds = [[timed(call) for call in calls] for _ in range(repeats)]
-    return zip(
-        *(min(runs, key=lambda run: run[0]) for runs in zip(*rounds, strict=True)), strict=True
-    )
+def race(calls, clock, repeats=3):
+    """Each call's best time, and each one's result. They take turns, to meet the same machine."""
+    times, results = [np.inf] * len(calls), [None] * len(calls)
+    for number in list(range(len(calls))) * repeats:
+        start = clock()
+        results[number] = calls[number]()
+        times[number] = min(times[number], clock() - start)
+    return times, results
 
 
 def query_rows(log, index, strings):
@@ -72,7 +75,7 @@ def query_rows(log, index, strings):
             ours, scan = partial(index.within, d=d), partial(extract, score_cutoff=d, limit=None)
             prepared = partial(matcher.within, score_cutoff=d)
         jobs = [(ours, ids), (scan, texts), (prepared, [[text] for text in texts])]
-        times, answers = race([lambda job=job: list(map(*job)) for job in jobs])
+        times, answers = race([lambda job=job: list(map(*job)) for job in jobs], process_time)
         for case, matches, hits in zip(cases, *answers[:2], strict=True):
             wanted = sorted(
                 (distance, other)
@@ -82,18 +85,16 @@ def query_rows(log, index, strings):
             )
             assert [(m.distance, m.position) for m in matches] == wanted[: None if d else 10]
         micros = [round(1e6 * seconds / QUERIES) for seconds in times]
-        yield (
-            f"within {d}" if d else "top 10",
-            *micros,
-            *(round(t / times[0], 1) for t in times[1:]),
-        )
+        ratios = [round(seconds / times[0], 1) for seconds in times[1:]]
+        found = round(sum(map(len, answers[0])) / QUERIES)
+        yield f"within {d}" if d else "top 10", found, *micros, *ratios
 
 
 def pairs_row(index, strings, d):
     """All pairs against `Matcher.within`, both on all cores."""
     matcher = process.Matcher(strings, Levenshtein.distance)
     peer = partial(matcher.within, score_cutoff=d, exclude_self=True, workers=cores())
-    times, (pairs, found) = race([partial(index.pairs, d), peer], repeats=2)
+    times, (pairs, found) = race([partial(index.pairs, d), peer], perf_counter, repeats=2)
     assert 2 * pairs.links.shape[1] == len(found.indices)
     return d, len(pairs), *times, times[1] / times[0]
 
@@ -110,7 +111,9 @@ def main(names):
         queries += [(name, *row) for row in query_rows(log, index, strings)]
         pairs += [(name, *pairs_row(index, strings, d)) for d in (2, 5) if name != NOISY]
     ratios = ("x extract", "x Matcher")
-    print(table(("log", "query", "index µs", "extract µs", "Matcher µs", *ratios), queries))
+    print(
+        table(("log", "query", "cases", "index µs", "extract µs", "Matcher µs", *ratios), queries)
+    )
     print("", table(("log", "all within", "pairs", "index s", "Matcher s", "x"), pairs), sep="\n")
     print("", table(("log", "variants", "indexing s"), builds), sep="\n")
 

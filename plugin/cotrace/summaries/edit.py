@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Prefix
 
 from cotrace.arrays import Floats, Ints, offsets_of
 from cotrace.errors import InputError
@@ -85,7 +84,7 @@ class Texts:
         """Without the start and the end that all share, which changes no distance."""
         strings = self.strings.tolist()
         for _ in ("start", "end"):
-            shared = len(commonprefix(strings))
+            shared = Prefix.similarity(min(strings, default=""), max(strings, default=""))
             strings = [string[shared:][::-1] for string in strings]
         return Texts(np.array(strings, object))
 
