@@ -52,6 +52,13 @@ def test_a_middle_cluster_is_named_by_a_range():
     assert explained(traces, np.repeat([0, 1, 2], 30)).names[1] == "takes 6 h to 20 h"
 
 
+def test_a_catch_all_cluster_is_named_by_its_rare_variants():
+    rng = random.Random(4)
+    odd = ["a" + "".join(rng.choices("abc", k=rng.randint(4, 12))) + "c" for _ in range(40)]
+    traces = ["abbcabc"] * 100 + ["accbacbbaabc"] * 100 + odd
+    assert "variants" in explained(traces, [0] * 200 + [1] * 40).names[1]
+
+
 def test_near_repeats_are_folded_into_one_row():
     found = explained(["axyzb"] * 40 + ["ab"] * 40)
     rows = [d for d in found.profiles[0].differences if d.trait.measure.activities]
@@ -106,6 +113,13 @@ def test_chance_is_not_reported_and_a_weak_split_is_called_weak():
     assert found.strength == "weak"
     assert "The split is weak" in str(found)
     assert found.views.verdict.to_dict() == {"activity": "agrees", "resource": "does not agree"}
+
+
+def test_a_split_that_sets_outliers_apart_says_so_and_is_no_filter():
+    found = explained(["ab"] * 198 + ["abx", "ab"], [0] * 198 + [1, 1], views={"activity": 0.9})
+    assert "One cluster has 99% of the cases: the rest are outliers" in found.verdict
+    assert found.profiles[0].rule.precision > 0.99
+    assert "single filter" not in found.verdict
 
 
 def test_stability_is_the_overlap_with_the_closest_cluster_of_each_restart():

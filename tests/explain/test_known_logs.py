@@ -22,6 +22,7 @@ def test_the_example_logs_planted_differences_are_named(example):
     for profile, expected in zip(found.profiles, planted, strict=True):
         assert expected <= said(profile)
         assert min(profile.rule.precision, profile.rule.recall) > 0.97
+    assert any(trait.startswith("amount ≥") for trait in said(found.profiles[1]))
     assert found.names[1:] == ["with Build", "with Send reminder", "with Refund"]
     assert "The attribute planted gives the same groups" in found.verdict
 

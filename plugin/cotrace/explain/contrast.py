@@ -19,6 +19,7 @@ from cotrace.selection.outcome import Outcome
 
 NAME_TERM, RULE_TERM = 0.04, 0.02
 FAVOUR = 0.2
+RARE = 0.05
 LEAST_DATA_SCORE = 0.6
 
 # What a kind of trait must gain, in correlation, to be chosen over an activity: it reads less well.
@@ -34,8 +35,7 @@ _COSTS: Mapping[str, float] = {
     "variant": 0.1,
     "start date": 0.15,
 }
-# And what it must gain besides, when it says that a case has something, or that it lacks it.
-_ABOVE: Mapping[str, float] = {"variant": np.inf}
+# And what it must gain besides, when it says that a case has none or less of something.
 _BELOW: Mapping[str, float] = {
     **dict.fromkeys(("activity", "waiting time"), 0.01),
     **dict.fromkeys(("resource", "case attribute", "event attribute"), 0.04),
@@ -69,7 +69,7 @@ class Contrast:
         self._labels = {k: split.labels[rows] for k, split in splits.items()}
         self._sizes = {k: len(split.sizes) for k, split in splits.items()}
         self._table = table = candidates(cases, list(self._labels.values()), progress)
-        self._costs = np.array([_cost(trait) for trait in table.traits])
+        self._costs = np.array([_cost(trait, len(log)) for trait in table.traits])
         self._data = np.array([_is_data(t, outcome.views) for t in table.traits], bool)
         self._patchy = count(table.known) < 0.9 * table.cases
 
@@ -116,9 +116,11 @@ def _is_data(trait: Trait, views: tuple[str, ...]) -> bool:
     )
 
 
-def _cost(trait: Trait) -> float:
+def _cost(trait: Trait, cases: int) -> float:
     kind = trait.measure.kind
+    if kind == "variant" and (trait.above or trait.cut > RARE * cases):
+        return np.inf
     repeats = kind == "activity" and trait.cut > 1
-    side = _ABOVE.get(kind, 0) if trait.above else _BELOW.get(kind, 0) + 0.03 * repeats
+    side = 0 if trait.above else _BELOW.get(kind, 0) + 0.03 * repeats
     wordiness = min(len(str(trait.phrase)), 80) / 2500
     return _COSTS[kind] + side + 0.03 * repeats + wordiness

@@ -42,7 +42,7 @@ class Choice:
 
 def choose(table: Table, member: Ints, costs: Floats) -> list[Choice]:
     """The differences of the cases in the bit set `member`. Of equals, the least costly leads."""
-    effects = _effects(table, member)
+    effects = np.where(np.isfinite(costs), _effects(table, member), 0)
     chosen: list[Choice] = []
     order = np.argsort(costs - effects, kind="stable")
     seen, taken = set(), Counter[str]()
@@ -65,6 +65,8 @@ def _repeats(trait: Trait, earlier: Trait, likeness: float) -> bool:
     kinds = trait.measure.kind, earlier.measure.kind
     if set(kinds) == {"event attribute", "activity"}:
         return likeness >= SAME
+    if isinstance(trait.measure, Datum) and trait.measure.quantity != earlier.measure.quantity:
+        return False
     return likeness >= ALIKE and _KINDS[kinds[0]][1] == _KINDS[kinds[1]][1]
 
 
@@ -86,7 +88,7 @@ def _dull(trait: Trait, effect: float, chosen: list[Choice]) -> bool:
     """Whether a trait would say little: most that deny something, and restatements."""
     kind = trait.measure.kind
     if kind == "variant":
-        return trait.above or effect < 0.7
+        return effect < 0.7
     if trait.denies and kind in ("transition", "resource"):
         flows = [c.effect for c in chosen if _KINDS[c.trait.measure.kind][1] == "flow"]
         return effect <= max(flows, default=0)

@@ -12,6 +12,8 @@ from cotrace.explain.wording import Phrase, join, number, percent, span
 from cotrace.text import printable
 
 MOST_STEPS = 12
+NO_MATHS = "tex2jax_ignore.mathjax_ignore"
+"""The classes that keep a notebook from reading `$` in a name as a formula."""
 NOTHING_DIFFERS = "No one trait differs clearly from the other clusters."
 
 
@@ -23,7 +25,7 @@ def text(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> str:
 
 def fragment(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> Markup:
     """The same as `text`, in HTML."""
-    return tag("div", tag("p", join(findings, " ")), map(section, profiles))
+    return tag(f"div.{NO_MATHS}", tag("p", join(findings, " ")), map(section, profiles))
 
 
 def section(profile: Profile) -> Markup:

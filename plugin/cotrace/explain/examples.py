@@ -9,7 +9,7 @@ from cotrace.selection.outcome import Split
 
 MOST_VARIANTS = 5
 MOST_WORST = 3
-DOMINANT = 0.05
+DOMINANT = 0.2
 
 
 class Members:

@@ -51,11 +51,14 @@ class Figures:
             return None
         combine = np.bitwise_or if condition.either else np.bitwise_and
         picked = combine.reduce([self._holds[trait] for trait in condition.traits])
+        member = self._members[cluster]
+        others = len(self._labels) - float(count(member))
         return Rule(
             traits=condition.traits,
             either=condition.either,
-            precision=_share(self._members[cluster], picked),
-            recall=_share(picked, self._members[cluster]),
+            precision=_share(member, picked),
+            recall=_share(picked, member),
+            specificity=1 - float(count(picked & ~member)) / max(others, 1),
         )
 
     def _add(self, measure: Measure, values: Floats | Ints, uses: list[tuple[int, Trait]]) -> None:

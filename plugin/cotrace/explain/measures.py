@@ -77,6 +77,10 @@ class Activity(Measure):
         times = f"{cut:.0f}+ times" if above else f"under {cut:.0f} times"
         return Phrase("{} " + ("at most once" if cut == 2 and not above else times), (self.name,))
 
+    def band(self, low: float, high: float) -> Phrase:
+        times = f"{low:.0f}" + f" to {high - 1:.0f}" * (high - low > 1) + " times"
+        return Phrase("{} " + ("once" if high == 2 else times), (self.name,))
+
 
 @dataclass(frozen=True)
 class Step(Measure):
@@ -160,6 +164,9 @@ class Peers(Length):
         return Phrase(
             "one-off variants" if cut == 2 else f"rarer variants (under {cut:,.0f} cases each)"
         )
+
+    def cut_between(self, low: float, high: float) -> float:
+        return super().cut_between(low, min(high, 2 * low))
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,15 @@ from collections.abc import Iterator
 
 from cotrace.explain.rules import Condition
 from cotrace.explain.traits import Trait
-from cotrace.explain.wording import Phrase, join
+from cotrace.explain.wording import Phrase, gathered
 
 LONGEST_ALONE, LONGEST_AMONG_OTHERS = 48, 32
 MOSTLY = 0.75
-_LISTS = {"with {}": " and ", "without {}": " or "}
 
 
 def title(condition: Condition) -> Phrase:
     """Such as `with A and B, without C, takes under 2 days`."""
-    phrases = list(_banded(condition.traits))
-    parts = [
-        join(listed, ", ", word).within(template)
-        for template, word in _LISTS.items()
-        if (listed := [Phrase("{}", p.names) for p in phrases if p.template == template])
-    ]
-    name = join([*parts, *(phrase for phrase in phrases if phrase.template not in _LISTS)], ", ")
+    name = gathered(list(_banded(condition.traits)), ", ")
     name = name.shortened(LONGEST_AMONG_OTHERS if name.names[1:] else LONGEST_ALONE)
     return name if condition.recall >= MOSTLY else name.within("mostly {}")
 

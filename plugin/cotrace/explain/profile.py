@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cotrace.explain.measures import Datum
 from cotrace.explain.traits import Trait
-from cotrace.explain.wording import Phrase, join, percent
+from cotrace.explain.wording import Phrase, gathered, join, percent
 
 SINGLE_FILTER = 0.97
 
@@ -46,18 +46,23 @@ class Difference:
         if self.known < 0.95:
             parts.append(Phrase(f"known for {percent(self.known)} of cases"))
         if self.alike:
-            parts.append(join([trait.phrase for trait in self.alike], "; ").within("likewise {}"))
+            alike = gathered([trait.phrase for trait in self.alike], "; ")
+            parts.append(alike.within("likewise {}"))
         return join(parts, " · ")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """`precision` of the cases that it picks are in the cluster, and are `recall` of it."""
+    """`precision` of the cases that it picks are in the cluster, and are `recall` of it.
+
+    It leaves out `specificity` of the other cases.
+    """
 
     traits: tuple[Trait, ...]
     either: bool
     precision: float
     recall: float
+    specificity: float
 
     def __str__(self) -> str:
         return f"{self.phrase} ({self.scores})"
@@ -75,7 +80,8 @@ class Rule:
     @property
     def is_filter(self) -> bool:
         """Whether one trait gives the cluster, but for a few cases."""
-        return len(self.traits) == 1 and min(self.precision, self.recall) >= SINGLE_FILTER
+        close = min(self.precision, self.recall) >= SINGLE_FILTER and self.specificity >= 0.9
+        return len(self.traits) == 1 and close
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from cotrace.space.silhouette import Silhouette
 WEAK, STRONG = 0.25, 0.5
 FAINT = 0.1
 UNSTABLE = 0.5
+LOPSIDED = 0.98
 
 
 def strength(silhouette: float) -> str:
@@ -44,6 +45,8 @@ def findings(silhouette: Silhouette, clusters: Sequence[Profile]) -> Iterator[Ph
     word = strength(silhouette.mean)
     warning = ": the clusters overlap, so read them as tendencies" if word == "weak" else ""
     yield Phrase(f"The split is {word} (silhouette {silhouette.mean:z.2f}){warning}.")
+    if (largest := max(cluster.share for cluster in clusters)) > LOPSIDED:
+        yield Phrase(f"One cluster has {percent(largest)} of the cases: the rest are outliers.")
     yield _views(silhouette)
     yield from _filters(clusters)
     if loose := [c for c in clusters if round(c.silhouette, 2) < 0]:
@@ -74,7 +77,9 @@ def _filters(clusters: Sequence[Profile]) -> Iterator[Phrase]:
         rule = min(both, key=lambda rule: rule.traits[0].denies)
         yield rule.phrase.within(f"It equals a single filter: {{}} ({_closeness(both)}).")
     elif own := [cluster for cluster in clusters if cluster.number in plain]:
-        yield _numbers(own, len(clusters), "equals", "each equal").within("{} a single filter.")
+        said = _numbers(own, len(clusters), "equals", "each equal").within("{} a single filter")
+        which = [] if own[1:] else [plain[own[0].number].phrase]
+        yield join([said, *which], ": ").within("{}.")
     measures = [rule.traits[0].measure for rule in data]
     keys = {m.attribute.key for m in measures if isinstance(m, Category)}
     if len(data) == len(clusters) and len(keys) == 1 and (plain or len(clusters) > 2):
@@ -90,5 +95,7 @@ def _numbers(some: Sequence[Profile], k: int, singular: str, plural: str) -> Phr
     """Some of the k clusters as the subject of a verb."""
     if len(some) == k:
         return Phrase(f"Each cluster {singular}")
+    if len(some) > 8:
+        return Phrase(f"{len(some)} of the {k} clusters {plural}")
     numbers = join([Phrase(str(cluster.number)) for cluster in some], ", ", " and ")
     return numbers.within(f"Clusters {{}} {plural}" if some[1:] else f"Cluster {{}} {singular}")

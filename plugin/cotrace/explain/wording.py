@@ -8,6 +8,12 @@ from dataclasses import dataclass
 from cotrace.text import printable
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+_LISTS = {
+    "with {}": " and ",
+    "without {}": " or ",
+    "handled by {}": " and ",
+    "not handled by {}": " or ",
+}
 _UNITS = ((DAY, 2, "days"), (HOUR, 1, "h"), (MINUTE, 1, "min"), (1, 1, "s"), (0.001, 0, "ms"))
 
 
@@ -40,6 +46,16 @@ def join(phrases: Sequence[Phrase], separator: str, last: str | None = None) -> 
     if last is not None:
         templates[-2:] = [last.join(templates[-2:])]
     return Phrase(separator.join(templates), tuple(n for phrase in phrases for n in phrase.names))
+
+
+def gathered(phrases: Sequence[Phrase], separator: str) -> Phrase:
+    """Join phrases, with those of one form as a list: `with A and B, without C or D`."""
+    lists = [
+        join(names, ", ", word).within(template)
+        for template, word in _LISTS.items()
+        if (names := [Phrase("{}", p.names) for p in phrases if p.template == template])
+    ]
+    return join([*lists, *(p for p in phrases if p.template not in _LISTS)], separator)
 
 
 def shorten(text: str, most: int) -> str:

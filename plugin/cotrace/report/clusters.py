@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cotrace.errors import counted
 from cotrace.explain.display import NOTHING_DIFFERS, extent, facts, stretches
+from cotrace.explain.examples import DOMINANT
 from cotrace.explain.markup import Content, Markup, table, tag
+from cotrace.explain.measures import Datum
 from cotrace.explain.profile import Difference, Example, Profile, Rule
 from cotrace.explain.wording import percent, shorten
 from cotrace.report import palette
-from cotrace.report.maps import Picture
 from cotrace.report.parts import badge, bar, figure
+from cotrace.report.picture import Picture
 
 MOST_CHIPS, CHIP = 20, 28
 Colours = Mapping[str, str]
@@ -30,11 +32,12 @@ def colours(profiles: Sequence[Profile]) -> Colours:
 def cluster(profile: Profile, picture: Picture | None, hues: Colours, *, ids: bool) -> Markup:
     """What sets the cluster apart beside its map, then its variants and, with `ids`, its cases."""
     number = profile.number
-    said = tag("div.said", tag("h3", "What sets it apart"), _differences(profile), _rules(profile))
+    said = tag("div.said", _differences(profile))
     return tag(
         "section.cluster",
         tag("h2.named", badge(number), tag("span", profile.title)),
         tag("p.lead", " · ".join(facts(profile))),
+        tag("div.rules", _rules(profile)),
         tag("div.pair", said, figure(picture, f"cluster-{number}-map") if picture else None),
         _variants(profile, hues),
         _examples(profile, hues, ids),
@@ -43,31 +46,33 @@ def cluster(profile: Profile, picture: Picture | None, hues: Colours, *, ids: bo
     )
 
 
-def _differences(profile: Profile) -> Markup:
+def _differences(profile: Profile) -> Iterator[Markup]:
     def row(difference: Difference) -> list[Content]:
-        trait, inside, outside = difference.trait, difference.inside, difference.outside
+        inside, outside = difference.inside, difference.outside
         return [
-            tag("span.kind", trait.measure.kind),
-            [trait.phrase, tag("small", difference.remark.shortened(48))],
+            [difference.trait.phrase, tag("small", difference.remark.shortened(48))],
             [bar(inside, palette.cluster(profile.number)), percent(inside)],
             [bar(outside, palette.tint(palette.NEUTRAL, 0.7)), percent(outside)],
         ]
 
     if not profile.differences:
-        return tag("p", NOTHING_DIFFERS)
-    return table(("", "", "Its cases", "The others"), map(row, profile.differences), kinds="ttnn")
+        yield tag("p", NOTHING_DIFFERS)
+    for title, data in (("What sets it apart", False), ("What its attributes say", True)):
+        if own := [d for d in profile.differences if isinstance(d.trait.measure, Datum) == data]:
+            yield table((tag("h3", title), "Its cases", "The others"), map(row, own), kinds="tnn")
 
 
 def _rules(profile: Profile) -> Iterator[Markup]:
     for title, rule in (("Rule", profile.rule), ("Rule on attributes", profile.data_rule)):
         if rule:
-            yield tag("p.rule", tag("span.kind", title), rule.phrase, tag("small", _reach(rule)))
+            kind = tag("span.kind", title, ": a single filter" * rule.is_filter)
+            yield tag("p.rule", kind, rule.phrase, tag("small", _reach(rule)))
 
 
 def _reach(rule: Rule) -> str:
     return (
-        f"Finds {percent(rule.recall)} of the cluster (recall); {percent(rule.precision)} of what "
-        f"it finds belongs there (precision).{' A single filter is enough.' * rule.is_filter}"
+        f"Finds {percent(rule.recall)} of the cluster (recall); "
+        f"{percent(rule.precision)} of what it finds belongs there (precision)."
     )
 
 
@@ -85,17 +90,16 @@ def _variants(profile: Profile, hues: Colours) -> Markup:
 
 
 def _examples(profile: Profile, hues: Colours, ids: bool) -> Iterator[Markup]:
-    def row(example: Example, note: str) -> Markup:
-        same = (
-            example.activities == profile.variants[0].activities and profile.variants[0].cases > 1
-        )
-        steps = tag("small", "the top variant") if same else _chips(example.activities, hues)
-        return _row(example.label if ids else "A case", note, steps)
+    def row(example: Example, note: str = "") -> Markup:
+        top = profile.variants[0]
+        same = example.activities == top.activities and top.cases > 1 and top.share >= DOMINANT
+        steps = None if same else _chips(example.activities, hues)
+        size = tag("small", "the top variant, " * same, extent(example))
+        return _row(example.label if ids else "A case", note, [steps, size])
 
-    typical = row(profile.typical, extent(profile.typical))
-    yield tag("div.traces", tag("h3", "A typical case"), typical)
+    yield tag("div.traces", tag("h3", "A typical case"), row(profile.typical))
     if profile.size > len(profile.worst) > 0:
-        worst = (row(e, f"{extent(e)}, silhouette {e.silhouette:z.2f}") for e in profile.worst)
+        worst = (row(case, f"silhouette {case.silhouette:z.2f}") for case in profile.worst)
         yield tag("div.traces", tag("h3", "The cases that fit worst"), worst)
 
 
@@ -116,5 +120,6 @@ def _chips(activities: Sequence[str], hues: Colours) -> Content:
         )
         for name, times in shown
     ]
-    rest = tag("small", f"and {left:,} more") if left else None
-    return [chips or tag("small", "no events"), rest]
+    if not activities:
+        return tag("span.chip", "no events")
+    return [chips, tag("span.chip", f"… {left:,} more") if left else None]

@@ -1,50 +1,24 @@
-"""Process maps: the directly-follows graphs of the log and its clusters, drawn by Graphviz."""
+"""Process maps: what is shown of the log and of each cluster."""
 
-import math
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from cotrace import drawing
 from cotrace.arrays import Ints
-from cotrace.errors import counted
 from cotrace.explain.explanation import Explanation
-from cotrace.explain.markup import Markup, markup
-from cotrace.explain.wording import percent, shorten, span
-from cotrace.report import palette
-from cotrace.report.flow import Detail, Flow, Group, Path
+from cotrace.report.diagram import draw
+from cotrace.report.flow import Detail, Group
+from cotrace.report.picture import Picture
 
 WHOLE = Detail(activities=24, paths=56, share=0.99, room=(1300, 1250))
 SKETCH = Detail(activities=14, paths=18, share=0.95, room=(680, 900))
 FULL = Detail(activities=18, paths=32, share=0.99, room=(980, 1300))
 OWNED = 2 / 3
 """In the whole log, an activity has the colour of a cluster with this share of its events."""
-CROWDED = 44
-"""A map with more paths has figures on its most frequent ones only."""
 MARKED_RATE, MARKED_RATIO, MARKED_SHARE_RATIO = 0.3, 2.5, 1.5
 """To be coloured, an activity needs this rate a case, and these multiples of the other clusters'
 rate and share of events. The last keeps a cluster of long cases from being coloured all over."""
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An `<svg>` element, its size in points, and a line on how much it shows."""
-
-    svg: Markup
-    width: float
-    height: float
-    caption: str
-
-    @classmethod
-    def of(cls, svg: str, caption: str, tips: Mapping[str, str]) -> "Picture":
-        """Fit Graphviz's output for a page: no ids or comments, and `tips` for the titled nodes."""
-        svg = re.sub(r'<!--.*?-->\n|(?<=<g) id="\w+"', "", svg)
-        svg = re.sub(r"<title>([^<]*)</title>\n", lambda found: _title(tips.get(found[1])), svg)
-        size = re.search(r'width="(\d+)pt" height="(\d+)pt"', svg)
-        assert size
-        return cls(Markup(svg), float(size[1]), float(size[2]), caption)
 
 
 class Atlas:
@@ -88,91 +62,12 @@ class Atlas:
 
 
 def _fitted(group: Group, detail: Detail, wanted: list[int], marks: Mapping[int, int]) -> Picture:
-    counts = detail is FULL
+    counts, badges = detail is FULL, detail is WHOLE
     for _ in range(3):
         flow = group.flow(detail, wanted)
-        picture = _draw(group, flow, marks, counts=counts)
+        picture = draw(group, flow, marks, counts=counts, badges=badges)
         if picture.width <= detail.room[0] and picture.height <= detail.room[1]:
             break
         activities, paths = len(flow.activities), len(flow.paths)
         detail = replace(detail, activities=activities - activities // 6, paths=paths * 4 // 5)
     return picture
-
-
-def _draw(group: Group, flow: Flow, marks: Mapping[int, int], *, counts: bool) -> Picture:
-    heaviest = max((path.count for path in flow.paths), default=1)
-    nodes = [*_ends(), *(_node(group, code, marks.get(code), counts) for code in flow.activities)]
-    paths = sorted(flow.paths, key=lambda path: -path.count)
-    labels = len(paths) if len(paths) <= CROWDED else CROWDED // 2
-    edges = [_edge(path, heaviest, labelled=rank < labels) for rank, path in enumerate(paths)]
-    svg = drawing.svg(
-        nodes, [*edges, *_anchors(flow)], ranksep=0.18, nodesep=0.24, pad=0.06, bgcolor="white"
-    )
-    caption = (
-        f"Shows {percent(flow.share)} of the steps: {len(flow.activities)} of "
-        f"{np.count_nonzero(group.events):,} activities, "
-        f"{sum(not path.indirect for path in flow.paths)} of {group.path_count:,} paths"
-    )
-    tips = {f"a{c}": f"{group.names[c]}: {group.events[c]:,.0f} events" for c in flow.activities}
-    return Picture.of(svg, caption, tips)
-
-
-def _ends() -> Iterator[drawing.Node]:
-    look = {"style": "filled", "color": palette.INK, "fillcolor": palette.INK, "fixedsize": "true"}
-    yield drawing.Node("start", {**look, "shape": "circle", "width": 0.16})
-    yield drawing.Node("end", {**look, "shape": "doublecircle", "width": 0.12})
-
-
-def _node(group: Group, code: int, mark: int | None, counts: bool) -> drawing.Node:
-    name = shorten(group.names[code] or "(empty)", 60)
-    lines = [name, counted(int(group.events[code]), "event")][: 1 + counts]
-    colour = palette.cluster(mark or 0)
-    look = {
-        "label": drawing.label(*lines, width=28),
-        "shape": "box",
-        "style": "rounded,filled",
-        "color": colour,
-        "fillcolor": palette.tint(colour, 0.34 if mark else 0.09),
-        "penwidth": 2 if mark else 0.8,
-        "fontcolor": palette.INK,
-        "fontsize": 13,
-        "height": 0.3,
-        "width": 0.4,
-        "margin": "0.09,0.04",
-    }
-    return drawing.Node(f"a{code}", look)
-
-
-def _edge(path: Path, heaviest: int, *, labelled: bool) -> drawing.Edge:
-    weight = path.count / heaviest
-    look = {
-        "label": f"\N{NO-BREAK SPACE} {_figures(path)}" if labelled else "",
-        "fontsize": 11,
-        "fontcolor": palette.MUTED,
-        "color": palette.tint("#39455a", 0.42 + 0.58 * math.sqrt(weight)),
-        "penwidth": round(0.7 + 2.3 * weight, 1),
-        "arrowsize": 0.55,
-        "weight": 1 + round(20 * weight),
-        "style": "dashed" if path.indirect else "solid",
-        "dir": "back" if path.backward else "forward",
-    }
-    source = "start" if path.source is None else f"a{path.source}"
-    target = "end" if path.target is None else f"a{path.target}"
-    return drawing.Edge(*((target, source) if path.backward else (source, target)), look)
-
-
-def _anchors(flow: Flow) -> Iterator[drawing.Edge]:
-    """Unseen edges that keep the end below every activity."""
-    upper = {p.target if p.backward else p.source for p in flow.paths if p.source != p.target}
-    for code in flow.activities:
-        if code not in upper:
-            yield drawing.Edge(f"a{code}", "end", {"style": "invis", "weight": 0})
-
-
-def _figures(path: Path) -> str:
-    wait = "" if math.isnan(path.wait) else f" · {span(path.wait).replace(' days', ' d')}"
-    return f"{path.count:,}{wait}"
-
-
-def _title(tip: str | None) -> str:
-    return "" if tip is None else f"<title>{markup(tip)}</title>"

@@ -8,8 +8,8 @@ from cotrace.explain.markup import Content, Markup, table, tag
 from cotrace.models.export import picture
 from cotrace.models.scores import Evaluation, Score
 from cotrace.progress import Progress
-from cotrace.report.maps import Picture
 from cotrace.report.parts import badge, figure, section
+from cotrace.report.picture import Picture
 
 MOST_ARCS = 300
 _SCORES = {"fitness": "Fitness", "precision": "Precision", "f_score": "F-score"}

@@ -14,7 +14,7 @@ def html(outcome: Outcome, explanation: Explanation) -> str:
     """A fragment whose styles touch nothing outside it."""
     details = map(display.section, explanation.profiles)
     fragment = tag(
-        "div.cotrace.notebook",
+        f"div.cotrace.notebook.{display.NO_MATHS}",
         style("content"),
         overview.verdict(outcome, explanation),
         overview.summary(explanation, linked=False),

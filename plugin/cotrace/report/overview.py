@@ -11,8 +11,9 @@ from cotrace.explain.profile import Profile
 from cotrace.explain.wording import join, number, percent, span
 from cotrace.progress import Progress
 from cotrace.report import palette
-from cotrace.report.maps import SKETCH, Atlas, Picture
+from cotrace.report.maps import SKETCH, Atlas
 from cotrace.report.parts import badge, bar, figure, strip
+from cotrace.report.picture import Picture
 from cotrace.selection.outcome import Outcome
 
 MOST_MAPS = 24
@@ -50,7 +51,7 @@ def maps(explanation: Explanation, atlas: Atlas, progress: Progress) -> Iterator
     yield tag(
         "p.key",
         f"An arrow gives the number of steps that take it{timed}; a dashed one passes activities "
-        "that are not drawn. A coloured activity is far more frequent in that cluster than in "
+        "that are not drawn. A coloured activity is far more frequent in one cluster than in "
         "the others. The clusters' maps are thinned more than the whole log's.",
         f" Only the {MOST_MAPS} largest clusters are drawn." * (len(profiles) > MOST_MAPS),
     )

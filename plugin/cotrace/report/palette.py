@@ -1,7 +1,7 @@
 """Colours that colour-blind readers can tell apart. None is used without a number or a name."""
 
-# Okabe and Ito's palette, then two from Paul Tol's muted one.
-_CLUSTERS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#332288", "#999933")
+# Okabe and Ito's palette, with two from Paul Tol's muted one.
+_CLUSTERS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#332288", "#56b4e9", "#999933")
 # Paul Tol's light palette, made for black text.
 _ACTIVITIES = (
     *("#77aadd", "#ee8866", "#eedd88", "#ffaabb"),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cotrace.explain.markup import Content, Markup, tag
 from cotrace.explain.wording import Phrase, percent
 from cotrace.report import palette
-from cotrace.report.maps import Picture
+from cotrace.report.picture import Picture
 
 
 def badge(number: int) -> Markup:
