@@ -117,7 +117,7 @@ def test_chance_is_not_reported_and_a_weak_split_is_called_weak():
 
 def test_a_split_that_sets_outliers_apart_says_so_and_is_no_filter():
     found = explained(["ab"] * 198 + ["abx", "ab"], [0] * 198 + [1, 1], views={"activity": 0.9})
-    assert "One cluster has 99% of the cases: the rest are outliers" in found.verdict
+    assert "One cluster has 99% of the cases: the split only sets a few apart" in found.verdict
     assert found.profiles[0].rule.precision > 0.99
     assert "single filter" not in found.verdict
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from cotrace.arrays import Floats
+from cotrace.arrays import Floats, Ints
 from cotrace.log.columns import Column
 from cotrace.log.model import Log
 
@@ -90,9 +90,15 @@ def _words(key: str) -> set[str]:
 
 
 def _restates(column: Column, activity: Column) -> bool:
-    """Whether the activity tells the value, for nearly every event that has one."""
+    """Whether the activity tells the value, or the value is a slightly finer code for it."""
     known = column.codes >= 0
     codes, activities = column.codes[known], activity.codes[known]
-    told = np.zeros(len(activity.names), codes.dtype)
-    told[activities] = codes
-    return bool(np.count_nonzero(told[activities] != codes) <= 0.002 * len(codes))
+    is_code = known.all() and len(column.names) < 1.5 * len(activity.names)
+    return _tells(activities, codes) or bool(is_code and _tells(codes, activities))
+
+
+def _tells(first: Ints, second: Ints) -> bool:
+    """Whether each code of `first` nearly always goes with one code of `second`."""
+    told = np.zeros(first.max() + 1, second.dtype)
+    told[first] = second
+    return bool(np.count_nonzero(told[first] != second) <= 0.005 * len(first))

@@ -11,7 +11,7 @@ from cotrace.explain.cases import Cases, sample
 from cotrace.explain.differences import Choice, choose
 from cotrace.explain.measures import Datum
 from cotrace.explain.naming import title
-from cotrace.explain.rules import Condition, conditions
+from cotrace.explain.rules import Condition, Target, conditions
 from cotrace.explain.traits import Trait, bits, count
 from cotrace.explain.wording import Phrase
 from cotrace.progress import Progress
@@ -20,6 +20,8 @@ from cotrace.selection.outcome import Outcome
 NAME_TERM, RULE_TERM = 0.04, 0.02
 FAVOUR = 0.2
 RARE = 0.05
+RIVALS = 4
+"""A name must not fit these many of the clusters that are larger than its own."""
 LEAST_DATA_SCORE = 0.6
 
 # What a kind of trait must gain, in correlation, to be chosen over an activity: it reads less well.
@@ -93,8 +95,11 @@ class Contrast:
     def _named(self, k: int) -> dict[Phrase, tuple[Trait, ...]]:
         costs = self._allowed(1.5 * self._costs + NAME_TERM, data=False)
         named: dict[Phrase, tuple[Trait, ...]] = {}
-        for number, member in enumerate(self._members(k), 1):
-            found = conditions(self._table, member, costs, either=False)
+        members = self._members(k)
+        for number, member in enumerate(members, 1):
+            found = conditions(
+                Target(self._table, member, costs, members[: min(number - 1, RIVALS)])
+            )
             fresh = ((name, c.traits) for c in found if (name := title(c)) not in named)
             name, traits = next(fresh, (Phrase(f"mixed cases {number}"), ()))
             named[name] = traits
@@ -102,7 +107,7 @@ class Contrast:
 
     def _rule(self, member: Ints, *, data: bool) -> Condition | None:
         costs = self._allowed(self._costs / 3 + RULE_TERM, data=data)
-        best = conditions(self._table, member, costs, either=True)[:1]
+        best = conditions(Target(self._table, member, costs))[:1]
         return next((c for c in best if not data or c.score >= LEAST_DATA_SCORE), None)
 
     def _allowed(self, costs: Floats, *, data: bool) -> Floats:

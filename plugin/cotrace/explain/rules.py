@@ -1,6 +1,6 @@
 """Short rules that pick out a cluster, by a beam search over the traits' bit sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,34 +34,61 @@ class _Partial:
     recall: float
 
 
-def conditions(table: Table, member: Ints, costs: Floats, *, either: bool) -> list[Condition]:
-    """Rules for the cases in the bit set `member`, the best first.
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A cluster to find rules for: its bit set, and what each of the table's traits costs.
 
-    A rule scores its correlation with the cluster, less each term's cost. Terms are joined by
-    "and"; with `either`, rules joined by "or" are tried too.
+    With `rivals`, the bit sets of some other clusters, the rule is to serve as a name.
+    """
+
+    table: Table
+    member: Ints
+    costs: Floats
+    rivals: Sequence[Ints] | None = None
+
+    def fit(self, picked: Ints, right: Floats) -> Floats:
+        """Each bit set's correlation with the cluster, given their overlap.
+
+        For a name, half is its recall less its share of the other cases, or of the worst rival:
+        a name must be true of its cluster and not of another, whatever their sizes.
+        """
+        size, found = float(count(self.member)), count(picked)
+        phi = correlation(right, found, size, self.table.cases)
+        if self.rivals is None:
+            return phi
+        wrong = (found - right) / max(self.table.cases - size, 1)
+        for rival in self.rivals:
+            wrong = np.maximum(wrong, count(picked & rival) / np.maximum(count(rival), 1))
+        return (phi + right / max(size, 1) - wrong) / 2
+
+
+def conditions(target: Target) -> list[Condition]:
+    """Rules for a cluster, the best first. A rule scores its fit, less each term's cost.
+
+    Terms are joined by "and", or, unless it is for a name, by "or".
     """
     found = []
-    for union in (False, True) if either else (False,):
-        start = np.zeros_like(member) if union else ~np.zeros_like(member)
-        beam = [_Partial((), union, start, 0, -np.inf, 0)]
+    for either in (False, True) if target.rivals is None else (False,):
+        start = np.zeros_like(target.member) if either else ~np.zeros_like(target.member)
+        beam = [_Partial((), either, start, 0, -np.inf, 0)]
         for _ in range(MOST_TERMS):
-            grown = (longer for rule in beam for longer in _longer(rule, table, member, costs))
             distinct: dict[frozenset[int], _Partial] = {}
-            for rule in grown:
+            for rule in (longer for shorter in beam for longer in _longer(shorter, target)):
                 distinct.setdefault(frozenset(rule.rows), rule)
             beam = sorted(distinct.values(), key=lambda rule: -rule.score)[:BEAM]
             found += [r for r in beam if r.recall >= LEAST_RECALL and r.score >= LEAST_SCORE]
     return [
-        Condition(tuple(table.traits[row] for row in r.rows), r.either, r.score, r.recall)
+        Condition(tuple(target.table.traits[row] for row in r.rows), r.either, r.score, r.recall)
         for r in sorted(found, key=lambda rule: -rule.score)
     ]
 
 
-def _longer(rule: _Partial, table: Table, member: Ints, costs: Floats) -> Iterator[_Partial]:
+def _longer(rule: _Partial, target: Target) -> Iterator[_Partial]:
     """The best rules that have one more term, and a better score for it."""
-    picked = table.holds | rule.picked if rule.either else table.holds & rule.picked
-    right, size = count(picked & member), float(count(member))
-    scores = correlation(right, count(picked), size, table.cases) - costs - rule.cost
+    holds, costs = target.table.holds, target.costs
+    picked = holds | rule.picked if rule.either else holds & rule.picked
+    right, size = count(picked & target.member), float(count(target.member))
+    scores = target.fit(picked, right) - costs - rule.cost
     if not rule.either:
         scores[right < LEAST_RECALL * size] = -np.inf
     for row in np.argsort(-scores, kind="stable")[:BEAM].tolist():

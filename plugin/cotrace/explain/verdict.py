@@ -13,7 +13,7 @@ from cotrace.space.silhouette import Silhouette
 WEAK, STRONG = 0.25, 0.5
 FAINT = 0.1
 UNSTABLE = 0.5
-LOPSIDED = 0.98
+LOPSIDED = 0.95
 
 
 def strength(silhouette: float) -> str:
@@ -46,7 +46,9 @@ def findings(silhouette: Silhouette, clusters: Sequence[Profile]) -> Iterator[Ph
     warning = ": the clusters overlap, so read them as tendencies" if word == "weak" else ""
     yield Phrase(f"The split is {word} (silhouette {silhouette.mean:z.2f}){warning}.")
     if (largest := max(cluster.share for cluster in clusters)) > LOPSIDED:
-        yield Phrase(f"One cluster has {percent(largest)} of the cases: the rest are outliers.")
+        yield Phrase(
+            f"One cluster has {percent(largest)} of the cases: the split only sets a few apart."
+        )
     yield _views(silhouette)
     yield from _filters(clusters)
     if loose := [c for c in clusters if round(c.silhouette, 2) < 0]:
