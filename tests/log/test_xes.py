@@ -36,6 +36,16 @@ FORMS = {
     "entity": XES.replace("<log", '<!DOCTYPE log [<!ENTITY c "clerk">]><log')
     .replace('"clerk ', '"&c; ')
     .encode(),
+    "single quotes": XES.replace('key="urgent"', "key='urgent'").encode(),
+    "spaces in tags": XES.replace('"/>', '" />').encode(),
+    "more spaces in tags": XES.replace("<event>", "<event\n>")
+    .replace(" value=", "  value =")
+    .encode(),
+    "line break in a value": XES.replace("clerk 2", "clerk\n2").encode(),
+    "references": XES.replace("é", "&#233;").replace("&amp;", "&#x26;").encode(),
+    "reference in a time": XES.replace("+01", "&#43;01").encode(),
+    "end tag in a comment": XES.replace("<event>", "<!-- </trace><trace> --><event>").encode(),
+    "trace in a comment": XES.replace("<global", "<!-- <trace></trace> --><global").encode(),
     "gzip under a plain name": gzip.compress(XES.encode()),
     "zip under a plain name": zipped({"a.xes": XES}),
 }
@@ -55,6 +65,17 @@ def test_every_spelling_of_a_document_reads_and_writes_alike(read, tmp_path, for
     assert events(log) == EXPECTED
     log.write(tmp_path / "again.xes")
     assert children(tmp_path / "again.xes") == list(map(shape, etree.fromstring(XES.encode())))
+
+
+def test_other_elements_among_and_within_traces_do_not_shift_the_cases(read, tmp_path):
+    inner = '<container key="c"><trace></trace><trace></trace></container><event>'
+    for between in ("<trace/>", '<string key="k" value="v"/>', "<trace></trace><event/>", ""):
+        for document in (xes([["a"], ["b"]]), xes([["a"], ["b"]]).replace("<event>", inner)):
+            log = read(document.replace("</trace>\n", "</trace>" + between, 1), "log.xes")
+            assert len(log) == 2 + ("trace" in between)
+            log.take(np.array([len(log) - 1])).write(path := tmp_path / "last.xes")
+            assert events(cotrace.read(path)) == {"c1": [("b", None, None)]}
+            path.unlink()
 
 
 def test_only_top_level_values_are_attributes(read):
@@ -130,6 +151,9 @@ def test_external_entities_are_never_loaded(refusal, tmp_path, declaration):
         (gzip.compress(XES.encode())[:-6], "log.xes.gz", "cut short"),
         (zipped({"a.xes": XES})[:-30], "log.zip", "cut short"),
         (zipped({"a.xes": XES, "b.xes": XES}), "log.zip", "'a.xes', 'b.xes'"),
+        (XES.replace("</event>", "</evnt>", 1), "log.xes", "line 11"),
+        (XES.replace("&amp;", "&nbsp;"), "log.xes", "damaged"),
+        (XES.replace("clerk 2", "clerk\1"), "log.xes", "damaged"),
         ("<pnml><net/></pnml>", "log.xes", "not XES"),
         ("<a><log/></a>", "log.xml", "not XES"),
         ("case,activity\n1,a\n", "log.xes", "not XES"),

@@ -49,8 +49,13 @@ class Unpacked:
     def peek(self) -> bytes:
         """The first bytes, which stay unread."""
         start: bytes = self.stream.read(1 << 16)
-        self.stream.seek(0)
+        self.seek(0)
         return start
+
+    def seek(self, place: int) -> None:
+        """Go back to an earlier byte."""
+        self.stream.seek(place)
+        self.given = place
 
     def whole(self) -> bytes:
         """All of the content."""

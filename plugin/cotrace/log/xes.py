@@ -1,7 +1,9 @@
 """Reading XES. Each trace's own XML is kept, compressed, and sublogs are copied from it."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import IO
@@ -12,12 +14,15 @@ from isal import isal_zlib
 from lxml import etree
 
 from cotrace.arrays import Ints, offsets_of, runs
-from cotrace.errors import counted
+from cotrace.errors import InputError, counted
 from cotrace.log.assemble import Contents, Keys
 from cotrace.log.columns import Column
 from cotrace.log.model import Log, Tag
+from cotrace.log.packing import Unpacked
 from cotrace.log.xes_cells import Cells
+from cotrace.log.xes_plain import NotPlain, Pieces, parted
 from cotrace.log.xml import Element, Readable, batches, local_name
+from cotrace.parallel import thread_map
 
 NAMESPACE = "http://www.xes-standard.org/"
 EXTENSIONS = tuple(
@@ -74,9 +79,29 @@ class XesOrigin:
         stream.write(self.foot)
 
 
-def read_xes(stream: Readable) -> Contents:
-    """Read an XES document."""
+def read_xes(stream: Unpacked | IO[bytes]) -> Contents:
+    """Read an XES document: quickly if it is plainly written, and else through lxml's tree."""
+    with suppress(NotPlain, InputError):
+        return _read_plain(stream)
+    stream.seek(0)
     return collect(batches(stream, "log", "XES"))
+
+
+def _read_plain(stream: Readable) -> Contents:
+    pieces, collector = Pieces(stream), _Collector()
+    for root, children in batches(io.BytesIO(pieces.head + b"</log>"), "log", "XES"):
+        collector.add(root, children)
+    opening = collector.opening
+
+    def prepared(run: bytes) -> tuple[bytes, bytes, int]:
+        block, count = parted(run, opening)
+        return block, isal_zlib.compress(block, 1), count
+
+    for block in thread_map(prepared, pieces):
+        collector.add_block(*block)
+    for root, children in batches(io.BytesIO(opening + pieces.rest), "log", "XES"):
+        collector.add(root, children)
+    return collector.contents()
 
 
 def collect(parts: Iterable[tuple[Element, list[Element]]]) -> Contents:
@@ -118,9 +143,16 @@ class _Collector:
                     self._classifiers[child.get("name", "")] = child.get("keys", "")
         if traces:
             block = b"\0".join(traces)
-            self._cells.add(block)
-            self._blocks.append(isal_zlib.compress(block, 1))
-            self._block_sizes.append(len(traces))
+            self.add_block(block, isal_zlib.compress(block, 1), len(traces))
+
+    def add_block(self, block: bytes, compressed: bytes, count: int) -> None:
+        self._cells.add(block)
+        self._blocks.append(compressed)
+        self._block_sizes.append(count)
+
+    @property
+    def opening(self) -> bytes:
+        return self._root.partition(b"\n")[0]
 
     def contents(self) -> Contents:
         cases, events = self._cells.cases.columns(), self._cells.events.columns()

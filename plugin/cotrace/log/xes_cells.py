@@ -1,10 +1,10 @@
 """The attributes of XES traces as columns, without a Python call for each attribute.
 
-The input is XML as lxml writes it: checked, in UTF-8, with double quotes and with `<` only where
-a tag starts. Most tags recur, so each distinct one is decoded once and the rest is array work.
+The input is checked XML in UTF-8. It must be as plain as lxml writes it, with double quotes and
+with `<` only where a tag starts. Most tags recur, so each distinct one is decoded once and the
+rest is array work.
 """
 
-import html
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -16,10 +16,15 @@ from cotrace.arrays import Flags, Ints, Times, factorize, numbering
 from cotrace.errors import InputError
 from cotrace.log.assemble import Keys
 from cotrace.log.columns import MISSING, Attributes, Column
+from cotrace.log.xes_plain import NotPlain
 
 _TAG = re.compile(
-    r'<(/?)(?:[^ />:]*+:)?([^ />]*+)(?: key="([^"]*+)"| value=("[^"]*+)"| [^=]++="[^"]*+")*(/?)>'
+    r"<(/?)(?:[^\s/>:!?]*+:)?([^\s/>!?]++)"
+    r'(?: key="([^"\t\n\r]*+)"| value=("[^"\t\n\r]*+)"| (?!key=|value=)[^\s=>]++="[^"]*+")* ?(/?)>',
+    re.ASCII,
 )
+_REFERENCE = re.compile(r"&(?:#x(\w+)|#(\d+)|(\w+));")
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _NO_TIME = np.iinfo(np.int64).min
@@ -29,7 +34,8 @@ _NO_TIME = np.iinfo(np.int64).min
 class _Tags:
     """A run of tags: each one's `depth` and its code in the lists of distinct tags.
 
-    `values` keep their opening quote, which tells an empty value from none.
+    `values` keep their opening quote, which tells an empty value from none. `parted` are the
+    places of the tags before a NUL.
     """
 
     codes: Ints
@@ -37,6 +43,7 @@ class _Tags:
     is_event: Flags
     has_value: Flags
     is_time: Flags
+    parted: Ints
     names: tuple[str, ...]
     keys: tuple[str, ...]
     values: tuple[str, ...]
@@ -45,6 +52,8 @@ class _Tags:
     def of(cls, xml: bytes) -> "_Tags":
         codes, distinct = factorize(xml.split(b"<")[1:])
         found = _TAG.findall(b"<".join([b"", *distinct]).decode())
+        if len(found) != len(distinct):
+            raise NotPlain
         closing, names, keys, values, empty = zip(*found, strict=True)
         closes, ends = (np.array(marks, object) == "/" for marks in (closing, empty))
         after = np.cumsum((1 - 2 * closes - ends)[codes])
@@ -56,6 +65,7 @@ class _Tags:
             is_event=(np.array(names, object) == "event")[codes],
             has_value=((named != "") & (np.array(values, object) != ""))[codes],
             is_time=(named == Keys.time)[codes],
+            parted=np.flatnonzero(np.array([tag[-1] == 0 for tag in distinct])[codes]),
             names=names,
             keys=keys,
             values=values,
@@ -88,16 +98,16 @@ class _Table:
         for new in range(known, len(self._keys)):
             code = distinct[np.argmax(keys == new)]
             if tags.names[code] in ("string", "id"):
-                self.texts.add(html.unescape(tags.keys[code]))
+                self.texts.add(_unescaped(tags.keys[code]))
         rows = np.cumsum(starts, dtype=np.int32)[cells] + (self.rows - 1)
         self._cells.append(np.stack([rows, keys[index], values[index]]))
         self.rows += int(starts.sum())
 
     def columns(self) -> Attributes:
         cells = np.concatenate([np.empty((3, 0), np.int32), *self._cells], axis=1)
-        names = [html.unescape(value[1:]) for value in self._values]
+        names = [_unescaped(value[1:]) for value in self._values]
         column = partial(_column, self.rows, cells, names)
-        return Attributes({html.unescape(k): partial(column, c) for k, c in self._keys.items()})
+        return Attributes({_unescaped(k): partial(column, c) for k, c in self._keys.items()})
 
 
 class Cells:
@@ -110,9 +120,11 @@ class Cells:
         self._zones: list[Ints] = [np.empty(0, np.int16)]
 
     def add(self, traces: bytes) -> None:
-        """Add the XML of some whole traces."""
+        """Add the XML of some whole traces, with NUL between them."""
         tags = _Tags.of(traces)
         is_trace, in_trace = tags.depth == 0, tags.depth == 1
+        if not np.array_equal(tags.parted, np.flatnonzero(is_trace)[1:] - 1):
+            raise NotPlain
         is_event = in_trace & tags.is_event
         parent = np.maximum.accumulate(np.where(in_trace, np.arange(len(in_trace)), 0))
         of_event = (tags.depth == 2) & is_event[parent] & tags.has_value
@@ -151,6 +163,16 @@ def _column(count: int, cells: Ints, names: list[str], key: int) -> Column:
     codes = np.full(count, MISSING, np.int32)
     codes[rows] = values
     return Column.coded(codes, names)
+
+
+def _unescaped(text: str) -> str:
+    return _REFERENCE.sub(_character, text) if "&" in text else text
+
+
+def _character(found: re.Match[str]) -> str:
+    return (
+        _ENTITIES[found[3]] if found[3] else chr(int(found[1], 16) if found[1] else int(found[2]))
+    )
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -86,10 +87,10 @@ class TableOrigin:
 
 def contents(table: Table, layout: Layout) -> Contents:
     """Group the rows into cases, in order of first appearance, each with its rows by time."""
-    jobs: list[Callable[[Table, Layout], Any]] = [_cases, _times]
-    (named, owners, first_rows), (times, ties, notices) = thread_map(
-        lambda job: job(table, layout), jobs
-    )
+    roles = [layout.activity, *layout.resources[:1]]
+    jobs: list[Callable[[], Any]] = [partial(step, table, layout) for step in (_cases, _times)]
+    jobs += [partial(table.coded, name) for name in roles]
+    (named, owners, first_rows), (times, ties, notices), *coded = thread_map(call, jobs)
     origin = TableOrigin(
         table=table,
         layout=layout,
@@ -98,11 +99,15 @@ def contents(table: Table, layout: Layout) -> Contents:
         case_cells=_case_cells(table, layout, owners, first_rows),
     )
     own = {key: partial(_column, table, *cells) for key, cells in origin.case_cells.items()}
+    ready = {
+        name: partial(Column, codes[origin.order], texts.to_list())
+        for name, (codes, texts) in zip(roles, coded, strict=True)
+    }
     return Contents(
         ids=named,
         offsets=origin.offsets,
         times=times[origin.order],
-        event_attributes=_event_attributes(origin),
+        event_attributes=Attributes(_event_attributes(origin) | ready),
         case_attributes=Attributes({Keys.case: partial(Column, named.codes, named.names), **own}),
         keys=_keys(layout),
         notices=(*table.notices, *layout.notices, *notices),
@@ -234,18 +239,18 @@ def _case_cells(
     return found
 
 
-def _event_attributes(origin: TableOrigin) -> Attributes:
+def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
     layout, table = origin.layout, origin.table
     used = {layout.case, *layout.dated, *(name for name, _ in origin.case_cells.values())}
     used.discard(layout.activity)
-    makers = {
+    makers: dict[str, Callable[[], Column]] = {
         name: partial(_column, table, name, origin.order)
         for name in table.frame.columns
         if name not in used
     }
     if layout.start:
         makers[layout.start.name] = partial(_start_column, origin, layout.start.name)
-    return Attributes(makers)
+    return makers
 
 
 def _column(table: Table, name: str, rows: Ints) -> Column:

@@ -33,7 +33,7 @@ def _sorting(text: pl.Series) -> Ints:
     """The order that sorts text: by its first telling bytes as a number, which is far faster."""
     if len(text) < _SAMPLE:
         return text.arg_sort().to_numpy()
-    shared = len(os.path.commonprefix([str(text.min()), str(text.max())]))
+    shared = len(os.path.commonprefix([str(text.min()), str(text.max())]))  # noqa: RUF071
     start = text.str.slice(shared, 8).str.pad_end(8, "\0").cast(pl.Binary).bin.head(8)
     keys = start.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
     order = np.argsort(keys)

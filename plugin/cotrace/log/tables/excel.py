@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial, reduce
 from typing import IO, Any
+from zipfile import ZipFile, ZipInfo
 
 import polars as pl
 
@@ -23,6 +24,8 @@ from cotrace.log.tables.table import Table
 MOST_ROWS = 1_048_576
 MOST_CHARACTERS = 32_767
 
+_FAR_REFERENCE = r"""r\s*=\s*["']([A-Za-z]{2,}[0-9]|[A-Za-z]*[0-9]{7})"""
+"""A cell past column Z or row 999,999. A sheet with none is small enough."""
 _REFERENCE = r"""\sr\s*=\s*["'][A-Za-z]*[0-9]+["'][^>]*[^/]>|\sr\s*=\s*["'][A-Za-z]*[0-9]+["']>"""
 
 
@@ -86,17 +89,24 @@ def _check_extent(data: bytes) -> None:
     with damage_reported():
         archive = open_archive(io.BytesIO(data))
         for member in archive.infolist():
-            rows, columns, rest = 0, 0, b""
-            with archive.open(member) as part:
-                while chunk := part.read(1 << 22):
-                    text, rest = rest + chunk, chunk[-1000:]
-                    rows, columns = map(max, (rows, columns), _extent(text))
-            limits.check_shape(rows, columns, member.file_size // 10)
+            pieces = partial(_pieces, archive, member)
+            if any(piece.str.contains(_FAR_REFERENCE).any() for piece in pieces()):
+                rows, columns = map(max, zip(*map(_extent, pieces()), strict=True))
+                limits.check_shape(rows, columns, member.file_size // 10)
 
 
-def _extent(xml: bytes) -> tuple[int, int]:
+def _pieces(archive: ZipFile, member: ZipInfo) -> Iterator[pl.Series]:
+    """A member's text in pieces that overlap, each as a column of one value."""
+    rest = b""
+    with archive.open(member) as part:
+        while chunk := part.read(1 << 22):
+            yield pl.Series([(rest + chunk).decode(errors="ignore")])
+            rest = chunk[-1000:]
+
+
+def _extent(xml: pl.Series) -> tuple[int, int]:
     """The last row and column that a piece of a sheet's XML has a filled cell in."""
-    found = pl.Series([xml.decode(errors="ignore")]).str.extract_all(_REFERENCE).explode()
+    found = xml.str.extract_all(_REFERENCE).explode()
     parts = found.str.extract_groups(r"""["']([A-Za-z]*)([0-9]+)""").struct.unnest()
     rows = parts["2"].cast(pl.Float64).clip(0, 1e15).max()
     letters = max(parts["1"].drop_nulls().unique().str.to_uppercase(), key=_column, default="")

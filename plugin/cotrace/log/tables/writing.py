@@ -79,16 +79,18 @@ def _write_rows(
     log: Log, origin: TableOrigin, stream: IO[bytes], kind: str, tag: Tag | None
 ) -> None:
     table = origin.table
-    rows, events = _own_rows(log, origin)
+    rows = _own_rows(log, origin)
     header, extra = list(table.header), []
     if tag is not None:
         header.append(unused(tag.key, table.frame.columns))
-        extra.append(pl.Series(header[-1], tag.values[log.traces.owners[events]]))
+        values = np.empty(table.frame.height, tag.values.dtype)
+        values[origin.rows(log)] = tag.values[log.traces.owners]
+        extra.append(pl.Series(header[-1], values[rows]))
     if table.dialect and kind in (".csv", ".tsv"):
-        text = table.frame[rows].hstack([as_text(column) for column in extra])
+        text = _taken(table.frame, rows).hstack([as_text(column) for column in extra])
         delimited.write(stream, header, text, _dialect(table.dialect, log.suffix, kind))
     elif kind == ".parquet" and not table.untyped:
-        table.typed[rows].hstack(extra).write_parquet(stream)
+        _taken(table.typed, rows).hstack(extra).write_parquet(stream)
     else:
         names = table.frame.columns + header[table.frame.width :]
         fields = [_own_field(origin, name, rows) for name in table.frame.columns]
@@ -100,15 +102,22 @@ def _write_rows(
             _write_fields(stream, kind, names if table.dialect else header, fields)
 
 
-def _own_rows(log: Log, origin: TableOrigin) -> tuple[Ints, Ints]:
-    """A sublog's rows and their events: in the table's order, unless the cases were rearranged."""
-    rows = origin.rows(log)
+def _own_rows(log: Log, origin: TableOrigin) -> Ints:
+    """A sublog's rows: in the table's order, unless the cases were rearranged."""
     if (np.diff(log.positions) <= 0).any():
-        return rows, np.arange(len(rows))
-    events = np.full(len(origin.order), -1, np.int32)
-    events[rows] = np.arange(len(rows))
-    rows = np.flatnonzero(events >= 0)
-    return rows, events[rows]
+        return origin.rows(log)
+    if len(log) == len(origin.offsets) - 1:
+        return np.arange(len(origin.order))
+    return np.sort(origin.rows(log))
+
+
+def _taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
+    """These rows. A filter, where it does the same, is quicker than picking each."""
+    if (rows[1:] <= rows[:-1]).any():
+        return frame[rows]
+    keep = np.zeros(frame.height, bool)
+    keep[rows] = True
+    return frame.filter(keep)
 
 
 def _own_field(origin: TableOrigin, name: str, rows: Ints) -> Field:
