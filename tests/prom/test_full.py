@@ -1,0 +1,112 @@
+"""On to the miners and the conformance checker, in the full ProM that PROM_HOME names."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cotrace_prom.java import Java
+from tests.builders import xes_file
+from tests.prom.proms import in_python
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(scope="module")
+def ran(full, tmp_path_factory, example):
+    folder = tmp_path_factory.mktemp("miners")
+    rng = random.Random(0)
+    steps = {a: rng.sample(range(40), 4) for a in range(40)}
+    walks = [[0] for _ in range(200)]
+    for walk in walks * 30:
+        walk.append(rng.choice(steps[walk[-1]]))
+    xes_file(folder, [[f"step {a}" for a in walk] for walk in walks], name="loops.xes")
+    xes_file(folder, ["acdf", "adcf", "bdeg", "bedg"], name="choices.xes")
+    xes_file(folder, ["acdf", "acf"], name="deviant.xes")
+    code = f"""
+        import json, os
+        os.chdir({str(folder)!r})
+        say("loops", prom.mine("loops.xes", time_limit=1).problem)
+        for miner in ("alpha++", "heuristics", "inductive"):
+            model = prom.mine("choices.xes", miner=miner)
+            labels = sorted(t.label for t in model.net.transitions if t.label)
+            say(miner, json.dumps([labels, model.alignment.fitness, model.conformance.fitness]))
+        net = prom.mine("choices.xes").net
+        say("deviant", prom.check(net, "deviant.xes").fitness)
+        metrics = prom.call("show_petri_net_metrics", prom.petrinet(net).net)[0]
+        say("arcs", [metrics.getMetricValue("Number of arcs"), net.complexity().arcs])
+
+        from cotrace_prom import nets
+        result = cotrace.cluster({str(example)!r}, k=2)
+        evaluation = cotrace.evaluate(result.log, result)
+        evaluation.save("nets")
+        path = os.path.abspath("nets/cluster-1.pnml")
+        plain, marking = prom.call("import_petri_net_from_pnml_file", path)
+        [accepting] = prom.call("import_accepting_petri_net_from_pnml_file", path)
+        [final] = accepting.getFinalMarkings()
+        opened = [nets.from_prom(plain, marking), nets.from_prom(
+            accepting.getNet(), accepting.getInitialMarking(), final)]
+        def shape(net):
+            labels = sorted(str(t.label) for t in net.transitions)
+            return net.complexity(), labels, len(net.initial), len(net.final)
+        say("pnml", [shape(net) == shape(evaluation.clusters[0].net) for net in opened])
+    """
+    return in_python(full, code)
+
+
+def test_a_miner_that_blows_up_is_stopped(ran):
+    assert ran["loops"] == "stopped at the time limit of 1 s"
+
+
+@pytest.mark.parametrize("miner", ["alpha++", "heuristics", "inductive"])
+def test_each_miner_gives_a_net_of_the_logs_activities(ran, miner):
+    labels, *fitness = json.loads(ran[miner])
+    assert labels == list("abcdefg")
+    assert miner == "heuristics" or fitness == [1, 1]
+
+
+def test_the_checker_finds_the_skipped_step(ran):
+    # One move on the model alone, against three events and a shortest run of four.
+    assert float(ran["deviant"]) == pytest.approx((1 + (1 - 1 / 7)) / 2)
+
+
+def test_a_net_goes_on_to_proms_other_plugins(ran):
+    theirs, ours = json.loads(ran["arcs"])
+    assert theirs == ours
+
+
+def test_prom_opens_cotraces_pnml(ran):
+    assert ran["pnml"] == "[True, True]"
+
+
+def test_the_chain_on_the_papers_logs(full, logs):
+    code = f"""
+        import json
+        for name in ("etm", "repair", "teleclaims"):
+            result = prom.cluster(prom.read(f"{logs}/{{name}}.xes.gz"), k=2)
+            say(name, json.dumps(prom.evaluate(result).to_dict()))
+    """
+    found = {name: json.loads(text) for name, text in in_python(full, code).items()}
+    assert [table["cases"] for table in found.values()] == [475, 1104, 3512]
+    for table in found.values():
+        for measure in ("fitness", "prefix_fitness", "arcs", "cardoso"):
+            weighted = sum(c["cases"] * c[measure] for c in table["clusters"]) / table["cases"]
+            assert table[measure] == pytest.approx(weighted)
+        assert 0.5 < table["prefix_fitness"] <= 1
+    assert found["etm"]["arcs"] < found["etm"]["whole_log"]["arcs"]
+
+
+def test_the_two_examples_agree(full, example):
+    command = [sys.executable, EXAMPLES / "prom_alpha.py", full.path, example]
+    python = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    script = Java.find(full).run(
+        full, "-f", str(EXAMPLES / "prom_alpha.bsh"), str(example), seconds=120
+    )
+    assert script.returncode == 0, script.stdout
+    for name in ("weighted mean", "whole log"):
+        ours = next(line for line in python.splitlines() if line.startswith(name)).split()[3]
+        theirs = next(line for line in script.stdout.splitlines() if line.endswith(name)).split()[1]
+        assert ours == theirs
