@@ -154,6 +154,7 @@ def test_external_entities_are_never_loaded(refusal, tmp_path, declaration):
         (XES.replace("</event>", "</evnt>", 1), "log.xes", "line 11"),
         (XES.replace("&amp;", "&nbsp;"), "log.xes", "damaged"),
         (XES.replace("clerk 2", "clerk\1"), "log.xes", "damaged"),
+        (XES.replace('org/">', 'org^">'), "log.xes", "line 2 is damaged"),
         ("<pnml><net/></pnml>", "log.xes", "not XES"),
         ("<a><log/></a>", "log.xml", "not XES"),
         ("case,activity\n1,a\n", "log.xes", "not XES"),

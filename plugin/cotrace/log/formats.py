@@ -131,6 +131,7 @@ def _from_markup(content: Unpacked, options: ReadOptions) -> Contents:
     if content.suffix not in (".xes", ".mxml", ".xml") and b"<" not in start[:4]:
         raise InputError(f"its type is not known; save it as {_READABLE}, and name it so")
     options.refuse_table_options("XES or MXML")
+    content.check()
     is_mxml = b"<WorkflowLog" in start or (content.suffix == ".mxml" and b"<log" not in start)
     return mxml.read(content) if is_mxml else read_xes(content)
 

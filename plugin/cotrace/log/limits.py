@@ -7,7 +7,7 @@ FREELY_UNPACKED = 128_000_000
 PACKING_RATIO = 300
 FIELD = 10_000_000
 """Bytes in one value. For XML this is libxml2's own limit, as is a nesting of 256."""
-TRACE = 64_000_000
+TRACE = 32_000_000
 """Bytes of XML in one trace, which is parsed whole."""
 COLUMNS = 16_384
 SPARE_CELLS = 20_000_000

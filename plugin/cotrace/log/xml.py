@@ -70,6 +70,8 @@ def _growing(stream: Readable, root_tag: str, kind: str) -> Iterator[tuple[Eleme
             root = started[0] if root is None and started else root
             if root is None or root.getparent() is not None:
                 break
+            for fault in parser.feed_error_log.filter_from_errors():  # such as a bad namespace
+                raise InputError(f"line {fault.line} is damaged ({fault.message}); export it again")
             yield root, len(chunk)
             chunk = stream.read(_CHUNK)
         if root is None or root.getparent() is not None:
