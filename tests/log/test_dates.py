@@ -23,6 +23,7 @@ def dated(*values):
         "%Y-%m-%d %H:%M:%S,000",
         "%Y/%m/%d %H:%M:%S.000",
         "%Y%m%d%H%M%S",
+        "%Y%m%d %H:%M:%S",
         "%Y%m%dT%H%M%SZ",
         "%d/%m/%Y %H:%M",
         "%m/%d/%Y %I:%M:%S %p",
@@ -64,7 +65,10 @@ def test_the_time_of_day_and_the_offset_may_vary(read):
         None,
         None,
     ]
-    assert log.notices == ("kept 2 events without a time",)
+    assert log.notices == (
+        "took 1 time without an offset as UTC; the others have one",
+        "kept 2 events without a time",
+    )
 
 
 def test_day_and_month_are_never_guessed(read, refusal):

@@ -53,6 +53,18 @@ def test_rival_columns_are_a_question(read, refusal):
     assert read(dated, time_column="none").traces.named(0) == ["b", "a"]
 
 
+def test_a_duration_or_a_repeated_name_is_not_taken_for_the_time(refusal):
+    assert "'time', 'made' could be the time" in refusal(
+        "case,activity,time,made\n1,a,50,2024-01-01"
+    )
+    assert "could be the time" in refusal("case,activity,timestamp,timestamp\n1,a,1,2")
+
+
+def test_a_name_is_never_a_pattern(read):
+    log = read("case,^a$,*\n1,x,y\n", activity_column="^a$")
+    assert (log.activity.names, log.event_attributes["[*]"].names) == (["x"], ["y"])
+
+
 def test_time_and_resource_are_optional(read):
     log = read("case,activity\n2,b\n1,c\n2,a\n")
     assert events(log) == {"2": [("b", None, None), ("a", None, None)], "1": [("c", None, None)]}

@@ -42,7 +42,7 @@ def read(source: Any, options: ReadOptions, progress: Progress) -> Log:
         return reassign(source, options) if options.changed() else source
     if not isinstance(source, str | os.PathLike):
         return assemble(_from_object(source, options), options)
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))
     if parts.are_several(path):
         return _from_several(path, options, progress)
     with blamed(path):

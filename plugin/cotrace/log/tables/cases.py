@@ -173,6 +173,10 @@ def _times(table: Table, layout: Layout) -> tuple[Times, list[Ints], list[str]]:
     times = layout.time.times(table)
     ties: list[Ints] = []
     notices = []
+    if plain := dates.partly_zoned(table.frame[layout.time.columns[-1]]):
+        notices.append(
+            f"took {counted(plain, 'time')} without an offset as UTC; the others have one"
+        )
     if layout.sorting:
         ranks = dates.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
         ties.append(ranks.rank("dense").fill_null(0).to_numpy().astype(np.int64))

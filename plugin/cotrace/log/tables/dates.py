@@ -94,6 +94,14 @@ def zones(values: pl.Series) -> Ints:
     return minutes
 
 
+def partly_zoned(values: pl.Series) -> int:
+    """How many values have no UTC offset, if others have one."""
+    if values.dtype != pl.String or (lengths := values.str.len_bytes()).min() == lengths.max():
+        return 0
+    zoned = values.str.contains(rf":\d\d[^-+:]*(Z|UTC|GMT|{_OFFSET})\s*$")
+    return present(values.filter(~zoned)).count() if zoned.any() else 0
+
+
 def unread(values: pl.Series, times: Times) -> Ints:
     """The rows that have a value but no time."""
     rows = np.flatnonzero(np.isnat(times))
@@ -120,6 +128,8 @@ def _tidied(text: pl.Series) -> pl.Series:
 
 
 def _patterns(date: str) -> list[str]:
+    if re.fullmatch(r"\d{8}", date):
+        return ["%Y%m%d"]
     weekday = _WEEKDAY.match(date)
     pieces = re.split(r"(\d+|[A-Za-z]+)", date[weekday.end() if weekday else 0 :])
     shape = "".join("w" if p.isalpha() else "Y" if len(p) == 4 else "n" for p in pieces[1::2])

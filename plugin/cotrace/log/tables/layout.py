@@ -87,17 +87,29 @@ def time_columns(
     if not time:
         found = names.recognised("time", (name for name in free if name != start))
         time = _dated(table, _only(found, "time", columns)) if found else ()
+        _check_guess(table, time, [name for name in free if name != start])
     starts = _dated(table, start) if start else ()
     if given is None and time and starts and not _holds_times(table, starts, time):
         starts = ()
     if time or starts:
         return [group for group in (time, starts) if group], []
-    dated = [c for c in free if not names.case_key(c) and clocks.holds_dates(table.frame[c])]
+    dated = _date_columns(table, free)
     if not dated:
         return [], []
     column = _only(dated, "time", columns)
     notice = f"took the times from {column!r}, the one column of dates; see {spell('time_column')}"
     return [_dated(table, column)], [notice]
+
+
+def _date_columns(table: Table, free: list[str]) -> list[str]:
+    return [c for c in free if not names.case_key(c) and clocks.holds_dates(table.frame[c])]
+
+
+def _check_guess(table: Table, time: tuple[str, ...], free: list[str]) -> None:
+    """Ask if a column with a vague name such as `time` has no dates, while another has."""
+    vague = len(time) == 1 and "timestamp" not in names.plain(time[0])
+    if vague and not clocks.holds_dates(table.frame[time[0]]):
+        _only([*time, *_date_columns(table, free)], "time", table.frame.columns)
 
 
 def _required(columns: list[str], options: ReadOptions) -> tuple[str, str]:

@@ -55,7 +55,7 @@ def plain(name: str) -> str:
 
 def recognised(role: str, columns: Iterable[str]) -> list[str]:
     """The columns with the best-ranked name for a role."""
-    names = {c: plain(c) for c in columns}
+    names = {c: plain(re.sub(r" \(\d+\)$", "", c)) for c in columns}  # a repeat is a rival
     ranks = ([c for c in names if names[c] in rank.split()] for rank in _NAMES[role])
     return next(filter(None, ranks), [])
 

@@ -111,7 +111,9 @@ def _is_formula(text: pl.Series) -> pl.Series:
 def _names(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        names[unused(unguarded(cell.strip()) or f"column {number}", names)] = None
+        name = unguarded(cell.strip()) or f"column {number}"
+        is_selector = name == "*" or (name[0], name[-1]) == ("^", "$")  # as Polars would take it
+        names[unused(f"[{name}]" if is_selector else name, names)] = None
     return list(names)
 
 

@@ -11,6 +11,7 @@ from cotrace.errors import InputError, counted
 from cotrace.log import spreadsheet
 from cotrace.log.model import Keys, Log, Tag
 from cotrace.log.opening import announce
+from cotrace.log.packing import endings
 from cotrace.log.tables import delimited, excel
 from cotrace.log.tables.cases import TableOrigin
 from cotrace.log.tables.fields import Field, as_text, declared
@@ -88,7 +89,7 @@ def _write_rows(
         extra.append(pl.Series(header[-1], values[rows]))
     if table.dialect and kind in (".csv", ".tsv"):
         text = _taken(table.frame, rows).hstack([as_text(column) for column in extra])
-        delimited.write(stream, header, text, _dialect(table.dialect, log.suffix, kind))
+        delimited.write(stream, header, text, _dialect(table.dialect, log, kind))
     elif kind == ".parquet" and not table.untyped:
         _taken(table.typed, rows).hstack(extra).write_parquet(stream)
     else:
@@ -130,8 +131,8 @@ def _own_field(origin: TableOrigin, name: str, rows: Ints) -> Field:
     return Field("string", table.unguarded(table.frame[name].gather(rows)))
 
 
-def _dialect(own: Dialect, suffix: str, kind: str) -> Dialect:
-    if suffix.startswith(kind):
+def _dialect(own: Dialect, log: Log, kind: str) -> Dialect:
+    if log.suffix.startswith(kind) and endings(log.name)[0] != ".txt":
         return own
     return replace(own, separator="\t" if kind == ".tsv" else ",")
 
