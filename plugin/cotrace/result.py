@@ -32,6 +32,7 @@ from cotrace.text import printable, table
 
 if TYPE_CHECKING:
     from cotrace.explain.explanation import Explanation
+    from cotrace.models.scores import Evaluation
 
 SUMMARY = "summary.json"
 
@@ -84,6 +85,11 @@ class Result:
         return {k: split.silhouette.mean for k, split in self.outcome.splits.items()}
 
     @property
+    def models(self) -> "Evaluation | None":
+        """The clusters' process models with their scores, if the split was chosen by them."""
+        return self.outcome.split.models
+
+    @property
     def names(self) -> list[str]:
         """A short name for each cluster, from what sets it apart."""
         return list(self.explain().names)
@@ -133,7 +139,7 @@ class Result:
             self.explain(progress=progress),
             command=self.command,
             anonymous=anonymous,
-            evaluation=self.outcome.split.models,
+            evaluation=self.models,
             progress=progress,
         )
 
@@ -172,6 +178,7 @@ class Result:
             "silhouette_by_cluster": split.silhouette.clusters,
             "silhouette_by_k": self.scores,
             "rounds": split.rounds,
+            "models": None if self.models is None else self.models.to_dict(),
             "views": self.outcome.views,
             "mapping": vars(log.roles),
             "options": {**vars(self.outcome.options), **log.options},
@@ -213,6 +220,8 @@ class Result:
         error = f" ± {silhouette.error:.3f}, estimated" if silhouette.error else ""
         views = ", ".join(f"{name} {value:.3f}" for name, value in silhouette.views.items())
         yield printable(f"silhouette {silhouette.mean:.3f}{error} ({views})")
+        if self.models is not None:
+            yield printable(_f_scores(self.models))
 
     def _setting(self, options: ClusterOptions, progress: Progress) -> Setting:
         return Setting(self.log, options, self.outcome.own_views, progress)
@@ -260,6 +269,13 @@ def check_saving(source: Path | None, suffix: str, folder: Path, options: SaveOp
             f"{folder} is the log, and the sublogs would become part of it; choose another place"
         )
     return suffix
+
+
+def _f_scores(models: "Evaluation") -> str:
+    scores = (models.f_score, models.worst_f_score, models.whole.to_dict()["f_score"])
+    line = "F-score {} (worst cluster {}, whole log {})"
+    figures = ("unknown" if score is None else f"{score:.3f}" for score in scores)
+    return "; ".join([line.format(*figures), *models.notices])
 
 
 def _inputs(source: Path | None) -> list[Path]:

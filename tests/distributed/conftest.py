@@ -1,3 +1,6 @@
+import os
+from unittest import mock
+
 import pytest
 
 distributed = pytest.importorskip("distributed")
@@ -11,13 +14,12 @@ def client(tmp_path_factory):
     from cotrace.crew.local import loopback_cluster
 
     details = {"memory_limit": MEMORY_LIMIT, "local_directory": tmp_path_factory.mktemp("spill")}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("POLARS_MAX_THREADS", "1")
-        with (
-            loopback_cluster(2, silence_logs=50, **details) as cluster,
-            distributed.Client(cluster, set_as_default=False) as client,
-        ):
-            yield client
+    with (
+        mock.patch.dict(os.environ),  # a nanny sets its workers' variables in this process
+        loopback_cluster(2, silence_logs=50, **details) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
 
 
 @pytest.fixture

@@ -18,6 +18,14 @@ from cotrace.parallel import cores
 
 LOOPBACK = "127.0.0.1"
 
+_BEFORE_SPAWN = "distributed.nanny.pre-spawn-environ"
+_ENVIRONMENT = {
+    "POLARS_MAX_THREADS": 1,
+    # With Dask's own setting, glibc asks the system anew for every tile of distances.
+    "MALLOC_MMAP_THRESHOLD_": 8_000_000,
+    "MALLOC_TRIM_THRESHOLD_": 32_000_000,
+}
+
 
 class Local:
     """A scheduler at `address` with a worker process for each core; `security` has its keys."""
@@ -31,7 +39,7 @@ class Local:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-                env={**os.environ, "PYTHONPATH": path, "POLARS_MAX_THREADS": "1"},
+                env={**os.environ, "PYTHONPATH": path},
                 start_new_session=True,
             )
             self._answers: Any = self.process.stdout
@@ -67,7 +75,8 @@ def loopback_cluster(workers: int, **more: Any) -> Any:
     from distributed import LocalCluster
 
     pages: Any = {f"distributed.{role}.http.routes": [] for role in ("scheduler", "worker")}
-    with dask.config.set(pages):
+    environment = {**dask.config.get(_BEFORE_SPAWN), **_ENVIRONMENT}
+    with dask.config.set({**pages, _BEFORE_SPAWN: environment}):
         return LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

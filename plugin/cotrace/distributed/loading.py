@@ -1,6 +1,7 @@
 """Workers read the files, and bring each case's rows together on one of them."""
 
 import math
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,7 +25,6 @@ from cotrace.log.parts import files_of, names_of, suffix_of
 from cotrace.log.tables import layout
 from cotrace.log.tables.joined import Joined, summed
 from cotrace.progress import Progress
-from cotrace.selection.sampling import lots
 
 _LARGEST_PART = 128e6
 _HEADROOM = 25
@@ -168,14 +168,19 @@ def _settle(options: ReadOptions, table: Joined) -> tuple[Joined, layout.Layout]
 
 
 def _targeted(count: int, reading: Reading, loaded: Sequence[Any]) -> pl.DataFrame:
-    """A file's rows in the whole log's columns and types, each with the part of its case."""
+    """A file's rows in the whole log's columns and types, each with the part of its case.
+
+    The part comes from a CRC of the id, which unlike Polars' hash is the same on every machine.
+    """
     schema, case = reading.blank.frame.schema, reading.layout.case
-    frame = unpacked(loaded[2]).select(*schema, PLACE).cast(schema)
+    own = unpacked(loaded[2])
+    typed = {n: own[n].cast(t) if own[n].count() else pl.lit(None, t) for n, t in schema.items()}
+    frame = own.with_columns(**typed)[[*schema, PLACE]]
     codes, ids = replace(reading.blank, frame=frame).coded(case)
     if schema[case].is_float():  # whether 7.0 is read as 7 depends on the other rows
         ids = ids.str.strip_suffix(".0")
-    each = lots(Column(np.arange(len(ids)), ids.to_list()), 0) % np.uint64(count)
-    return frame.with_columns(pl.Series(TARGET, np.append(each, 0).astype(np.int32)[codes]))
+    digests = np.fromiter(map(zlib.crc32, [*ids.cast(pl.Binary).to_list(), b""]), np.uint32)
+    return frame.with_columns(pl.Series(TARGET, (digests % count).astype(np.int32)[codes]))
 
 
 def _build(reading: Reading, rows: bytes) -> tuple[_Survey | None, Parcel | None]:

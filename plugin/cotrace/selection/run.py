@@ -11,15 +11,12 @@ from cotrace.errors import InputError, counted, spell
 from cotrace.log.model import Log
 from cotrace.progress import Progress, silent
 from cotrace.selection import papers
+from cotrace.selection.choosing import TRIED_KS, best_k
 from cotrace.selection.options import ClusterOptions
 from cotrace.selection.outcome import Outcome, Placed, Split, Tree
 from cotrace.selection.pool import pool
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.kernel import one_blas_thread
-
-TRIED_KS = range(2, 7)
-_CLOSE = 0.1
-"""The largest k whose silhouette is within this share of the best is chosen."""
 
 _PLACED = 4
 """How many candidates are extended to the whole log, at most, to find one that meets the floor."""
@@ -86,12 +83,12 @@ def _placed(split: Split) -> Placed:
 def _search(setting: Setting) -> Outcome:
     options = replace(setting.options, split=())
     if options.select == "models":
-        from cotrace.models.mining import MOST_WORKERS, WORKERS
+        from cotrace.models.mining import MOST_WORKERS, prepare
 
-        WORKERS.warm(MOST_WORKERS)  # pm4py loads while the candidates are found
+        prepare(MOST_WORKERS)  # pm4py loads while the candidates are found
     found, tree, notices = _propose(setting, _feasible_ks(setting))
     splits = _measured(setting, found)
-    k = options.k or _best_k(setting, splits)
+    k = options.k or best_k(splits, [view.name for view in setting.views.chosen])
     if options.select == "models":
         splits, tree = _measured(setting, {k: _by_models(setting, k, found[k])}), None
     return Outcome(
@@ -173,15 +170,6 @@ def _measured(setting: Setting, found: Mapping[int, _Found]) -> dict[int, Split]
             placed=split if split.parts else None,
         )
     return splits
-
-
-def _best_k(setting: Setting, splits: Mapping[int, Split]) -> int:
-    """The largest k that scores close to the best, among the splits that lack nothing."""
-    sound = {k: split for k, split in splits.items() if not split.notices} or splits
-    names = [view.name for view in setting.views.chosen]
-    score = {k: np.mean([each.silhouette.views[n] for n in names]) for k, each in sound.items()}
-    best = max(score.values())
-    return max(k for k in sound if score[k] >= best - _CLOSE * abs(best))
 
 
 def _on_the_search(setting: Setting) -> Iterator[str]:
