@@ -1,6 +1,6 @@
 """Evaluating a 4-way split: cotrace against pm4py alone, in time and in the figures they give.
 
-    python benchmarks/models.py [speed] [agreement]
+    PYTHONHASHSEED=0 python benchmarks/models.py [speed] [agreement]
 
 Both sides start from a log in memory, with their imports done. cotrace's time includes the
 silhouette and the whole log's model, which pm4py is spared.

@@ -8,6 +8,7 @@ TINY = 0.02
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#555555", "#cc79a7")
 _MARKERS = "os^Dv"
+_LEAST_SPAN = 0.05
 
 
 def by_k(runs, column, path):
@@ -45,6 +46,7 @@ def models(found, path):
             axes.plot(row.arcs, row.fitness, ls="", label=row.method, alpha=0.8, **look)
         axes.set(title=name, xlabel="arcs", ylabel="token-replay fitness")
         axes.margins(0.15)
+        _widen(axes)
     _save(figure, path)
 
 
@@ -59,7 +61,15 @@ def summaries(runs, columns, path):
                 look = {"color": _COLOURS[style], "marker": _MARKERS[style]}
                 axes.plot(each.groupby("k")[column].mean(), label=summary, **look)
             axes.set(title=name, xticks=sorted(own.k.unique()), xlabel="k", ylabel=column)
+            _widen(axes)
     _save(figure, path)
+
+
+def _widen(axes):
+    """Keep differences in the third decimal from filling a panel."""
+    low, high = axes.get_ylim()
+    margin = max(_LEAST_SPAN - (high - low), 0) / 2
+    axes.set_ylim(low - margin, high + margin)
 
 
 def _grid(count, columns, *, height):

@@ -95,7 +95,7 @@ def test_compare_leaves_out_a_method_that_cannot_run(tmp_path, caplog):
     path = xes_file(tmp_path, ["ab", "ac", "ab", "acc"])
     runs = cotrace.compare(path, k=2, methods=["activity", "resource"], mining=False)
     assert list(runs.method) == ["whole log", "random", "frequency", "activity"]
-    assert "resource is left out" in caplog.text
+    assert "left out resource" in caplog.text
     with pytest.raises(InputError, match="choose 3 or fewer"):
         cotrace.compare(path, k=9, mining=False)
 

@@ -17,7 +17,7 @@ from cotrace.cli.common import (
 from cotrace.crew.joining import working
 from cotrace.files import replaceable
 from cotrace.log.opening import announce
-from cotrace.models.mining import WORKERS
+from cotrace.models.mining import prepare
 from cotrace.models.options import EvaluateOptions
 from cotrace.models.scores import INDEX
 from cotrace.text import printable
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         replaceable(args.out, INDEX)
     with working(args.dask), progress_bar() as progress:
-        WORKERS.warm()  # pm4py loads while the log is read
+        prepare()  # pm4py loads while the log is read
         log = read_log(args, progress)
         evaluation = cotrace.evaluate(log, args.split, progress=progress, **options)
         if args.out:

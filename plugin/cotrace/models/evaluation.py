@@ -7,7 +7,7 @@ import numpy as np
 
 from cotrace.arrays import Ints
 from cotrace.log.model import Log
-from cotrace.models.mining import WORKERS, mine
+from cotrace.models.mining import mine, prepare
 from cotrace.models.options import EvaluateOptions, ModelOptions
 from cotrace.models.replay import Language, language
 from cotrace.models.scores import Evaluation, Score
@@ -24,7 +24,7 @@ _AT_ONCE = 32
 def evaluate(log: Log, split: Any, options: EvaluateOptions, progress: Progress) -> Evaluation:
     """Judge any split that `splits.assign` takes."""
     splits = [assign(log, split, progress)]
-    WORKERS.warm()
+    prepare()
     silhouettes = measure_all(standard_views(log), splits, exact=options.exact, progress=progress)
     return judge(log, splits, silhouettes, options, progress)[0]
 

@@ -33,6 +33,12 @@ def scored(net: Net, variants: Language) -> Model:
     return Model(net=net, conformance=replay(net, variants), complexity=net.complexity())
 
 
+def prepare(workers: int = 1) -> None:
+    """Have pm4py load in the background, unless mining is to happen on other machines."""
+    if not is_spread():
+        WORKERS.warm(workers)
+
+
 def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress) -> list[Model]:
     """Mine and score each cluster within the time limit. The arguments can be pickled."""
     plain = ModelOptions.among(vars(options))

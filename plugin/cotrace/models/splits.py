@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,9 @@ from cotrace.log.model import Log
 from cotrace.log.options import ReadOptions
 from cotrace.log.packing import endings
 from cotrace.progress import Progress
+
+MOST_CLUSTERS = 2000
+"""A silhouette takes memory for each case and cluster."""
 
 _CLUSTER_COLUMNS = ("cluster", "casecluster", "clusterid", "clusterlabel", "label", "group")
 _CASE_COLUMNS = ("case", "caseconceptname", "caseid", "trace", "traceid", "conceptname", "id")
@@ -54,6 +57,11 @@ def assign(log: Log, split: Any, progress: Progress) -> Assignment:
         cases = listing((log.case_ids[i] or i + 1 for i in blank), limit=5)
         raise InputError(f"the split gives no cluster for {cases}; give each case one")
     codes, names = factorize(values)
+    if len(names) > MOST_CLUSTERS:
+        raise InputError(
+            f"the split has {len(names):,} clusters, such as {listing(names, limit=3)}; "
+            f"give one with at most {MOST_CLUSTERS:,}"
+        )
     sizes = np.bincount(codes)
     order = sorted(range(len(names)), key=lambda c: (-sizes[c], len(names[c]), names[c]))
     return Assignment(np.argsort(order)[codes], tuple(names[code] for code in order))
@@ -63,7 +71,7 @@ def _values(log: Log, split: Any, progress: Progress) -> list[str]:
     if isinstance(split, str | os.PathLike):
         return _from_path(log, Path(split).expanduser(), progress)
     if hasattr(split, "sublogs"):
-        return _by_id(log, split.log.case_ids, _texts(split.labels))
+        return _by_id(log, _texts(split.case_ids), _texts(split.labels))
     if hasattr(split, "columns"):
         columns = {str(name): _texts(split[name]) for name in split.columns}
         return _from_table(log, _index_of(split) | columns)
@@ -174,12 +182,19 @@ def _from_sublogs(log: Log, sublogs: Mapping[str, Any], progress: Progress) -> l
     ids: list[str] = []
     values: list[str] = []
     for name, source in sublogs.items():
-        same_kind = isinstance(source, Path) and source.name.lower().endswith(log.suffix)
-        options = ReadOptions.among(log.options if same_kind else {})
-        cases = formats.read(source, options, progress).case_ids
+        cases = formats.read(source, _for_ids(log, source), progress).case_ids
         ids += cases
         values += [name] * len(cases)
     return _by_id(log, ids, values)
+
+
+def _for_ids(log: Log, source: Any) -> ReadOptions:
+    """How to read a sublog: a table as the log was if it was one, but without its times."""
+    kind = endings(source.name)[0] if isinstance(source, Path) else None
+    if kind == ".xes" or kind not in formats.SUFFIXES:
+        return ReadOptions()
+    own = ReadOptions.among(log.options if log.suffix.startswith(kind) else {})
+    return replace(own, time_column=("none",), start_column=None, date_format=None, sheet=None)
 
 
 def _in_order(log: Log, values: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from cotrace.errors import InputError, spell
 from cotrace.log.model import Log
 from cotrace.log.opening import announce
 from cotrace.models.evaluation import judge, measure_all
-from cotrace.models.mining import MOST_WORKERS, WORKERS
+from cotrace.models.mining import MOST_WORKERS, prepare
 from cotrace.models.scores import Evaluation
 from cotrace.models.splits import Assignment
 from cotrace.selection.baselines import by_frequency
@@ -31,7 +31,7 @@ _SEQUENCES = 2000
 
 def choose(setting: Setting, k: int, candidates: Ints) -> tuple[Ints, Evaluation]:
     """The labels of all cases, and their evaluation. `candidates` are of the sample, best first."""
-    WORKERS.warm(MOST_WORKERS)
+    prepare(MOST_WORKERS)
     budget = setting.options.evaluations or default_budget(setting.log)
     starts = list(islice(_starts(setting, k, candidates), max(3, budget // (4 * k))))
     k = max(int(labels.max()) + 1 for labels in starts)
@@ -62,7 +62,7 @@ def default_budget(log: Log) -> int:
     """Fewer models where each takes longer: mining grows with variants' events and activities."""
     variants = log.traces.variants.sequences
     activities = max(len(variants.names), 1)
-    work = activities * (len(variants.codes) + 200 * activities)
+    work = activities * (len(variants.codes) / 2 + 200 * activities)
     return int(np.clip(min(_WORK / work, _PER_VARIANT * len(variants)), _FEWEST, _MOST))
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -13,7 +14,7 @@ from cotrace.arrays import Ints, largest_first
 from cotrace.errors import InputError, spell
 from cotrace.log.model import Log
 from cotrace.log.opening import announce
-from cotrace.models.mining import WORKERS
+from cotrace.models.mining import prepare
 from cotrace.models.scores import MEASURES, Evaluation
 from cotrace.models.splits import Assignment, assign
 from cotrace.progress import Progress
@@ -60,7 +61,7 @@ def rows(
     setting = Setting(log, options.for_run(BY_MODELS, None, options.seed), {}, progress)
     assignments = [each.split for each in runs]
     if options.mining:
-        WORKERS.warm()
+        prepare()
         scores = list(map(_scores, evaluations(setting, assignments)))
     else:
         scores = [{"silhouette": s and s.mean} for s in silhouettes(setting, assignments)]
@@ -89,20 +90,22 @@ def _sweep(log: Log, options: CompareOptions, progress: Progress) -> list[_Run]:
     seeds = range(options.seed, options.seed + options.seeds)
     plan = list(product(dict.fromkeys(ks), (*BASELINES, *options.to_run), seeds))
     runs: list[_Run] = []
-    errors: dict[str, InputError] = {}
+    refused: dict[str, dict[str, None]] = {}
     for done, (k, method, seed) in enumerate(plan):
-
-        def report(stage: str, share: float, done: int = done) -> None:
-            progress("comparing methods", done / len(plan))
-
+        report = partial(_report, progress, done / len(plan))
         try:
             runs.append(_timed(log, options, method, k, seed, report))
         except InputError as error:
-            errors[f"{method} is left out at k = {k}: {error}"] = error
-    if errors and all(each.method in BASELINES for each in runs):
-        raise next(iter(errors.values()))
-    announce(errors)
-    return runs
+            refused.setdefault(str(error), {})[method] = None
+    met = {each.k for each in runs if each.method not in BASELINES or not refused}
+    if not met:
+        raise InputError(next(iter(refused)))
+    announce(f"left out {', '.join(methods)}: {cause}" for cause, methods in refused.items())
+    return [each for each in runs if each.k in met]
+
+
+def _report(progress: Progress, share: float, *_: object) -> None:
+    progress("comparing methods", share)
 
 
 def _timed(
