@@ -12,6 +12,7 @@ from cotrace.log.assemble import Contents, Keys, assemble
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Log, Origin
 from cotrace.log.options import RoleOptions
+from cotrace.log.xes_cells import microseconds
 from cotrace_prom.wire import Message
 
 _NO_TIME = np.iinfo(np.int64).min
@@ -33,7 +34,7 @@ def contents_of(flat: Message, origin: Origin | None = None) -> Contents:
     return Contents(
         ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * count),
         offsets=offsets,
-        times=_dates(timed, length) if timed else np.full(length, "NaT", "datetime64[us]"),
+        times=_times(timed, length) if timed else np.full(length, "NaT", "datetime64[us]"),
         event_attributes=_columns(events, length),
         case_attributes=cases,
         classifiers={name: tuple(keys) for name, keys in flat["classifiers"].items()},
@@ -55,6 +56,13 @@ def _column(cells: Message, rows: int) -> Column:
         codes[dated] = len(names) + which
         names += [f"{text}+00:00" for text in np.datetime_as_string(distinct, "ms").tolist()]
     return Column.coded(codes, names)
+
+
+def _times(cells: Message, rows: int) -> Times:
+    """The events' times, including those that the log declares as strings."""
+    times, codes = _dates(cells, rows), _spread(cells["codes"], rows, MISSING)
+    written = np.array(list(map(microseconds, cells["names"].split("\0"))), "datetime64[us]")
+    return np.where(codes == MISSING, times, written[codes])
 
 
 def _dates(cells: Message, rows: int) -> Times:

@@ -19,6 +19,9 @@ from cotrace_prom.java import HEADLESS, OPEN_LOADERS, PROM_LOADER
 from cotrace_prom.package import PackageList
 from cotrace_prom.stub import JAR
 
+_NO_FORCED_GC = "-XX:+DisableExplicitGC"
+"""JPype orders a full collection whenever Python's memory grows: seconds, with a large log."""
+
 _running: list[Path] = []
 
 
@@ -106,7 +109,7 @@ def _start(folder: Folder, options: Sequence[str]) -> None:
     jpype.config.destroy_jvm = False
     try:
         with _own_signals():
-            jpype.startJVM(*loader, OPEN_LOADERS, *options, classpath=classpath)
+            jpype.startJVM(*loader, OPEN_LOADERS, _NO_FORCED_GC, *options, classpath=classpath)
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"starting ProM from Python takes Java 11 or later ({str(error).strip()}); "

@@ -109,7 +109,8 @@ def _summarize(log: Log, given: Given, progress: Progress) -> Message:
 def _some_topics(log: Log, given: Given) -> Given:
     if given.keys() & {"by", "topics", "topic_file"}:
         return {}
-    return {"topics": min(20, max(2, len(log.activity.names) // 3), len(log.activity.names))}
+    activities = len(log.activity.names)
+    return {"topics": min(20, max(2, activities // 3), activities)} if activities else {}
 
 
 def _search(log: Log, given: Given, progress: Progress) -> Message:

@@ -18,7 +18,8 @@ say("defaults", Arrays.toString(found[1].getLabels()));
 for (int i = 0; i < found[0].getSize(); i++) {
     save(found[0].getLog(i), SCRATCH + "/cluster-" + (i + 1) + ".xes");
     found[0].getLog(i).get(0).get(0).getAttributes().get("concept:name").setValue("edited");
-    found[0].getLog(i).get(0).remove(1);
+    found[0].getLog(i).remove(1).clear();
+    for (trace : found[0].getLog(i)) trace.remove(0);
 }
 
 options = new Parameters().set("k", 3).set("seed", 5).set("min_share", 0.1).set("report", true);

@@ -11,7 +11,8 @@ NESTED = """<log xes.version="1.0"><classifier name="Who" keys="org:resource"/>
 <trace><string key="concept:name" value="né"/><int key="size" value="3"/>
 <event><string key="concept:name" value="a &lt;b&gt;"><int key="depth" value="2"/></string>
 <date key="due" value="2024-03-31T14:05:00.250+02:00"/><float key="cost" value="1.5"/></event>
-<event><string key="concept:name" value="c"/><string key="org:resource" value="clerk 1"/></event>
+<event><string key="concept:name" value="c"/><string key="org:resource" value="clerk 1"/>
+<string key="time:timestamp" value="2024-04-01 09:00:00"/></event>
 </trace><trace/></log>"""
 
 TABLE = """case,activity,time,amount,note
@@ -40,6 +41,7 @@ say("called", list(prom.call("cotrace_cluster", xlog, prom.parameters(k=3))[1].g
 nested = prom.log(prom.read(SCRATCH / "nested.xes"))
 say("columns", json.dumps({k: c.values() for k, c in nested.event_attributes.items()}))
 say("shape", json.dumps([nested.case_ids, nested.offsets.tolist(), nested.classifiers]))
+say("times", nested.times.astype(str).tolist())
 nested.write(SCRATCH / "saved.xes")
 
 plain.save(SCRATCH / "apart", format="xes", report=False)
@@ -93,6 +95,7 @@ def test_sublogs_are_xlogs(ran, way):
 
 def test_every_kind_of_attribute_arrives(ran):
     assert json.loads(ran["shape"]) == [["né", ""], [0, 2, 2], {"Who": ["org:resource"]}]
+    assert ran["times"] == "['NaT', '2024-04-01T09:00:00.000000']"
     assert json.loads(ran["columns"]) == {
         "concept:name": ["a <b>", "c"],
         "due": ["2024-03-31T12:05:00.250+00:00", ""],

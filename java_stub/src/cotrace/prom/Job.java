@@ -47,15 +47,10 @@ final class Job {
             byte[] flat = bridge.await(() -> Columns.flatten(log));
             Function<Message, Message> python =
                     request -> bridge.ask(request.with("task", task).with("dialog", dialog), flat);
-            try (Sublogs source = new Sublogs(log)) {
-                if (task.startsWith("cluster")) {
-                    source.copyAhead();
-                }
-                Message answer = dialog
-                        ? new Wizard(context, python).run()
-                        : python.apply(new Message().with("options", parameters.options));
-                return results(answer, bridge.await(() -> source.build(answer)));
-            }
+            Message answer = dialog
+                    ? new Wizard(context, python).run()
+                    : python.apply(new Message().with("options", parameters.options));
+            return results(answer, bridge.await(() -> Sublogs.build(log, answer, dialog)));
         }
     }
 

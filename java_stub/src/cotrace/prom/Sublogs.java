@@ -3,14 +3,12 @@ package cotrace.prom;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import org.deckfour.xes.classification.XEventAttributeClassifier;
 import org.deckfour.xes.classification.XEventClassifier;
 import org.deckfour.xes.extension.std.XConceptExtension;
 import org.deckfour.xes.model.XAttribute;
 import org.deckfour.xes.model.XAttributeMap;
 import org.deckfour.xes.model.XLog;
-import org.deckfour.xes.model.XTrace;
 import org.deckfour.xes.model.impl.XAttributeDiscreteImpl;
 import org.deckfour.xes.model.impl.XAttributeMapImpl;
 import org.deckfour.xes.model.impl.XLogImpl;
@@ -19,67 +17,41 @@ import org.deckfour.xes.model.impl.XLogImpl;
  * New logs from a source's traces, as cotrace_prom/sublogs.py specifies them. They hold copies, so
  * that a plugin which edits one in place leaves the source alone.
  */
-public final class Sublogs implements AutoCloseable {
-    private final XLog source;
-    private final XTrace[] copies;
-    private volatile boolean closed;
-
-    Sublogs(XLog source) {
-        this.source = source;
-        this.copies = new XTrace[source.size()];
-    }
+public final class Sublogs {
+    private Sublogs() {}
 
     /** The logs that an encoded message specifies. */
     public static List<XLog> of(XLog source, byte[] message) {
-        return new Sublogs(source).build(Wire.decode(message));
+        return build(source, Wire.decode(message), false);
     }
 
-    /** Starts copying all traces, which need not wait for Python's answer. */
-    void copyAhead() {
-        Bridge.background(() -> {
-            for (int i = 0; i < copies.length && !closed; i++) {
-                copy(i);
-            }
-        });
-    }
-
-    private synchronized XTrace copy(int position) {
-        if (copies[position] == null) {
-            copies[position] = (XTrace) source.get(position).clone();
-        }
-        return copies[position];
-    }
-
-    List<XLog> build(Message answer) {
+    /** Copying a million events takes over a second, so unless `atOnce`, it waits for a reader. */
+    static List<XLog> build(XLog source, Message answer, boolean atOnce) {
         List<XLog> logs = new ArrayList<>();
         for (Message spec : answer.messages("logs")) {
-            XLog log = header(spec);
+            XLog log = header(source, spec);
             if (spec.has("events")) {
                 log.addAll(Events.traces(spec.message("events"), i -> attributesOf(source.get(i).getAttributes())));
+                logs.add(log);
             } else {
-                addTraces(log, spec);
+                LazyLog cut = cut(source, spec, log);
+                logs.add(atOnce ? cut.completed() : cut);
             }
-            logs.add(log);
         }
         return logs;
     }
 
-    private void addTraces(XLog log, Message spec) {
-        int[] positions = spec.ints("traces");
-        for (int i = 0; i < positions.length; i++) {
-            if (closed) {
-                throw new CancellationException();
-            }
-            XTrace trace = copy(positions[i]);
-            if (spec.has("tag")) {
-                String key = spec.text("tag");
-                trace.getAttributes().put(key, new XAttributeDiscreteImpl(key, spec.ints("tags")[i]));
-            }
-            log.add(trace);
+    private static LazyLog cut(XLog source, Message spec, XLog empty) {
+        Arrays.stream(spec.ints("traces")).mapToObj(source::get).forEach(empty::add);
+        LazyLog log = new LazyLog(empty);
+        for (int i = 0; spec.has("tag") && i < log.size(); i++) {
+            String key = spec.text("tag");
+            log.get(i).getAttributes().put(key, new XAttributeDiscreteImpl(key, spec.ints("tags")[i]));
         }
+        return log;
     }
 
-    private XLog header(Message spec) {
+    private static XLog header(XLog source, Message spec) {
         XLog log = new XLogImpl(attributesOf(source.getAttributes()));
         log.getExtensions().addAll(source.getExtensions());
         log.getExtensions().add(XConceptExtension.instance());
@@ -108,10 +80,5 @@ public final class Sublogs implements AutoCloseable {
         XAttributeMap copy = new XAttributeMapImpl();
         original.forEach((key, attribute) -> copy.put(key, (XAttribute) attribute.clone()));
         return copy;
-    }
-
-    @Override
-    public void close() {
-        closed = true;
     }
 }
