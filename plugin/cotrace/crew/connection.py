@@ -3,7 +3,6 @@
 import importlib.metadata
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
@@ -19,8 +18,8 @@ _CONNECTING = 10
 _CHECK_EVERY = 5
 _STALLED = 6
 """Workers count as stalled when they are so at this many checks in a row."""
-_RESTARTS = 4
-"""Of one worker, while one value is awaited."""
+_DEATHS = 4
+"""The deaths for each worker that are put up with while one value is awaited."""
 
 
 def connected(dask: Any, started: ExitStack) -> Any:
@@ -50,11 +49,11 @@ def awaited(client: Any, future: Any, tick: Callable[[], None]) -> Any:
         raise gone() from error
 
 
-def workers(client: Any) -> dict[str, dict[str, Any]]:
-    """What the scheduler knows of each worker, by address."""
+def workers(client: Any) -> list[dict[str, Any]]:
+    """What the scheduler knows of each worker."""
     if client.status != "running":
         raise gone()
-    return client.scheduler_info(n_workers=-1)["workers"]
+    return list(client.scheduler_info(n_workers=-1)["workers"].values())
 
 
 def gone() -> InputError:
@@ -64,19 +63,21 @@ def gone() -> InputError:
 
 def _wait(client: Any, future: Any, tick: Callable[[], None]) -> None:
     """Dask itself waits for ever on workers that lack memory, whether they pause or restart."""
-    stalled, absent = 0, 0
-    lives: defaultdict[str, set[str]] = defaultdict(set)
+    stalled, checks, earlier = 0, 0, None
     while not _is_done(future, tick):
-        found = workers(client)
-        for address, worker in found.items():
-            lives[worker["name"]].add(address)
-        busy = any(each["metrics"]["task_counts"].get("executing") for each in found.values())
-        paused = any(each["status"] == "paused" for each in found.values())
-        stalled, absent = (stalled + 1) * (paused and not busy), absent + (not found)
-        if stalled == _STALLED or any(len(own) > _RESTARTS for own in lives.values()):
+        found, deaths, checks = workers(client), _deaths(client), checks + 1
+        earlier = deaths if earlier is None else earlier
+        busy = any(each["metrics"]["task_counts"].get("executing") for each in found)
+        stalled = stalled + 1 if not busy and any(w["status"] == "paused" for w in found) else 0
+        if stalled == _STALLED or len(deaths - earlier) > _DEATHS * (len(found) + 1):
             raise _short_of_memory()
-        if absent == 2 and not lives:
+        if checks == 2 and not found and not deaths:
             logging.getLogger("cotrace").warning("waiting for Dask to have a worker")
+
+
+def _deaths(client: Any) -> set[str]:
+    events = (event for _, event in client.get_events("all"))
+    return {e["worker"] for e in events if e["action"] == "remove-worker" and not e["expected"]}
 
 
 def _short_of_memory() -> InputError:

@@ -57,12 +57,12 @@ class Crew:
     @property
     def threads(self) -> int:
         """How many tasks run at once."""
-        return max(1, sum(each["nthreads"] for each in workers(self._client).values()))
+        return max(1, sum(each["nthreads"] for each in workers(self._client)))
 
     @property
     def memory(self) -> float:
         """The bytes that a task has on the smallest worker; infinite if none has a limit."""
-        limits = ((w["memory_limit"] or 0) / w["nthreads"] for w in workers(self._client).values())
+        limits = ((w["memory_limit"] or 0) / w["nthreads"] for w in workers(self._client))
         return min(filter(None, limits), default=float("inf"))
 
     def submit(self, function: Callable[..., Any], *inputs: Future | None) -> Future:
