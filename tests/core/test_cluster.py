@@ -52,6 +52,15 @@ def test_k_is_the_largest_near_the_best_and_each_split_is_kept(orders):
         assert result.at(k).labels.tolist() == cotrace.cluster(orders, k=k).labels.tolist()
 
 
+def test_a_k_that_only_sets_outliers_apart_is_passed_over(tmp_path):
+    rng = random.Random(0)
+    usual = ["".join(rng.choices(kind, k=8)) for kind in ("abc", "cde") for _ in range(97)]
+    result = cotrace.cluster(xes_file(tmp_path, usual + ["abcde" * 9 + "uvwxyz"] * 6))
+    assert result.at(2).sizes == [194, 6]
+    assert result.scores[2] > 1.2 * result.scores[result.k]
+    assert result.sizes[0] < 100
+
+
 def test_splitting_a_cluster_leaves_the_others_whole(orders):
     before = cotrace.cluster(orders, k=3)
     after = before.split(1)
