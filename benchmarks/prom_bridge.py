@@ -12,13 +12,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import process, timed
-
 import cotrace
 from cotrace.text import table
 from cotrace_prom import ProM
 from cotrace_prom.folder import Folder
 from cotrace_prom.java import Java
+from harness import process, timed
 
 CASES = 100_000
 RUNS = 4

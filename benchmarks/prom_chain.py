@@ -7,10 +7,9 @@ It needs PROM_HOME and COTRACE_LOGS.
 
 import sys
 
-from harness import public_log
-
 from cotrace.text import table
 from cotrace_prom import ProM
+from harness import public_log
 
 LOGS = ("etm", "repair", "teleclaims")
 FITNESS = ("fitness", "precision", "alignment_fitness", "prefix_fitness")

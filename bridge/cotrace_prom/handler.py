@@ -29,7 +29,7 @@ def handle(request: bytes, log: bytes, progress: Progress) -> bytes:
         return wire.encode({"error": "Python ran out of memory; filter the log, and try again."})
     except Exception as error:
         traceback.print_exc()
-        remedy = "run `cotrace prom doctor`, and report this with what ProM's console shows."
+        remedy = "reinstall cotrace, and if this stays, report it with what ProM's console shows."
         return wire.encode({"error": f"cotrace failed ({error!r}); {remedy}"})
 
 

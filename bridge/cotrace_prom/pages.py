@@ -52,10 +52,10 @@ def _models(result: "Result") -> Content:
     """The scores of a split that was selected by its models."""
     if (evaluation := result.outcome.split.models) is None:
         return None
-    scores = {**dict(enumerate(evaluation.clusters, 1)), "whole log": evaluation.whole}
+    scores = [*enumerate(evaluation.clusters, 1), ("whole log", evaluation.whole)]
     rows = [
         (name, *(f"{value:.3f}" for value in vars(score.model.conformance).values()))
-        for name, score in scores.items()
+        for name, score in scores
         if score.model.conformance
     ]
     return [tag("p"), _table(("model of", "fitness", "precision", "F-score"), rows, "nnnn")]

@@ -22,7 +22,7 @@ import numpy as np
 Message = Mapping[str, Any]
 
 _HEAD = struct.Struct("<cI")
-_ARRAYS = {b"I": np.dtype("<i4"), b"J": np.dtype("<i8")}
+_ARRAYS: dict[bytes, np.dtype[Any]] = {b"I": np.dtype("<i4"), b"J": np.dtype("<i8")}
 
 
 def encode(message: Message) -> bytes:

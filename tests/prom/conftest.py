@@ -1,4 +1,4 @@
-"""ProMs to test in: a bare folder, one made of the pinned classes, and a full one if there is one."""
+"""ProMs to test in: a bare folder, one made of the pinned classes, and a full one."""
 
 import os
 import shutil
