@@ -1,5 +1,6 @@
 """ProM within this Python, and the JPype transport by which its plugins call back."""
 
+import atexit
 import contextlib
 import os
 import signal
@@ -116,6 +117,8 @@ def _start(folder: Folder, options: Sequence[str]) -> None:
             "install one and set JAVA_HOME to it"
         ) from error
     _running.append(folder.path)
+    # With Java left running, this thread would call into a Python that is shutting down.
+    atexit.register(jpype.JClass("org.jpype.ref.JPypeReferenceQueue").getInstance().stop)
     # Before any package, so that this Python's own stub is the one that ProM loads.
     prom_class("framework.util.PathHacker").addJar(_jar_url())
 

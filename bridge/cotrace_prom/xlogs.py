@@ -64,7 +64,11 @@ def to_xlog(log: Log) -> Any:
         return log.origin.native(log)
     with tempfile.TemporaryDirectory() as folder:
         log.write(path := Path(folder, "log.xes"))
-        return parse(path)
+        xlog = parse(path)
+    if "concept:name" not in xlog.getAttributes():
+        names = jpype.JClass("org.deckfour.xes.extension.std.XConceptExtension").instance()
+        names.assignName(xlog, log.name)
+    return xlog
 
 
 def parse(path: Path) -> Any:
