@@ -55,13 +55,13 @@ def swap(block: Floats, weights: Floats, medoids: Ints) -> Ints:
     cost = np.inf
     while True:
         current = block[medoids]
-        nearest, second = np.sort(current, axis=0)[:2]
+        own = current.argmin(axis=0) == clusters
+        nearest, second = current.min(axis=0), np.where(own, np.inf, current).min(axis=0)
         previous, cost = cost, float(nearest @ weights)
         kept = np.minimum(block, nearest)
         orphaned = np.minimum(block, second)
         orphaned -= kept
-        members = (current.argmin(axis=0) == clusters) * weights
-        after = orphaned @ members.T + (kept @ weights)[:, None]
+        after = orphaned @ (own * weights).T + (kept @ weights)[:, None]
         after[medoids] = np.inf
         entering, leaving = divmod(int(after.argmin()), len(medoids))
         if not after[entering, leaving] < cost * (1 - 1e-5) or cost >= previous:
