@@ -57,6 +57,8 @@ def test_parquet_through_several_rounds_of_shuffling(tmp_path, client, monkeypat
     monkeypatch.setattr("cotrace.distributed.loading._part_count", lambda *_: 5)
     monkeypatch.setattr("cotrace.distributed.assignments._STRETCH", 2000)
     frame = events(CASES).with_columns(pl.col("case").str.slice(6).cast(pl.Float64))
+    step = pl.col("activity").str.slice(5).cast(pl.Float64)
+    frame = frame.with_columns(activity=step + (pl.col("case") == 77) / 2)
     files(frame, tmp_path, 5, ".parquet")
     frame.head(9).cast({"case": pl.Int32}).write_parquet(tmp_path / "events-6.parquet")
     many, one = both(tmp_path / "*.parquet", client)
@@ -83,6 +85,15 @@ def test_a_kind_of_case_that_the_sample_lacks_is_found(folder, tmp_path, client)
     frame = events(CASES).unique("case", maintain_order=True).select("case", activity=activity)
     many, _ = both(files(frame, tmp_path), client, k=2)
     assert many.sizes == [CASES - 1, 1]
+
+
+def test_a_number_that_new_cases_lack_is_the_first_logs_median():
+    frame = events(300)
+    result = cotrace.cluster(frame, views=["amount"], **QUICK)
+    features = result.outcome.lenses["amount"].features(
+        cotrace.read(frame.head(1).with_columns(amount=None))
+    )
+    assert features.matrix.toarray().tolist() == [[0, frame.unique("case")["amount"].median()]]
 
 
 def test_dates_are_settled_by_the_whole_log(tmp_path, client):

@@ -92,12 +92,22 @@ def test_killed_workers_change_nothing(tmp_path, client, small_samples):
     client.wait_for_workers(2)
 
 
+def test_a_file_that_changed_is_not_read_again(tmp_path, client, small_samples):
+    folder = files(events(100), tmp_path / "log")
+    result = cotrace.cluster(folder, dask=client, **QUICK)
+    files(events(101), folder)
+    client.restart_workers(list(client.nthreads()))
+    with pytest.raises(cotrace.InputError, match=r"events-\d\.csv changed while"):
+        result.save(tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["log"]
+
+
 def test_a_log_larger_than_a_workers_memory(tmp_path, client):
     frame, folder = events(60_000), tmp_path / "log"
     folder.mkdir()
     rng = np.random.default_rng(0)
     for number, rows in enumerate(frame.iter_slices(6000)):
-        noise = pl.Series([rng.bytes(1200) for _ in range(rows.height)]).bin.encode("hex")
+        noise = pl.Series([rng.bytes(1150) for _ in range(rows.height)]).bin.encode("hex")
         rows.with_columns(note=noise).write_csv(folder / f"{number}.csv")
     size, workers = sum(path.stat().st_size for path in folder.iterdir()), client.run(os.getpid)
     assert size > MEMORY_LIMIT

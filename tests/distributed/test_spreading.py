@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -12,6 +13,7 @@ import pytest
 from distributed import get_task_stream
 
 import cotrace
+from cotrace.crew.connection import awaited
 from cotrace.crew.joining import working
 from cotrace.crew.local import LOOPBACK
 from cotrace.parallel import spread_map
@@ -75,9 +77,26 @@ def test_a_missing_extra(run, example, monkeypatch):
 
 
 def test_workers_with_another_version(client, monkeypatch):
-    monkeypatch.setattr("cotrace.crew.crew.__version__", "99")
+    monkeypatch.setattr("cotrace.crew.connection.__version__", "99")
     with pytest.raises(cotrace.InputError, match="install cotrace 99 on each"):
         cotrace.cluster(events(5), dask=client)
+
+
+@pytest.mark.parametrize("status", ["paused", "dying"])
+def test_workers_without_memory_are_not_waited_for(status, monkeypatch):
+    monkeypatch.setattr("cotrace.crew.connection._CHECK_EVERY", 0)
+    client, deaths = mock.Mock(status="running"), []
+
+    def events(topic):
+        death = {"action": "remove-worker", "worker": len(deaths), "expected": status != "dying"}
+        deaths.append((0, death))
+        return deaths
+
+    client.get_events = events
+    worker = {"status": status, "metrics": {"task_counts": {}}}
+    client.scheduler_info.return_value = {"workers": {"one": worker}}
+    with pytest.raises(cotrace.InputError, match="lack of memory"):
+        awaited(client, mock.Mock(), lambda: None)
 
 
 # No `if __name__` guard, and an end without any cleaning up.

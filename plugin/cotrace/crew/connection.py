@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 import distributed
+
 from cotrace.crew.local import Local
 from cotrace.errors import InputError, spell
 from cotrace.version import __version__

@@ -42,9 +42,8 @@ class Local:
                 env={**os.environ, "PYTHONPATH": path},
                 start_new_session=True,
             )
-            self._answers: Any = self.process.stdout
             try:
-                self.address, self.security = pickle.load(self._answers)
+                self.address, self.security = self._greeting()
             except BaseException as error:
                 self.close()
                 if not isinstance(error, EOFError):
@@ -56,10 +55,13 @@ class Local:
                     f"give its address to {spell('dask')}"
                 ) from None
 
+    def _greeting(self) -> tuple[str, Any]:
+        return pickle.load(self.process.stdout)
+
     def close(self) -> None:
         """End the cluster, and wait until it has."""
         self.process.stdin.close()
-        self._answers.close()
+        self.process.stdout.close()
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(30)
         self.process.kill()

@@ -14,7 +14,7 @@ import polars as pl
 from cotrace.crew.crew import Crew, Future, Parcel
 from cotrace.distributed.parts import Core, Part, Reading, ScatteredLog
 from cotrace.distributed.shuffling import PLACE, TARGET, packed, shuffle, unpacked
-from cotrace.distributed.witnesses import witnesses
+from cotrace.distributed.witnesses import fractions, witnesses
 from cotrace.errors import InputError
 from cotrace.log import formats
 from cotrace.log.assemble import Contents, assemble
@@ -163,7 +163,8 @@ def _fewer(*tables: Joined) -> Parcel:
 
 
 def _settle(options: ReadOptions, table: Joined) -> tuple[Joined, layout.Layout]:
-    blank = replace(table, frame=table.frame.clear(), numbers=table.numbers[:0])
+    split = frozenset(c.name for c in table.frame if c.dtype.is_float() and len(fractions(c)))
+    blank = replace(table, frame=table.frame.clear(), numbers=table.numbers[:0], fractional=split)
     return blank, layout.settle(table, options)
 
 
@@ -177,8 +178,6 @@ def _targeted(count: int, reading: Reading, loaded: Sequence[Any]) -> pl.DataFra
     typed = {n: own[n].cast(t) if own[n].count() else pl.lit(None, t) for n, t in schema.items()}
     frame = own.with_columns(**typed)[[*schema, PLACE]]
     codes, ids = replace(reading.blank, frame=frame).coded(case)
-    if schema[case].is_float():  # whether 7.0 is read as 7 depends on the other rows
-        ids = ids.str.strip_suffix(".0")
     digests = np.fromiter(map(zlib.crc32, [*ids.cast(pl.Binary).to_list(), b""]), np.uint32)
     return frame.with_columns(pl.Series(TARGET, (digests % count).astype(np.int32)[codes]))
 

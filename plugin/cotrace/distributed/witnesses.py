@@ -27,10 +27,17 @@ def witnesses(*tables: Joined) -> Joined:
     return replace(table, frame=table.frame[rows], numbers=table.numbers[rows])
 
 
+def fractions(cells: pl.Series) -> Ints:
+    """The rows of a column of floats that `Table.coded` does not take for whole numbers."""
+    return ((cells % 1 != 0) | (cells.abs() >= 2**53)).arg_true().to_numpy()
+
+
 def _first(cells: pl.Series) -> Iterator[Ints]:
-    """A column's first values and, if these only mark a missing value, the first that does not."""
+    """A column's first values, its first fraction, and the first that is no mark of a gap."""
     rows = cells.is_not_null().arg_true().head(_FIRST)
     yield rows.to_numpy()
+    if cells.dtype.is_float():
+        yield fractions(cells)[:1]
     if cells.dtype == pl.String and not dates.present(cells.gather(rows)).count():
         yield dates.present(cells).is_not_null().arg_true().head(1).to_numpy()
 

@@ -10,17 +10,23 @@ import polars as pl
 
 from cotrace.arrays import Ints
 from cotrace.errors import InputError, counted, listing
+from cotrace.log.tables.fields import as_text
 from cotrace.log.tables.table import Table
 
 _ROW_BITS = 32
-_COUNT = re.compile(r"\b([0-9][0-9,]*) (event|repeat|row|trace)s?\b")
+_COUNT = re.compile(r"\b([0-9][0-9,]*) (event|repeat|row|time|trace)s?\b")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Joined(Table):
-    """Rows of some `files`. Each of `numbers` has a file's number above the row's, so they rise."""
+    """Rows of some `files`. Each of `numbers` has a file's number above the row's, so they rise.
+
+    In a part of a log, `fractional` names the columns that have fractions elsewhere, so that 7.0
+    is not read as 7 in one part alone.
+    """
 
     files: Mapping[int, str]
+    fractional: frozenset[str] = frozenset()
 
     @classmethod
     def part(cls, table: Table, number: int, name: str) -> "Joined":
@@ -39,6 +45,11 @@ class Joined(Table):
         """A row's name in a message."""
         file, number = divmod(int(self.numbers[row]), 1 << _ROW_BITS)
         return f"row {number} of {self.files[file]}"
+
+    def coded(self, name: str) -> tuple[Ints, pl.Series]:
+        """A column as codes into its sorted distinct texts."""
+        own = as_text(self.frame[name]).to_frame() if name in self.fractional else self.frame
+        return Table.coded(replace(self, frame=own), name)
 
 
 def join(parts: Sequence[Joined]) -> Joined:
