@@ -11,6 +11,7 @@ from typing import Any
 import distributed
 
 from cotrace.crew.local import Local
+from cotrace.crew.memory import return_memory
 from cotrace.errors import InputError, spell
 from cotrace.version import __version__
 
@@ -69,7 +70,9 @@ def _wait(client: Any, future: Any, tick: Callable[[], None]) -> None:
         found, deaths, checks = workers(client), _deaths(client), checks + 1
         earlier = deaths if earlier is None else earlier
         busy = any(each["metrics"]["task_counts"].get("executing") for each in found)
-        stalled = stalled + 1 if not busy and any(w["status"] == "paused" for w in found) else 0
+        if paused := any(each["status"] == "paused" for each in found):
+            client.run(return_memory, on_error="ignore")
+        stalled = stalled + 1 if paused and not busy else 0
         if stalled == _STALLED or len(deaths - earlier) > _DEATHS * (len(found) + 1):
             raise _short_of_memory()
         if checks == 2 and not found and not deaths:

@@ -15,6 +15,7 @@ from itertools import count
 from typing import Any
 
 from cotrace.crew.connection import awaited, connected, gone, workers
+from cotrace.crew.memory import return_memory
 from cotrace.errors import spell, spelling
 from cotrace.options import flag
 from cotrace.parallel import on_one_thread
@@ -123,7 +124,11 @@ def _run(function: Parcel, by_flags: bool, *inputs: Any) -> Any:
         for each in (function, *inputs)
     )
     with spelling(flag) if by_flags else nullcontext():
-        return on_one_thread(call, *values)
+        try:
+            return on_one_thread(call, *values)
+        finally:
+            del call, values
+            return_memory()
 
 
 def _same(value: Any) -> Any:
