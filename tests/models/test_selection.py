@@ -1,6 +1,7 @@
 """Selecting by models, and comparing methods."""
 
 import csv
+import random
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import cotrace
 from cotrace import InputError
+from cotrace.models.mining import Model
 from cotrace.models.stand_in import Behaviour
 from cotrace.selection import model_search
 from cotrace.selection.baselines import by_frequency
@@ -26,11 +28,14 @@ def select(log, **options):
     return cotrace.cluster(log, **{"k": 3, "select": "models", "evaluations": 60, **options})
 
 
-def test_selecting_gives_better_models_within_the_constraints(log):
+def test_selecting_gives_better_models_within_the_constraints(tmp_path):
+    rng = random.Random(0)
+    noisy = ["".join(rng.sample("abcdxy", 4)) for _ in range(100)]
+    log = cotrace.read(xes_file(tmp_path, ["abcd", "axyd", "abxd"] * 100 + noisy))
     plain, chosen = cotrace.cluster(log, k=3, min_share=0.1), select(log, min_share=0.1)
     evaluation = cotrace.evaluate(log, chosen)
     assert evaluation.f_score > cotrace.evaluate(log, plain).f_score
-    assert evaluation == chosen.outcome.split.models
+    assert evaluation == chosen.models
     assert min(chosen.sizes) >= 40
     assert chosen.silhouette >= plain.silhouette / 2 - 1e-6
 
@@ -55,6 +60,18 @@ def test_a_sampled_search_keeps_the_floor_on_the_whole_log(log):
 def test_the_search_ends_when_there_is_nothing_left_to_try(tmp_path):
     path = xes_file(tmp_path, ["ab"] * 5 + ["ac"] * 4 + [""] * 3)
     assert list(select(path, evaluations=10_000).sizes) == [5, 4, 3]
+
+
+def test_the_search_gives_up_on_a_miner_that_gives_no_models(log, monkeypatch, caplog):
+    mined = []
+
+    def overrun(clusters, *_):
+        mined.extend(clusters)
+        return [Model(problem="stopped")] * len(clusters)
+
+    monkeypatch.setattr(model_search, "mine", overrun)
+    assert (select(log).k, len(mined)) == (3, 3)
+    assert "ended early" in caplog.text
 
 
 def test_the_stand_in_is_the_precision_of_the_directly_follows_graph(tmp_path):

@@ -132,7 +132,7 @@ class Search:
     @property
     def hopeless(self) -> bool:
         """Whether the miner has failed too often to go on."""
-        return self._scorer.failures >= max(2, self._scorer.spent // 10)
+        return self._scorer.failures > self._scorer.spent // 10
 
     def _stage(self, current: list[Candidate], share: float) -> list[Candidate]:
         """Improve these splits until this share of the budget is spent."""
