@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cotrace.arrays import Floats, Ints
+from cotrace.arrays import Floats, Ints, first_seen
 from cotrace.cotraining.consensus import consensus
 from cotrace.cotraining.projection import Projected
 from cotrace.progress import Progress
@@ -50,12 +50,9 @@ class Run:
 
     @property
     def settled(self) -> bool:
-        """Whether the last round left every view's clustering as it was."""
-        last = len(self.silhouettes) - 1
-        if last < 1:
-            return False
-        pairs = zip(self.rounds[last - 1].clusterings, self.rounds[last].clusterings, strict=True)
-        return all(_same_partition(*pair) for pair in pairs)
+        """Whether the last round left the consensus as it was."""
+        last = [first_seen(step.consensus) for step in self.rounds[: len(self.silhouettes)][-2:]]
+        return len(last) == 2 and np.array_equal(*last)
 
     @property
     def labels(self) -> Ints:
@@ -135,9 +132,3 @@ def _judge(runs: Sequence[Run], score: Callable[[Ints], Floats]) -> None:
 
 def _others(clusterings: Sequence[Ints], view: int) -> list[Ints]:
     return [labels for other, labels in enumerate(clusterings) if other != view]
-
-
-def _same_partition(first: Ints, second: Ints) -> bool:
-    renamed = np.zeros(first.max() + 1, np.int64)
-    renamed[first] = second
-    return bool(first.max() == second.max() and (renamed[first] == second).all())
