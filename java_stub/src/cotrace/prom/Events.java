@@ -18,51 +18,60 @@ import org.deckfour.xes.model.impl.XTraceImpl;
 
 /** New events from Python's coded columns: a summary's, or bare activities for a miner. */
 public final class Events {
-    private Events() {}
+    private final int[] offsets;
+    private final long[] times;
+    private final List<IntFunction<XAttribute>> columns = new ArrayList<>();
+
+    Events(Message spec) {
+        offsets = spec.ints("offsets");
+        times = (long[]) spec.values.get("times");
+        spec.messages("columns").forEach(column -> columns.add(attributes(column)));
+    }
 
     /** A log of the encoded events, whose traces have no attributes. */
-    public static XLog log(byte[] events) {
+    public static XLog log(byte[] encoded) {
+        Events events = new Events(Wire.decode(encoded));
         XLog log = new XLogImpl(new XAttributeMapImpl());
-        log.addAll(traces(Wire.decode(events), position -> new XAttributeMapImpl()));
+        for (int position = 0; position + 1 < events.offsets.length; position++) {
+            log.add(events.trace(position, new XAttributeMapImpl()));
+        }
         return log;
     }
 
-    static List<XTrace> traces(Message spec, IntFunction<XAttributeMap> caseAttributes) {
-        int[] offsets = spec.ints("offsets");
-        List<XEvent> events = events(spec, offsets[offsets.length - 1]);
-        List<XTrace> traces = new ArrayList<>();
-        for (int i = 0; i + 1 < offsets.length; i++) {
-            XTrace trace = new XTraceImpl(caseAttributes.apply(i));
-            trace.addAll(events.subList(offsets[i], offsets[i + 1]));
-            traces.add(trace);
+    XTrace trace(int position, XAttributeMap caseAttributes) {
+        XTrace trace = new XTraceImpl(caseAttributes);
+        for (int row = offsets[position]; row < offsets[position + 1]; row++) {
+            trace.add(event(row));
         }
-        return traces;
+        return trace;
     }
 
-    private static List<XEvent> events(Message spec, int count) {
-        List<XEvent> events = new ArrayList<>(count);
-        long[] times = (long[]) spec.values.get("times");
-        for (int i = 0; i < count; i++) {
-            events.add(new XEventImpl(new XAttributeMapImpl(4)));
-            if (times != null && times[i] != Long.MIN_VALUE) {
-                XTimeExtension.instance().assignTimestamp(events.get(i), times[i]);
+    private XEvent event(int row) {
+        XEvent event = new XEventImpl(new XAttributeMapImpl(8));
+        if (times != null && times[row] != Long.MIN_VALUE) {
+            XTimeExtension.instance().assignTimestamp(event, times[row]);
+        }
+        for (IntFunction<XAttribute> column : columns) {
+            XAttribute attribute = column.apply(row);
+            if (attribute != null) {
+                event.getAttributes().put(attribute.getKey(), attribute);
             }
         }
-        for (Message column : spec.messages("columns")) {
-            String key = column.text("key");
-            List<String> names = column.texts("names");
-            int[] codes = column.ints("codes");
-            boolean whole = column.flag("whole");
-            for (int i = 0; i < count; i++) {
-                if (codes[i] >= 0) {
-                    events.get(i).getAttributes().put(key, attribute(key, names.get(codes[i]), whole));
-                }
-            }
-        }
-        return events;
+        return event;
     }
 
-    private static XAttribute attribute(String key, String text, boolean whole) {
-        return whole ? new XAttributeDiscreteImpl(key, Long.parseLong(text)) : new XAttributeLiteralImpl(key, text);
+    /** Gives a row's attribute in this column, or null if it has none. */
+    private static IntFunction<XAttribute> attributes(Message column) {
+        String key = column.text("key");
+        List<String> names = column.texts("names");
+        int[] codes = column.ints("codes");
+        boolean whole = column.flag("whole");
+        return row -> {
+            if (codes[row] < 0) {
+                return null;
+            }
+            String text = names.get(codes[row]);
+            return whole ? new XAttributeDiscreteImpl(key, Long.parseLong(text)) : new XAttributeLiteralImpl(key, text);
+        };
     }
 }

@@ -1,11 +1,12 @@
 package cotrace.prom;
 
 import java.util.AbstractList;
-import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.RandomAccess;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.deckfour.xes.classification.XEventClassifier;
 import org.deckfour.xes.extension.XExtension;
 import org.deckfour.xes.info.XLogInfo;
@@ -14,35 +15,42 @@ import org.deckfour.xes.model.XAttributeMap;
 import org.deckfour.xes.model.XLog;
 import org.deckfour.xes.model.XTrace;
 import org.deckfour.xes.model.XVisitor;
+import org.deckfour.xes.model.impl.XTraceImpl;
 
-/** A log of another log's traces, each of which is copied before anyone gets to see it. */
+/** A log whose traces are made when they are first asked for. */
 final class LazyLog extends AbstractList<XTrace> implements XLog, RandomAccess {
     private final XLog log;
-    private final Set<XTrace> own = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Map<XTrace, Supplier<XTrace>> makers = new IdentityHashMap<>();
 
-    LazyLog(XLog borrowed) {
-        log = borrowed;
+    /** Takes a log for the header, and fills it with placeholders that nobody gets to see. */
+    LazyLog(XLog header, List<Supplier<XTrace>> traces) {
+        log = header;
+        for (Supplier<XTrace> maker : traces) {
+            XTrace placeholder = new XTraceImpl(null);
+            makers.put(placeholder, maker);
+            log.add(placeholder);
+        }
     }
 
     @Override
     public synchronized XTrace get(int index) {
-        if (!own.contains(log.get(index))) {
-            log.set(index, owned((XTrace) log.get(index).clone()));
+        Supplier<XTrace> maker = makers.get(log.get(index));
+        if (maker != null) {
+            makers.remove(log.set(index, maker.get()));
         }
         return log.get(index);
     }
 
     @Override
     public XTrace set(int index, XTrace trace) {
-        XTrace replaced = get(index);
-        log.set(index, owned(trace));
-        return replaced;
+        get(index);
+        return log.set(index, trace);
     }
 
     @Override
     public void add(int index, XTrace trace) {
         modCount++;
-        log.add(index, owned(trace));
+        log.add(index, trace);
     }
 
     @Override
@@ -52,12 +60,7 @@ final class LazyLog extends AbstractList<XTrace> implements XLog, RandomAccess {
         return log.remove(index);
     }
 
-    private XTrace owned(XTrace trace) {
-        own.add(trace);
-        return trace;
-    }
-
-    /** The ordinary log behind this one, with every trace copied. */
+    /** The ordinary log behind this one, with every trace made. */
     XLog completed() {
         for (int i = 0; i < size(); i++) {
             get(i);
@@ -66,7 +69,7 @@ final class LazyLog extends AbstractList<XTrace> implements XLog, RandomAccess {
     }
 
     @Override public boolean accept(XVisitor visitor) { return completed().accept(visitor); }
-    @Override public Object clone() { return log.clone(); }
+    @Override public Object clone() { return completed().clone(); }
     @Override public int size() { return log.size(); }
     @Override public XAttributeMap getAttributes() { return log.getAttributes(); }
     @Override public void setAttributes(XAttributeMap attributes) { log.setAttributes(attributes); }

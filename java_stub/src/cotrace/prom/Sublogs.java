@@ -3,12 +3,14 @@ package cotrace.prom;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.deckfour.xes.classification.XEventAttributeClassifier;
 import org.deckfour.xes.classification.XEventClassifier;
 import org.deckfour.xes.extension.std.XConceptExtension;
 import org.deckfour.xes.model.XAttribute;
 import org.deckfour.xes.model.XAttributeMap;
 import org.deckfour.xes.model.XLog;
+import org.deckfour.xes.model.XTrace;
 import org.deckfour.xes.model.impl.XAttributeDiscreteImpl;
 import org.deckfour.xes.model.impl.XAttributeMapImpl;
 import org.deckfour.xes.model.impl.XLogImpl;
@@ -25,30 +27,39 @@ public final class Sublogs {
         return build(source, Wire.decode(message), false);
     }
 
-    /** Copying a million events takes over a second, so unless `atOnce`, it waits for a reader. */
+    /** Making a million events takes over a second, so unless `atOnce`, it waits for a reader. */
     static List<XLog> build(XLog source, Message answer, boolean atOnce) {
         List<XLog> logs = new ArrayList<>();
         for (Message spec : answer.messages("logs")) {
-            XLog log = header(source, spec);
-            if (spec.has("events")) {
-                log.addAll(Events.traces(spec.message("events"), i -> attributesOf(source.get(i).getAttributes())));
-                logs.add(log);
-            } else {
-                LazyLog cut = cut(source, spec, log);
-                logs.add(atOnce ? cut.completed() : cut);
+            LazyLog log = new LazyLog(header(source, spec), spec.has("events") ? anew(source, spec) : cut(source, spec));
+            for (int i = 0; spec.has("tag") && i < log.size(); i++) {
+                String key = spec.text("tag");
+                log.get(i).getAttributes().put(key, new XAttributeDiscreteImpl(key, spec.ints("tags")[i]));
             }
+            logs.add(atOnce ? log.completed() : log);
         }
         return logs;
     }
 
-    private static LazyLog cut(XLog source, Message spec, XLog empty) {
-        Arrays.stream(spec.ints("traces")).mapToObj(source::get).forEach(empty::add);
-        LazyLog log = new LazyLog(empty);
-        for (int i = 0; spec.has("tag") && i < log.size(); i++) {
-            String key = spec.text("tag");
-            log.get(i).getAttributes().put(key, new XAttributeDiscreteImpl(key, spec.ints("tags")[i]));
+    /** Some of the source's traces. */
+    private static List<Supplier<XTrace>> cut(XLog source, Message spec) {
+        List<Supplier<XTrace>> traces = new ArrayList<>();
+        for (int position : spec.ints("traces")) {
+            XTrace original = source.get(position);
+            traces.add(() -> (XTrace) original.clone());
         }
-        return log;
+        return traces;
+    }
+
+    /** All of its traces, with other events. */
+    private static List<Supplier<XTrace>> anew(XLog source, Message spec) {
+        Events events = new Events(spec.message("events"));
+        List<Supplier<XTrace>> traces = new ArrayList<>();
+        for (XTrace original : source) {
+            int position = traces.size();
+            traces.add(() -> events.trace(position, attributesOf(original.getAttributes())));
+        }
+        return traces;
     }
 
     private static XLog header(XLog source, Message spec) {
