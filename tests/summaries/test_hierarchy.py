@@ -123,3 +123,11 @@ def test_progress_can_cancel():
 
     with pytest.raises(TimeoutError):
         propose(families(), HierarchyOptions(), [2], 1, cancel)
+
+
+@pytest.mark.parametrize("options", [{"linkage": "complete"}, {"topics": 6}, {"max_sequences": 50}])
+def test_the_order_of_the_cases_breaks_no_tie(example, options):
+    log, wanted = cotrace.read(example), HierarchyOptions(**options)
+    order = np.random.default_rng(0).permutation(len(log))
+    first, second = (propose(each, wanted, [6], 20).labels[6] for each in (log, log.take(order)))
+    assert adjusted_rand_score(first[order], second) == 1

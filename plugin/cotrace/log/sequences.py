@@ -74,3 +74,10 @@ class Variants:
     index: Ints
     counts: Ints
     first: Ints
+
+    def sorted(self) -> "Variants":
+        """The same variants, in an order that does not depend on that of the originals."""
+        strings = self.sequences.strings()
+        order = np.array(sorted(range(len(strings)), key=strings.__getitem__), np.int64)
+        index = np.argsort(order)[self.index]
+        return Variants(self.sequences.take(order), index, self.counts[order], self.first[order])

@@ -38,7 +38,7 @@ def propose(
 
     Where the tree has no such cut, the labels are those of the cut that comes closest.
     """
-    variants = summarize(log, options, progress).sequences.variants
+    variants = summarize(log, options, progress).sequences.variants.sorted()
     texts = Texts.of(variants.sequences)
     chosen = _sample(variants, options)
     possible = _possible(sorted(ks), len(chosen), options)
@@ -77,7 +77,7 @@ def _sample(variants: Variants, options: HierarchyOptions) -> Ints:
     """All variants, or the first ones that turn up when the cases are drawn at random."""
     if len(variants.counts) <= options.max_sequences:
         return np.arange(len(variants.counts))
-    drawn = np.random.default_rng(options.seed).permutation(variants.index)
+    drawn = np.random.default_rng(options.seed).permutation(np.sort(variants.index))
     return np.argsort(first_of_each(drawn))[: options.max_sequences]
 
 

@@ -28,9 +28,11 @@ def topic_hierarchy(
     It is average linkage on Formula 2's similarity, but no merge may hold more than 2/(k + 1)
     of the events: the tightest cap under which the two smallest of k + 1 can always merge.
     """
+    variants = traces.variants.sorted()  # the cases' order must change neither sample nor rounding
+    ordered = variants.sequences.take(np.sort(variants.index))
     with threadpool_limits(1, "blas"):
         factorize = _nmf if options.topic_model == "nmf" else _svd
-        cosines = _cosines(factorize(tf_idf(traces, options.seed), k, progress))
+        cosines = _cosines(factorize(tf_idf(ordered, options.seed), k, progress))
     balance = options.topic_balance
     distances = 1 - (balance * cosines.clip(0, 1) + (1 - balance) * adjacency(traces))
     loads = np.bincount(traces.codes, minlength=len(traces.names))
