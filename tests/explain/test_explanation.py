@@ -4,7 +4,9 @@ import statistics
 import numpy as np
 import pytest
 
+import cotrace
 from cotrace.explain import cases
+from cotrace.explain.attributes import descriptive
 from cotrace.explain.explanation import explain, names
 from tests.explain.made import log_of, outcome_of, timed
 
@@ -188,3 +190,13 @@ def test_progress_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         explain(outcome_of(log_of(["ab"] * 40 + ["a"] * 40), HALVES), cancel)
+
+
+def test_ids_and_the_numbering_of_other_tools_explain_nothing(tmp_path):
+    rows = [
+        f"{n},{n},{'ab'[n > 40]},{n},{n + 7},Variant {1 + (n > 40)},{1 + (n > 40)},{n // 2}"
+        for n in range(1, 100)
+    ]
+    header = ",Case ID,Activity,Order,@@index,Variant,Variant index,fee"
+    (tmp_path / "log.csv").write_text("\n".join([header, *rows]))
+    assert [each.key for each in descriptive(cotrace.read(tmp_path / "log.csv"))] == ["fee"]

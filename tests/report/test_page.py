@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -177,3 +178,26 @@ def test_the_report_loads_no_heavy_library(example):
         "print({'pandas', 'sklearn', 'scipy.stats', 'pm4py'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, example], text=True) == "set()\n"
+
+
+def test_an_anonymous_page_has_no_name_that_is_part_of_an_activity():
+    def trace(number, half):
+        own = {"org:resource": f"secret {half}", "doctor": f"secret doctor {half}"}
+        return timed(["Release A", f"Ask secret {half}", f"Bill secret-{number}"], [0, 1, 2], **own)
+
+    cases = [{"concept:name": f"secret-{n}"} for n in range(len(HALVES))]
+    traces = [trace(*pair) for pair in enumerate(HALVES)]
+    outcome = outcome_of(log_of(traces, cases, activity=("doctor", "concept:name")), HALVES)
+    page = page_of(outcome, anonymous=True)
+    assert "secret" not in page + b"".join(saved(page).values()).decode()
+    assert all(part in words(page) for part in ("Release A", "Ask name 2"))
+
+
+def test_an_anonymous_page_has_no_numeric_id_and_no_free_text_of_the_command(tmp_path):
+    rows = [
+        f"{7000 + n},{step},{7000 + n}" for n, h in enumerate(HALVES) for step in ("z", h, "secret")
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["case,activity,order", *rows]))
+    page = cotrace.cluster(tmp_path / "log.csv", k=2, ignore=["secret"]).report(anonymous=True)
+    assert "--ignore" not in page
+    assert not re.search(r"7,?0\d\d", words(page))

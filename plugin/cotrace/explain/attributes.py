@@ -14,6 +14,9 @@ from cotrace.log.model import Log
 
 MOST_KEYS = 200
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}")
+_NUMBERING = re.compile(r"@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant[ -]index")
+"""The keys under which pm4py, pandas, Celonis, bupaR and Disco number rows, cases and variants."""
+_VARIANT = re.compile(r"Variant \d+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CODE_WORDS = {"id", "code", "key", "nr", "no", "zip", "postcode", "phone", "account"}
 _PEOPLE_WORDS = {
@@ -35,7 +38,7 @@ class Attribute:
 
 
 def descriptive(log: Log) -> Iterator[Attribute]:
-    """The attributes that vary, have no role, are not dates and do not restate the activity."""
+    """The attributes that vary and say something new: no role, date or tool's numbering."""
     roles = log.roles
     keys = [
         *(Attribute(key, False) for key in islice(log.case_attributes, MOST_KEYS)),
@@ -43,13 +46,20 @@ def descriptive(log: Log) -> Iterator[Attribute]:
     ]
     for attribute in keys:
         taken = (*roles.activity, roles.resource, roles.time) if attribute.of_events else ()
-        if attribute.key in taken or attribute == Attribute(roles.case or "", False):
+        if attribute.key in taken or _NUMBERING.fullmatch(attribute.key):
             continue
         column = attribute.column(log)
-        if len(column.names) < 2 or is_date(column.names):
+        if len(column.names) < 2 or is_date(column.names) or repeats_ids(column, log):
+            continue
+        if all(_VARIANT.fullmatch(name) for name in column.names):
             continue
         if not (attribute.of_events and _restates(column, log.activity)):
             yield attribute
+
+
+def repeats_ids(column: Column, log: Log) -> bool:
+    """Whether the values are the case ids."""
+    return column.names == log.ids.names
 
 
 def is_date(names: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from cotrace.explain.explanation import Explanation, explain
 from cotrace.explain.markup import Markup, tag
 from cotrace.progress import Progress, silent
 from cotrace.report import clusters, evidence, overview
-from cotrace.report.anonymous import anonymised, has_people_in_activities, without_quotes
+from cotrace.report.anonymous import anonymised, shared_command, without_quotes
 from cotrace.report.dendrogram import dendrogram
 from cotrace.report.maps import FULL, Atlas
 from cotrace.report.parts import section
@@ -34,9 +34,9 @@ def render(
     progress: Progress = silent,
 ) -> str:
     """The whole page. An `anonymous` one is explained anew, from a log without the names."""
+    activities = outcome.log.activity.names
     if anonymous:
-        if has_people_in_activities(outcome.log) and outcome.options.ignore:
-            command = "The command is left out, as its options could name people."
+        command = shared_command(command, outcome)
         outcome = replace(
             outcome, log=anonymised(outcome.log), notices=without_quotes(outcome.notices)
         )
@@ -50,7 +50,7 @@ def render(
         evidence.views(outcome),
         evidence.alternatives(outcome, explanation),
         dendrogram(outcome.tree, outcome.split.labels[outcome.sample]),
-        _models(outcome, explanation, evaluation, anonymous, progress),
+        _models(explanation, evaluation, outcome.log.activity.names == activities, progress),
         _run(outcome, command, anonymous),
     )
     progress("drawing the report", 1)
@@ -104,18 +104,13 @@ def _clusters(
 
 
 def _models(
-    outcome: Outcome,
-    explanation: Explanation,
-    evaluation: "Evaluation | None",
-    anonymous: bool,
-    progress: Progress,
+    explanation: Explanation, evaluation: "Evaluation | None", drawn: bool, progress: Progress
 ) -> Markup | None:
     if evaluation is None:
         return None
     from cotrace.report.nets import models
 
-    hidden = anonymous and has_people_in_activities(outcome.log)
-    return models(evaluation, explanation, progress, drawn=not hidden)
+    return models(evaluation, explanation, progress, drawn=drawn)
 
 
 def _run(outcome: Outcome, command: str, anonymous: bool) -> Markup:
