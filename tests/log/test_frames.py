@@ -133,3 +133,55 @@ def test_sublogs_of_an_event_log_are_its_own_traces(tmp_path):
         {"concept:name": "a", "n": 1, "s": "1"},
         {"concept:name": "b", "x": 2.5},
     ]
+
+
+def test_an_event_log_is_written_with_its_header_and_nested_attributes(tmp_path):
+    nested = {
+        "cost": {"value": 5, "children": {"unit": "<€>"}},
+        "parts": {"value": None, "children": [("part", 1.5), ("part", True)]},
+    }
+    event = Event({"concept:name": "a", "time:timestamp": datetime(2024, 1, 2), **nested})
+    source = EventLog(
+        [Trace([event], attributes={"concept:name": "1"}), Trace([Event({"concept:name": "b"})])],
+        attributes={"origin": "here"},
+        extensions={"Cost": {"prefix": "cost", "uri": "cost.xesext"}},
+        omni_present={"event": {"concept:name": "none"}},
+    )
+    cotrace.cluster(source, k=2).save(tmp_path, one_log=True, report=False)
+    path = tmp_path / "clustered.xes"
+    again = pm4py.read_xes(str(path), variant="iterparse", return_legacy_log_object=True)
+    assert {key: again[0][0][key] for key in nested} == nested
+    assert {trace.attributes["cluster"] for trace in again} == {1, 2}
+    assert (again.attributes, again.omni_present) == (source.attributes, source.omni_present)
+    assert again.extensions["Cost"] == source.extensions["Cost"]
+    assert "2024-01-02T00:00:00+00:00" in path.read_text("utf-8")
+
+
+def small_frame():
+    times = pd.date_range("2024-01-01", periods=3, tz="UTC")
+    columns = {"case:concept:name": [7.0, 7.0, 8.0], "concept:name": list("abc")}
+    return pd.DataFrame({**columns, "time:timestamp": times})
+
+
+@pytest.mark.parametrize("drop", [True, False])
+def test_pm4py_takes_the_sublog_of_a_frame_that_is_indexed_by_case(drop):
+    frame = small_frame().set_index("case:concept:name", drop=drop)
+    assert pm4py.discover_dfg(sublog(cotrace.read(frame), 0))[0] == {("a", "b"): 1}
+    assert frame.index.name == "case:concept:name"
+
+
+@pytest.mark.parametrize("key", ["time:timestamp", "concept:name"])
+def test_a_notice_says_how_to_give_pm4py_a_sublog_with_gaps(key, caplog):
+    frame = small_frame()
+    frame.loc[1, key] = None
+    part = sublog(cotrace.read(frame), 0)
+    assert f".dropna(subset={key!r})" in caplog.text
+    assert pm4py.discover_dfg(part.dropna(subset=key))[1] == {"a": 1}
+
+
+def test_ids_that_are_floats_stay_the_same_in_a_csv_file(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    cotrace.read(small_frame()).write("~/out.csv")
+    assert cotrace.read(tmp_path / "out.csv").case_ids == ["7", "8"]

@@ -205,3 +205,9 @@ def test_reading_and_writing_xes_imports_no_table_library(example, tmp_path):
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "lxml" in modules
     assert not {"polars", "pandas", "pm4py"} & set(modules)
+
+
+def test_pm4pys_missing_time_and_the_end_of_a_day_are_read(read):
+    stamps = ["NaT", "2024-02-29T24:00:00+01:00"]
+    log = read(xes([[{"concept:name": "a", "time:timestamp": t} for t in stamps]]), "log.xes")
+    assert log.times.astype("datetime64[h]").astype(str).tolist() == ["NaT", "2024-02-29T23"]

@@ -77,15 +77,15 @@ def _gathered(rows: Sequence[Mapping[str, Any]]) -> tuple[dict[str, dict[int, st
             if type(value) is str:
                 cells[key][number] = value
                 texts.add(key)
-            elif (text := _text(value)) is not None:
+            elif (text := text_of(value)) is not None:
                 cells[key][number] = text
     return {str(key): found for key, found in cells.items()}, texts
 
 
-def _text(value: Any) -> str | None:
+def text_of(value: Any) -> str | None:
     """A value as XES writes it; None for NaN and its like, and for a list or container."""
     if isinstance(value, dict):
-        return _text(value.get("value"))
+        return text_of(value.get("value"))
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     text = value.isoformat() if isinstance(value, datetime) else str(value)

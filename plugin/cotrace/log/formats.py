@@ -91,6 +91,10 @@ def write_xes(log: Log, stream: IO[bytes], tag: Tag | None = None) -> None:
     """Write XES: the source's own traces if it has them, or else traces made from the columns."""
     if isinstance(log.origin, XesOrigin):
         log.origin.write(stream, log.positions, tag)
+    elif isinstance(log.origin, eventlog.EventLogOrigin):
+        from cotrace.log import eventlog_xes
+
+        eventlog_xes.write(log.origin.source, log, stream, tag)
     else:
         from cotrace.log.tables import flat, markup
 

@@ -151,7 +151,7 @@ class Log:
         """Write a new file, in the format that its name ends in."""
         from cotrace.log.formats import write_new
 
-        write_new(self, Path(path))
+        write_new(self, Path(os.path.expanduser(path)))
 
     def to_dataframe(self) -> Any:
         """The events as a pandas DataFrame, with the column names and types that pm4py expects."""

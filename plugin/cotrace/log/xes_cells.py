@@ -183,8 +183,10 @@ def _minutes(ending: str) -> int:
 
 def microseconds(text: str) -> int:
     """An XES date since 1970; one without an offset counts as UTC."""
-    if not text:
+    if text in ("", "NaT", "nan"):  # the last two are pm4py's for a missing time
         return _NO_TIME
+    if "T24:00:00" in text:
+        return microseconds(text.replace("T24", "T00")) + timedelta(days=1) // _MICROSECOND
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:

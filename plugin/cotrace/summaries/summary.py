@@ -149,7 +149,7 @@ class Summary:
 
     def save_topics(self, path: str | os.PathLike[str]) -> None:
         """Write the topics to a new file, to be edited and passed back as `topic_file`."""
-        TopicFile(self.topics, self.by).write(Path(path))
+        TopicFile(self.topics, self.by).write(Path(os.path.expanduser(path)))
 
     def to_dict(self) -> dict[str, Any]:
         """The topics and figures as plain data."""
@@ -173,7 +173,8 @@ class Summary:
 def summarize(log: Log, options: SummaryOptions, progress: Progress = silent) -> Summary:
     """Summarize as `options` say, and announce any notices. By default, change nothing."""
     progress("summarizing", 0)
-    saved = None if options.topic_file is None else read_topics(Path(options.topic_file))
+    file = options.topic_file
+    saved = None if file is None else read_topics(Path(os.path.expanduser(file)))
     summary = Summary.of(log, options, options.by or (saved.by if saved else ()), {})
     if saved is not None:
         summary = _with_saved_topics(summary, saved)

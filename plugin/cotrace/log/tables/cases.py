@@ -16,7 +16,7 @@ from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Keys, Log
 from cotrace.log.tables import coding, dates
 from cotrace.log.tables.clocks import Clock
-from cotrace.log.tables.fields import Field, as_text, declared, inferred, local
+from cotrace.log.tables.fields import Field, as_text, declared, inferred, local, plain_numbers
 from cotrace.log.tables.flat import Fields, is_text
 from cotrace.log.tables.layout import Layout
 from cotrace.log.tables.names import case_key
@@ -120,6 +120,7 @@ def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
     codes, ids = table.coded(layout.case)
     _check_ids(table, layout, codes)
     _check_events(table, layout, codes)
+    _check_rounding(table, layout, codes, ids)
     first_rows = np.sort(first_of_each(codes))
     cases = codes[first_rows]
     places = np.empty_like(cases)
@@ -145,6 +146,18 @@ def _check_ids(table: Table, layout: Layout, codes: Ints) -> None:
         raise InputError(
             f"{table.place(nameless[0])} has no case id in the column {layout.case!r}{more}; fill "
             "it in or delete the row"
+        )
+
+
+def _check_rounding(table: Table, layout: Layout, codes: Ints, ids: pl.Series) -> None:
+    """Refuse ids that a spreadsheet has cut to six digits, which merges their cases."""
+    rounded = ids.str.contains(r"^[1-9][.,]\d{1,5}E\+[1-9]\d$").arg_true()
+    if len(rounded):
+        row = int(np.argmax(codes == rounded[0]))
+        raise InputError(
+            f"{table.place(row)} has the case id {ids[rounded[0]]!r}: a spreadsheet has rounded "
+            f"the long ids in {layout.case!r}, so that different cases look alike; export the log "
+            "again with that column as text"
         )
 
 
@@ -259,6 +272,8 @@ def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
 
 def _column(table: Table, name: str, rows: Ints) -> Column:
     codes, texts = table.coded(name)
+    if (numbers := plain_numbers(texts)) is not None:
+        return Column.coded(codes[rows], numbers.to_list())
     return Column(codes[rows], texts.to_list())
 
 

@@ -17,6 +17,7 @@ ABSENT = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NUL
 
 _OFFSET = r"(Z|[+-]\d\d:\d\d)"
 # Leading zeros and long runs of digits mark identifiers, which a number would change.
+_GROUPED = r"^[+-]?(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)([{point}]\d+)?$"
 _SHAPES: dict[Kind, str] = {
     "int": r"^(0|-?[1-9][0-9]{0,17})$",
     "float": r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2})$",
@@ -79,6 +80,19 @@ def inferred(text: pl.Series, known: Kind | None = None) -> Field:
             if kind != "date" or found.typed().count() == present.count():
                 return found
     return Field("string", text)
+
+
+def plain_numbers(text: pl.Series) -> pl.Series | None:
+    """A column of numbers such as `1.234,5` or `1,234.5` as `1234.5`, if just one form fits."""
+    if not text.str.contains(",", literal=True).any():
+        return None
+    present = text.set(text.is_in(ABSENT), None)
+    fitting = [
+        present.str.replace_all(f"[{marks}]", "").str.replace(",", ".", literal=True)
+        for marks, point in ((". ", ","), (",", "."))
+        if present.str.contains(_GROUPED.format(marks=marks, point=point)).all()
+    ]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def local(times: Times, zones: Ints) -> Field:

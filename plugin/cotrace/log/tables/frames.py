@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cotrace.errors import counted
 from cotrace.log.assemble import Contents
+from cotrace.log.columns import MISSING
 from cotrace.log.model import Keys, Log
 from cotrace.log.opening import announce
 from cotrace.log.options import ReadOptions
@@ -31,8 +33,11 @@ class FrameOrigin(TableOrigin):
         if isinstance(self.source, pl.DataFrame):
             frame = self.source[rows].with_columns(**standard)
             return frame.lazy() if self.lazy else frame
-        frame = self.source.take(rows)
-        return frame.assign(**{name: _for_pandas(values) for name, values in standard.items()})
+        added = {name: _for_pandas(values) for name, values in standard.items()}
+        frame = self.source.take(rows).assign(**added)
+        # pm4py cannot group by a name that is both a column's and an index level's.
+        frame.index = frame.index.set_names([None if n in frame else n for n in frame.index.names])
+        return frame
 
     def _standard(self, log: Log) -> dict[str, pl.Series]:
         """The standard columns that the source lacks, or has with another type or meaning."""
@@ -82,6 +87,18 @@ def to_pandas(log: Log) -> Any:
 
 
 def _pm4py_times(log: Log) -> pl.Series:
+    """The times for a DataFrame, with a notice for each thing that pm4py misses in the log."""
+    names = (log.event_attributes[key].codes for key in log.roles.activity[:1])
+    gaps = {
+        Keys.name: sum(int((codes == MISSING).sum()) for codes in names),
+        Keys.time: int(np.isnat(log.times).sum()) if log.roles.time else 0,
+    }
+    announce(
+        f"pm4py will refuse a DataFrame in which {key} is empty, as it is in {counted(rows, 'row')}"
+        f"; fill it in, or use .dropna(subset={key!r})"
+        for key, rows in gaps.items()
+        if rows
+    )
     if log.roles.time is not None:
         return moments(log)
     announce([f"pm4py needs times and this log has none, so {Keys.time} counts seconds from 1970"])

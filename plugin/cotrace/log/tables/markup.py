@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import IO
 from xml.sax.saxutils import quoteattr
@@ -20,7 +20,7 @@ from cotrace.parallel import thread_map
 _CELLS_AT_ONCE = 200_000
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _ESCAPES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
-_FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REPLACEMENT = "\ufffd"
 
 
@@ -37,24 +37,35 @@ def write(flat: Flat, stream: IO[bytes]) -> None:
         lines = _elements(events, first, last, "\t\t<event>", "\n\t\t\t", "\n\t\t</event>")
         return _traces(openings, lines, offsets - first)
 
-    stream.write("\n".join(_header(flat)).encode() + b"\n")
+    stream.write("\n".join([*header(EXTENSIONS), *classifiers(flat.classifiers)]).encode() + b"\n")
     for text in thread_map(block, pairwise([*cuts, len(flat.offsets) - 1])):
         stream.write(text)
     stream.write(b"</log>\n")
 
 
-def _header(flat: Flat) -> Iterator[str]:
+def header(extensions: Iterable[Mapping[str, str]]) -> Iterator[str]:
+    """The lines that open a document."""
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield f'<log xes.version="1.0" xmlns="{NAMESPACE}">'
-    for extension in EXTENSIONS:
-        yield '\t<extension name="{name}" prefix="{prefix}" uri="{uri}"/>'.format(**extension)
-    for name, keys in flat.classifiers.items():
+    for extension in extensions:
+        yield f"\t<extension {' '.join(f'{k}={quoted(v)}' for k, v in extension.items())}/>"
+
+
+def classifiers(declared: Mapping[str, tuple[str, ...]]) -> Iterator[str]:
+    """The lines that declare classifiers."""
+    for name, keys in declared.items():
         listed = " ".join(f"'{key}'" if " " in key else key for key in keys)
-        yield f"\t<classifier name={_quoted(name)} keys={_quoted(listed)}/>"
+        yield f"\t<classifier name={quoted(name)} keys={quoted(listed)}/>"
 
 
-def _quoted(text: str) -> str:
-    return quoteattr(re.sub(_FORBIDDEN, _REPLACEMENT, text), {'"': "&quot;"})
+def replaced(key: str) -> str:
+    """The notice for an attribute with `FORBIDDEN` characters."""
+    return f"{key!r} holds control characters that XML forbids; each became U+FFFD"
+
+
+def quoted(text: str) -> str:
+    """Text as the value of an XML attribute."""
+    return quoteattr(FORBIDDEN.sub(_REPLACEMENT, text), {'"': "&quot;"})
 
 
 def _escaped(fields: Fields) -> Fields:
@@ -63,9 +74,9 @@ def _escaped(fields: Fields) -> Fields:
         text = field.values
         if field.kind != "string" or not text.str.contains('[\x00-\x1f&<>"\ufffe\uffff]').any():
             continue
-        if text.str.contains(_FORBIDDEN).any():
-            announce([f"{key!r} holds control characters that XML forbids; each became U+FFFD"])
-            text = text.str.replace_all(_FORBIDDEN, _REPLACEMENT)
+        if text.str.contains(FORBIDDEN.pattern).any():
+            announce([replaced(key)])
+            text = text.str.replace_all(FORBIDDEN.pattern, _REPLACEMENT)
         found[key] = Field("string", text.str.replace_many(_ESCAPES))
     return found
 
@@ -77,7 +88,7 @@ def _elements(
     parts = [pl.repeat(opening, int(stop - start), dtype=pl.String)]
     for key, field in fields.items():
         text = field[int(start) : int(stop)].text()
-        before = pl.lit(f'{indent}<{field.kind} key={_quoted(key)} value="')
+        before = pl.lit(f'{indent}<{field.kind} key={quoted(key)} value="')
         if text.count():
             parts.append(pl.concat_str(before, pl.lit(text), pl.lit('"/>')))
     return pl.select(pl.concat_str(*parts, pl.lit(closing), ignore_nulls=True)).to_series()

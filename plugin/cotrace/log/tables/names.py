@@ -24,7 +24,7 @@ _NAMES = {
     ),
     "time": (
         "timetimestamp",
-        "completetimestamp completiontimestamp endtimestamp timecomplete",
+        "completetimestamp completiontimestamp endtimestamp timecomplete eventend",
         "timestamp eventtime eventtimestamp",
         "completetime completiontime endtime finishtime completedatetime enddatetime",
         "datetime activitytime completedate completiondate enddate complete completed end",
@@ -32,7 +32,7 @@ _NAMES = {
         "eventdate date",
     ),
     "start": (
-        "starttimestamp timestart",
+        "starttimestamp timestart eventstart",
         "starttime startdatetime",
         "startdate start started",
     ),

@@ -124,6 +124,8 @@ def _taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
 def _own_field(origin: TableOrigin, name: str, rows: Ints) -> Field:
     """A column as the table has it, but with the type that its text stands for."""
     table = origin.table
+    if name in origin.layout.names and table.frame[name].dtype.is_float():
+        return origin.field(name, rows)  # the id 7.0 was read as 7, and must be read so again
     if name not in table.untyped:
         return declared(table.typed[name])[rows]
     if name not in origin.layout.names and (field := origin.field(name, rows)).kind != "string":
