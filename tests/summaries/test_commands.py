@@ -94,3 +94,11 @@ def test_mistakes_get_one_message(run, log, words, message):
     status, out, err = run(command, log, *rest)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_the_usage_puts_the_log_before_options_that_would_swallow_it(example, capsys):
+    assert main(["summarize", "--by", "org:resource", str(example)]) == 2
+    assert "LOG, before any option" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        main(["summarize", "--help"])
+    assert capsys.readouterr().out.startswith("usage: cotrace summarize LOG [options]")

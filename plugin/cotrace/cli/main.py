@@ -28,6 +28,8 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.endswith("required: LOG"):
+            message += ", before any option that takes several values"
         raise InputError(f"{message}; see `{self.prog} --help`")
 
 
@@ -43,12 +45,22 @@ def parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"cotrace {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (module_name, purpose) in COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        sentence = f"{purpose[0].upper()}{purpose[1:]}."
+        command = commands.add_parser(name, help=purpose, description=sentence)
         if name in arguments[:1]:
             module = importlib.import_module(module_name)
             module.configure(command)
             command.set_defaults(_run=module.run)
+            if "LOG" in (given := _positionals(command)):
+                command.usage = " ".join(["%(prog)s", *given, "[options]"])
     return parser
+
+
+def _positionals(command: argparse.ArgumentParser) -> list[str]:
+    """argparse shows these last, where an option with several values would swallow them."""
+    shown = {"?": "[{}]", "*": "[{}...]", "+": "{}..."}
+    actions = (action for action in command._actions if not action.option_strings)
+    return [shown.get(str(action.nargs), "{}").format(action.metavar) for action in actions]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
