@@ -200,3 +200,8 @@ def test_ids_and_the_numbering_of_other_tools_explain_nothing(tmp_path):
     header = ",Case ID,Activity,Order,@@index,Variant,Variant index,fee"
     (tmp_path / "log.csv").write_text("\n".join([header, *rows]))
     assert [each.key for each in descriptive(cotrace.read(tmp_path / "log.csv"))] == ["fee"]
+
+
+def test_pm4pys_nan_is_no_value():
+    log = log_of(["a", "a", "a"], [{"kind": kind} for kind in ("x", "nan", "y")])
+    assert [each.column(log).values() for each in descriptive(log)] == [["x", "", "y"]]

@@ -185,3 +185,16 @@ def test_ids_that_are_floats_stay_the_same_in_a_csv_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cotrace.read(small_frame()).write("~/out.csv")
     assert cotrace.read(tmp_path / "out.csv").case_ids == ["7", "8"]
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_standard_column_without_its_role_is_kept_under_another_name(library):
+    frame = library.DataFrame({"case": [1, 1], "concept:name": ["a", "b"], "team": ["x", "y"]})
+    part = sublog(cotrace.read(frame, activity_column="team"), 0)
+    assert (list(part["concept:name"]), list(part["concept:name (2)"])) == (["x", "y"], ["a", "b"])
+
+
+def test_to_pm4py_keeps_the_items_of_a_list(read):
+    items = '<list key="l"><values><int key="i" value="1"/></values></list>'
+    converted = read(f"<log><trace>{items}</trace></log>", "log.xes").to_pm4py()
+    assert converted[0].attributes["l"]["children"] == [("i", 1)]

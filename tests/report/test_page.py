@@ -155,7 +155,7 @@ def test_any_small_log_gets_a_page(cases, anonymous):
     traces, labels = zip(*cases, strict=True)
     outcome = outcome_of(log_of(traces), largest_first(np.array(labels)))
     page = page_of(outcome, anonymous=anonymous)
-    assert "nan" not in words(page).replace("cost = nan", "").replace("≠ nan", "").split()
+    assert "nan" not in words(page).split()
     assert all(etree.fromstring(content) is not None for content in saved(page).values())
 
 

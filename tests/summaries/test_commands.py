@@ -3,6 +3,7 @@ import json
 import pytest
 
 import cotrace
+from cotrace.cli.main import main
 from tests.builders import xes_file
 
 

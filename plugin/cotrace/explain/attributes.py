@@ -33,8 +33,11 @@ class Attribute:
     of_events: bool
 
     def column(self, log: Log) -> Column:
-        """Its values in a log."""
-        return (log.event_attributes if self.of_events else log.case_attributes)[self.key]
+        """Its values in a log, without the `nan` that pm4py writes for a missing one."""
+        own = (log.event_attributes if self.of_events else log.case_attributes)[self.key]
+        if "nan" not in own.names:
+            return own
+        return Column.coded(own.codes, [None if name == "nan" else name for name in own.names])
 
 
 def descriptive(log: Log) -> Iterator[Attribute]:

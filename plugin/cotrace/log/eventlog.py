@@ -1,6 +1,7 @@
 """Reading a pm4py `EventLog`, which needs no import of pm4py, and making one."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -64,7 +65,9 @@ def to_event_log(log: Log) -> Any:
     document = io.BytesIO()
     write_xes(log, document)
     quiet = {"show_progress_bar": False}
-    return importer.deserialize(document.getvalue(), quiet, importer.Variants.ITERPARSE_20)
+    # This reader takes containers, but drops a list's items if they are wrapped in <values>.
+    text = re.sub(rb"</?(\w+:)?values\s*/?>", b"", document.getvalue())
+    return importer.deserialize(text, quiet, importer.Variants.ITERPARSE_20)
 
 
 def _gathered(rows: Sequence[Mapping[str, Any]]) -> tuple[dict[str, dict[int, str]], set[str]]:

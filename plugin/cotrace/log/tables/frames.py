@@ -14,7 +14,7 @@ from cotrace.log.opening import announce
 from cotrace.log.options import ReadOptions
 from cotrace.log.tables import cases, layout
 from cotrace.log.tables.cases import TableOrigin
-from cotrace.log.tables.flat import moments, series, standard_keys
+from cotrace.log.tables.flat import moments, series, standard_keys, unused
 from cotrace.log.tables.table import Table
 from cotrace.log.tables.writing import CASE_COLUMN, event_rows
 
@@ -29,18 +29,18 @@ class FrameOrigin(TableOrigin):
     def native(self, log: Log) -> Any:
         """The source's rows by case and time, with the columns that pm4py looks for."""
         rows = self.table.numbers[self.rows(log)]
-        standard = self._standard(log)
+        standard, displaced = self._standard(log)
         if isinstance(self.source, pl.DataFrame):
-            frame = self.source[rows].with_columns(**standard)
+            frame = self.source[rows].rename(displaced).with_columns(**standard)
             return frame.lazy() if self.lazy else frame
         added = {name: _for_pandas(values) for name, values in standard.items()}
-        frame = self.source.take(rows).assign(**added)
+        frame = self.source.take(rows).rename(columns=displaced).assign(**added)
         # pm4py cannot group by a name that is both a column's and an index level's.
         frame.index = frame.index.set_names([None if n in frame else n for n in frame.index.names])
         return frame
 
-    def _standard(self, log: Log) -> dict[str, pl.Series]:
-        """The standard columns that the source lacks, or has with another type or meaning."""
+    def _standard(self, log: Log) -> tuple[dict[str, pl.Series], dict[str, str]]:
+        """The standard columns to set, and new names for those that mean something else."""
         own = self.table.frame.schema
         wanted = {CASE_COLUMN: (log.keys.case, series(log.ids).gather(log.traces.owners))}
         for name, key in standard_keys(log).items():
@@ -49,11 +49,12 @@ class FrameOrigin(TableOrigin):
             else:
                 wanted[name] = key, series(log.event_attributes[key])
         wanted[Keys.time] = log.keys.time, _pm4py_times(log)
+        taken = (name for name, (key, _) in wanted.items() if name != key and name in own)
         return {
             name: values
             for name, (key, values) in wanted.items()
             if name != key or not self._has(name, values.dtype, own)
-        }
+        }, {name: unused(name, own) for name in taken}
 
     def _has(self, name: str, dtype: pl.DataType, own: pl.Schema) -> bool:
         if name not in own or name in self.table.untyped:
