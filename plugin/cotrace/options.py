@@ -99,7 +99,7 @@ def describe(*classes: type[Options]) -> tuple[Option, ...]:
 
 
 @functools.cache
-def _described(classes: tuple[type[Options], ...]) -> tuple[Option, ...]:
+def _described(classes: tuple[Any, ...]) -> tuple[Option, ...]:
     found: dict[str, Option] = {}
     for cls in classes:
         hints = typing.get_type_hints(cls)

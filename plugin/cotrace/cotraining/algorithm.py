@@ -52,7 +52,7 @@ class Run:
     def settled(self) -> bool:
         """Whether the last round left the consensus as it was."""
         last = [first_seen(step.consensus) for step in self.rounds[: len(self.silhouettes)][-2:]]
-        return len(last) == 2 and np.array_equal(*last)
+        return len(last) == 2 and np.array_equal(last[0], last[1])
 
     @property
     def labels(self) -> Ints:

@@ -129,7 +129,7 @@ class Evaluation:
         tasks = [partial(export.picture, net) for net in nets.values()]
         limit = max(self.options.time_limit, ModelOptions().time_limit)
         pictures = WORKERS.map(tasks, limit=limit, progress=progress, stage="drawing")
-        with result_folder(Path(folder), INDEX, self.to_dict()) as draft:
+        with result_folder(Path(folder).expanduser(), INDEX, self.to_dict()) as draft:
             for (name, net), picture in zip(nets.items(), pictures, strict=True):
                 stem = name.removeprefix("the ").replace(" ", "-")
                 (draft / f"{stem}.pnml").write_bytes(export.pnml(net, name))
