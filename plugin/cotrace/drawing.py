@@ -38,11 +38,7 @@ class Edge:
 
 def label(*lines: str, width: int = 24, most: int = 4) -> str:
     """A label that shows this text as it is, each line wrapped onto `most` lines of `width`."""
-    wrapped = (
-        part
-        for line in lines
-        for part in _wrapped(printable(line), width, most)
-    )
+    wrapped = (part for line in lines for part in _wrapped(printable(line), width, most))
     return "\\n".join(part.translate(_ESCAPES) for part in wrapped)
 
 
