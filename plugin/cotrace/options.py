@@ -7,7 +7,7 @@ import math
 import numbers
 import os
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -95,26 +95,26 @@ class Options:
 
 def describe(*classes: type[Options]) -> tuple[Option, ...]:
     """The options of these classes, a class's own before those it inherits."""
-    return _described(classes)
+    found: dict[str, Option] = {}
+    for cls in classes:
+        for declared in _declared(typing.cast(Hashable, cls)):
+            found.setdefault(declared.name, declared)
+    return tuple(found.values())
 
 
 @functools.cache
-def _described(classes: tuple[Any, ...]) -> tuple[Option, ...]:
-    found: dict[str, Option] = {}
-    for cls in classes:
-        hints = typing.get_type_hints(cls)
-        own = inspect.get_annotations(cls)
-        for field in sorted(dataclasses.fields(cls), key=lambda f: f.name not in own):
-            hint = hints[field.name]
-            described = Option(
-                name=field.name,
-                kind=(typing.get_args(hint) or (hint,))[0],
-                many=typing.get_origin(hint) is tuple,
-                default=field.default,
-                **field.metadata,
-            )
-            found.setdefault(field.name, described)
-    return tuple(found.values())
+def _declared(cls: type[Options]) -> list[Option]:
+    hints, own = typing.get_type_hints(cls), inspect.get_annotations(cls)
+    return [
+        Option(
+            name=field.name,
+            kind=(typing.get_args(hints[field.name]) or (hints[field.name],))[0],
+            many=typing.get_origin(hints[field.name]) is tuple,
+            default=field.default,
+            **field.metadata,
+        )
+        for field in sorted(dataclasses.fields(cls), key=lambda field: field.name not in own)
+    ]
 
 
 def refuse_unknown(given: Iterable[str], *classes: type[Options]) -> None:
