@@ -73,12 +73,12 @@ def test_a_missing_extra(run, example, monkeypatch):
     monkeypatch.setattr("cotrace.crew.joining.find_spec", lambda _: None)
     status, _, message = run("cluster", example, "--dask", "local")
     assert status == 2
-    assert "pip install 'cotrace[dask]'" in message
+    assert "pip install 'dask[distributed]'" in message
 
 
 def test_workers_with_another_version(client, monkeypatch):
     monkeypatch.setattr("cotrace.crew.connection.__version__", "99")
-    with pytest.raises(cotrace.InputError, match="install cotrace 99 on each"):
+    with pytest.raises(cotrace.InputError, match="this cotrace, 99"):
         cotrace.cluster(events(5), dask=client)
 
 

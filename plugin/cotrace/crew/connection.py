@@ -35,7 +35,7 @@ def connected(dask: Any, started: ExitStack) -> Any:
         found = "no cotrace"
     if found != f"cotrace {__version__}":
         raise InputError(
-            f"Dask's workers have {found}; install cotrace {__version__} on each of them"
+            f"Dask's workers have {found}; give each of them this cotrace, {__version__}"
         )
     return client
 
