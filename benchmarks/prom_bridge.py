@@ -27,8 +27,11 @@ MAKE_ORDERS = Path(__file__).parents[1] / "examples" / "make_orders.py"
 SCRIPT = """
 log = new org.deckfour.xes.in.XesXmlGZIPParser().parse(new File(%s)).get(0);
 out = new PrintStream(%s);
+beans = java.lang.management.ManagementFactory.getPlatformMBeanServer();
+commands = new javax.management.ObjectName("com.sun.management:type=DiagnosticCommand");
 for (int run = 0; run < %d; run++) {
-    System.gc();
+    // Collect what parsing left behind. Under JPype, System.gc() is switched off.
+    beans.invoke(commands, "gcRun", null, null);
     start = System.nanoTime();
     cotrace_cluster(log, new cotrace.prom.Parameters().set("k", 4));
     out.println((System.nanoTime() - start) / 1e9);
