@@ -151,7 +151,7 @@ class Result:
         An earlier result in `folder` is replaced; no other file is. Takes `SaveOptions`.
         """
         refuse_unknown(options, SaveOptions)
-        wanted, place = SaveOptions(**options), Path(folder)
+        wanted, place = SaveOptions(**options), Path(folder).expanduser()
         suffix = check_saving(self.log.path, self.log.suffix, place, wanted)
         inputs = _inputs(self.log.path)
         with files.result_folder(place, SUMMARY, self.summary(), inputs=inputs) as draft:

@@ -77,6 +77,12 @@ def test_the_floor_keeps_an_outlier_from_being_a_cluster(tmp_path):
     assert min(cotrace.cluster(path, k=2, min_share=0, views="activity").sizes) == 1
 
 
+def test_the_papers_methods_say_that_they_have_no_floor(orders):
+    result = cotrace.cluster(orders, k=4, method="paper", min_share=0.25)
+    assert min(result.sizes) < 150
+    assert "min_share= is not applied" in result.notices[0]
+
+
 def test_where_no_split_meets_the_floor_the_closest_is_kept_and_said_to_be(tmp_path):
     result = cotrace.cluster(xes_file(tmp_path, ["ab"] * 197 + ["cd", "cd", "ef"]), k=2)
     assert result.sizes == [197, 3]
@@ -189,7 +195,7 @@ def test_views_that_the_log_cannot_fill_are_dropped_with_a_notice(tmp_path):
     [
         ({"k": 1}, "k= is 1; choose a value 2 or more"),
         ({"k": 2.5}, "must be a whole number"),
-        ({"k": 601}, "has 600 distinct traces; choose 600 or fewer"),
+        ({"k": 601}, "has 600 distinct traces in the views used; choose 600 or fewer"),
         ({"sed": 1}, "did you mean 'seed'"),
         ({"method": "best"}, "choose from 'pool', 'paper'"),
         ({"min_share": float("nan")}, "from 0 to 0.5"),

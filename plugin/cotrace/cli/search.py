@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--edits", action="store_true", help="show the edits from query to match")
     form = group.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
-    form.add_argument("-o", "--output", metavar="FILE", help="write the matches as CSV")
+    form.add_argument("-o", "--out", metavar="FILE", help="write the matches as CSV")
     add_log(parser)
 
 
@@ -79,8 +79,8 @@ def _reach(args: argparse.Namespace) -> RangeOptions:
         raise InputError("--all-pairs takes --within D, and neither --nearest nor --edits")
     if args.dask and not args.all_pairs:
         raise InputError("--dask spreads only --all-pairs; leave it out")
-    if args.output and not args.output.lower().endswith(".csv"):
-        raise InputError(f"matches are written as CSV; end the name {args.output} in .csv")
+    if args.out and not args.out.lower().endswith(".csv"):
+        raise InputError(f"matches are written as CSV; end the name {args.out} in .csv")
     return reach
 
 
@@ -128,9 +128,9 @@ def _show_matches(
     if args.json:
         batch = [{"query": query, "matches": rows} for query, rows in answers]
         print(json.dumps(batch if args.queries else answers[0][1]))
-    elif args.output:
+    elif args.out:
         lines = ([_label(q), *map(_flat, row.values())] for q, rows in answers for row in rows)
-        _write(args.output, ["query", *header, *(["edits"] if args.edits else [])], lines)
+        _write(args.out, ["query", *header, *(["edits"] if args.edits else [])], lines)
     else:
         for query, rows in answers:
             heading = f"{counted(len(rows), 'case')} like {_label(query)} ({index.description})"
@@ -156,8 +156,8 @@ def _show_pairs(args: argparse.Namespace, index: TraceIndex, pairs: Pairs) -> No
         return
     reach = f"within {counted(args.within, 'edit')} ({index.description})"
     print(f"\n{counted(len(pairs), 'pair')} {printable(reach)}")
-    if args.output:
-        _write(args.output, header, rows)
+    if args.out:
+        _write(args.out, header, rows)
     elif len(pairs):
         print(table(header, islice(rows, _SHOWN_PAIRS)))
         if len(pairs) > _SHOWN_PAIRS:

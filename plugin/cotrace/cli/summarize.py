@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_options(parser, "the summary", SummaryOptions)
     group = parser.add_argument_group("output")
-    group.add_argument("-o", "--output", metavar="FILE", help="write the summarized log")
+    group.add_argument("-o", "--out", metavar="FILE", help="write the summarized log")
     group.add_argument(
         "--save-topics", metavar="FILE", help="write the topics, to edit and give to --topic-file"
     )
@@ -40,8 +40,8 @@ def run(args: argparse.Namespace) -> None:
         log = read_log(args, progress)
         summary = cotrace.summarize(log, progress=progress, **options)
         accuracy = summary.accuracy(progress=progress) if args.check else None
-    if args.output:
-        summary.write(args.output)
+    if args.out:
+        summary.write(args.out)
     if args.save_topics:
         summary.save_topics(args.save_topics)
     introduce(log, aside=args.json)
@@ -49,6 +49,6 @@ def run(args: argparse.Namespace) -> None:
         measured = {"accuracy": accuracy.to_dict(args.check)} if accuracy else {}
         print(json.dumps(summary.to_dict() | measured, indent=2))
         return
-    written = [f"Wrote {printable(path)}" for path in (args.output, args.save_topics) if path]
+    written = [f"Wrote {printable(path)}" for path in (args.out, args.save_topics) if path]
     parts = [summary, accuracy and accuracy.describe(args.check), "\n".join(written)]
     print("", "\n\n".join(str(part) for part in parts if part), sep="\n")

@@ -113,7 +113,8 @@ def _feasible_ks(setting: Setting) -> list[int]:
         raise InputError(f"{reason}, so there is nothing to split; {remedy}")
     if k is not None and k > distinct:
         raise InputError(
-            f"k is {k}, but this log has {distinct} distinct traces; choose {distinct} or fewer"
+            f"k is {k}, but this log has {distinct} distinct traces in the views used; "
+            f"choose {distinct} or fewer"
         )
     return [k] if k else [tried for tried in TRIED_KS if tried <= distinct]
 
@@ -176,6 +177,8 @@ def _on_the_search(setting: Setting) -> Iterator[str]:
     views = setting.views.chosen
     if len(views) == 1 and setting.options.method in ("pool", "paper"):
         yield f"only the {views[0].name} view is in use, so there is no co-training"
+    if not setting.options.floored and setting.options.changed().get("min_share"):
+        yield f"the paper's methods have no size floor, so {spell('min_share')} is not applied"
     if len(setting.sample) < setting.cases:
         yield f"searched on {len(setting.sample):,} sampled cases, then placed the others"
 
