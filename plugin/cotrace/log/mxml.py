@@ -1,6 +1,9 @@
 """Reading MXML, by turning each process instance into an XES trace as ProM does."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
@@ -20,11 +23,18 @@ _CLASSIFIERS = {
     "Event Name": Keys.name,
     "Resource": Keys.resources[0],
 }
+_SPECIAL = re.compile('[&<>"\n\r\t]')
+
+_Properties = Iterable[tuple[str, str]]
+"""An element's XML attributes."""
 
 
 def read(stream: Readable) -> Contents:
     """Read an MXML document. The instances of all its processes make up one log."""
-    return collect(_as_xes(batches(stream, "WorkflowLog", "MXML", within="Process")))
+    try:
+        return collect(_as_xes(batches(stream, "WorkflowLog", "MXML", within="Process")))
+    finally:
+        _part.cache_clear()
 
 
 def _as_xes(
@@ -34,72 +44,86 @@ def _as_xes(
     header = [etree.Element("extension", extension) for extension in EXTENSIONS]
     header += [etree.Element("classifier", name=n, keys=k) for n, k in _CLASSIFIERS.items()]
     yield root, header
-    own = etree.Element("log")
+    own: dict[str, None] = {}
     for parent, children in parts:
-        yield root, list(_traces(parent, children, own))
-    yield root, _distinct(own)
+        yield root, list(map(etree.fromstring, _traces(parent, children, own)))
+    yield root, _numbered(map(etree.fromstring, own))
 
 
-def _traces(parent: Element, children: Iterable[Element], own: Element) -> Iterator[Element]:
+def _traces(parent: Element, children: Iterable[Element], own: dict[str, None]) -> Iterator[str]:
     """The traces among children of the log, its source or a process; the rest goes to `own`."""
-    _add_properties(own, parent, {"id": Keys.name, "program": "source"})
+    own.update(dict.fromkeys(_properties(parent.items(), id=Keys.name, program="source")))
     for child in children:
         name = local_name(child)
         if name == "ProcessInstance":
             yield _trace(child, parent.get("id"))
         elif name == "Data":
-            _add_data(own, child)
+            own.update(dict.fromkeys(map(_datum, child)))
         else:
             yield from _traces(child, child, own)
 
 
-def _trace(instance: Element, process: str | None) -> Element:
-    trace = etree.Element("trace")
-    _add_properties(trace, instance, {"id": Keys.case})
+def _trace(instance: Element, process: str | None) -> str:
+    lines = _properties(instance.items(), id=Keys.case)
     if process is not None:
-        etree.SubElement(trace, "string", key="mxml:process", value=process)
-    for data in instance.iterchildren("{*}Data"):
-        _add_data(trace, data)
-    for entry in instance.iterchildren("{*}AuditTrailEntry"):
-        _add_event(trace, entry)
-    etree.indent(trace, "\t", level=1)
-    return trace
+        lines.append(_attribute("string", "mxml:process", process))
+    lines += [_datum(item) for data in instance.iterchildren("{*}Data") for item in data]
+    lines += map(_event, instance.iterchildren("{*}AuditTrailEntry"))
+    return "\n\t\t".join(["<trace>", *lines]) + "\n\t</trace>"
 
 
-def _add_event(trace: Element, entry: Element) -> None:
-    event = etree.SubElement(trace, "event")
+def _event(entry: Element) -> str:
+    lines = ["<event>"]
     for part in entry:
-        name = local_name(part)
-        if name == "Data":
-            _add_data(event, part)
-        elif value := part.get("unknowntype") or (part.text or "").strip():
-            kind = "date" if name == "Timestamp" else "string"
-            attribute = etree.SubElement(event, kind, key=_STANDARD.get(name, name), value=value)
-            _add_properties(attribute, part, {"unknowntype": None})
+        line = _part(part.tag, part.text, *part.items())
+        lines += map(_datum, part) if line is None else filter(None, [line])
+    return "\n\t\t\t".join(lines) + "\n\t\t</event>"
 
 
-def _add_data(owner: Element, data: Element) -> None:
-    """Add free attributes. One with a standard key is renamed, as MXML has elements for those."""
-    for item in data:
-        key = item.get("name") or local_name(item)
-        key = f"data:{key}" if key in _STANDARD.values() else key
-        attribute = etree.SubElement(owner, "string", key=key, value=(item.text or "").strip())
-        _add_properties(attribute, item, {"name": None})
+@lru_cache(4096)
+def _part(tag: str, text: str | None, *properties: tuple[str, str]) -> str | None:
+    """One of an entry's own elements as an attribute: empty if it has no value, None for data."""
+    name = tag.rpartition("}")[2]
+    if name == "Data":
+        return None
+    value = dict(properties).get("unknowntype") or (text or "").strip()
+    nested = _properties(properties, unknowntype=None)
+    kind = "date" if name == "Timestamp" else "string"
+    return value and _attribute(kind, _STANDARD.get(name, name), value, nested)
 
 
-def _add_properties(owner: Element, source: Element, keys: dict[str, str | None]) -> None:
-    """Add the XML attributes of `source`, renamed by `keys` or left out where that gives None."""
-    for name, value in source.items():
-        if not name.startswith("{") and (key := keys.get(name, name)):
-            etree.SubElement(owner, "string", key=key, value=value)
+def _datum(item: Element) -> str:
+    """A free attribute. One with a standard key is renamed, as MXML has elements for those."""
+    key = item.get("name") or local_name(item)
+    key = f"data:{key}" if key in _STANDARD.values() else key
+    return _attribute(
+        "string", key, (item.text or "").strip(), _properties(item.items(), name=None)
+    )
 
 
-def _distinct(own: Element) -> list[Element]:
-    """The log's attributes without repeats; where a key has several values they are numbered."""
-    values: dict[str, dict[str, Element]] = {}
-    for attribute in own:
-        values.setdefault(attribute.get("key", ""), {})[attribute.get("value", "")] = attribute
-    for key, attributes in values.items():
-        for number, attribute in enumerate(list(attributes.values())[1:], 2):
+def _properties(properties: _Properties, **keys: str | None) -> list[str]:
+    """XML attributes as XES ones, renamed by `keys` or left out where that gives None."""
+    return [
+        _attribute("string", key, value)
+        for name, value in properties
+        if not name.startswith("{") and (key := keys.get(name, name))
+    ]
+
+
+def _attribute(kind: str, key: str, value: str, nested: Iterable[str] = ()) -> str:
+    if _SPECIAL.search(key + value):
+        opening = f"<{kind} key={quoteattr(key)} value={quoteattr(value)}"
+    else:
+        opening = f'<{kind} key="{key}" value="{value}"'
+    return f"{opening}>{inner}</{kind}>" if (inner := "".join(nested)) else f"{opening}/>"
+
+
+def _numbered(attributes: Iterable[Element]) -> list[Element]:
+    """The log's attributes; where a key has several values they are numbered."""
+    by_key: dict[str, list[Element]] = {}
+    for attribute in attributes:
+        by_key.setdefault(attribute.get("key", ""), []).append(attribute)
+    for key, group in by_key.items():
+        for number, attribute in enumerate(group[1:], 2):
             attribute.set("key", f"{key} ({number})")
-    return [attribute for attributes in values.values() for attribute in attributes.values()]
+    return [attribute for group in by_key.values() for attribute in group]
