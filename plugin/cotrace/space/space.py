@@ -82,5 +82,7 @@ class Space:
 def tally(labels: Ints, k: int, index: Ints, width: int, weights: Floats) -> Floats:
     """Sum the weights by row of `labels`, cluster and `index`, into shape (L, k, width)."""
     cells = (labels + k * np.arange(len(labels))[:, None]) * width + index
-    totals = np.bincount(cells.ravel(), np.tile(weights, len(labels)), len(labels) * k * width)
-    return totals.astype(np.float32).reshape(len(labels), k, width)
+    exact = np.float32 if weights.sum() < 2**24 else np.float64
+    totals = np.zeros(len(labels) * k * width, exact)
+    np.add.at(totals, cells.ravel(), np.tile(weights.astype(exact), len(labels)))
+    return totals.astype(np.float32, copy=False).reshape(len(labels), k, width)
