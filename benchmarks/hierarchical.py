@@ -44,17 +44,24 @@ def ours(log, topics):
     return found.labels[K] + 1
 
 
+def whole_call(log):
+    return cotrace.cluster(log, k=K, method="hierarchical", topics=20).labels
+
+
 def rows_for(name, mine):
     log = cotrace.read(public_log(name))
     methods = {
         "cdist + scipy, traces": peer,
         "cotrace, traces": partial(ours, topics=None),
         "cotrace, 20 topics": partial(ours, topics=20),
+        "the same, with silhouettes": whole_call,
     }
     # A copy of the log has nothing cached, so each run finds the variants again.
     runs = [timed(lambda run=run: run(replace(log)), repeats=2) for run in methods.values()]
     scores = judged(public_log(name), [labels for _, labels in runs], models=False)
-    for method, (seconds, labels), score in zip(methods, runs, scores or [{}] * 3, strict=True):
+    for method, (seconds, labels), score in zip(
+        methods, runs, scores or [{}] * len(runs), strict=True
+    ):
         sizes = " ".join(map(str, sorted(np.bincount(labels)[1:], reverse=True)))
         models = cotrace.evaluate(log, labels, time_limit=120) if mine else None
         figures = score.get("silhouette"), *(getattr(models, key, None) for key in SCORES)
