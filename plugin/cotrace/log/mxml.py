@@ -75,7 +75,7 @@ def _trace(instance: Element, process: str | None) -> str:
 def _event(entry: Element) -> str:
     lines = ["<event>"]
     for part in entry:
-        line = _part(part.tag, part.text, *part.items())
+        line = _part(str(part.tag), part.text, *part.items())
         lines += map(_datum, part) if line is None else filter(None, [line])
     return "\n\t\t\t".join(lines) + "\n\t\t</event>"
 
