@@ -77,6 +77,12 @@ def test_the_floor_keeps_an_outlier_from_being_a_cluster(tmp_path):
     assert min(cotrace.cluster(path, k=2, min_share=0, views="activity").sizes) == 1
 
 
+def test_a_tight_floor_is_met_by_filling_up_good_clusters(orders):
+    result = cotrace.cluster(orders, k=4, min_share=0.24)
+    assert min(result.sizes) >= 144
+    assert agreement(result.labels, orders) > 0.5
+
+
 def test_the_papers_methods_say_that_they_have_no_floor(orders):
     result = cotrace.cluster(orders, k=4, method="paper", min_share=0.25)
     assert min(result.sizes) < 150

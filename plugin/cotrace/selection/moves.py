@@ -38,6 +38,26 @@ def climb(space: Space, start: Ints, floor: float, progress: Progress) -> tuple[
     return labels, score
 
 
+def filled(space: Space, start: Ints, floor: float) -> Ints:
+    """Bring each row's small clusters up to the floor, with the points that lose least by moving.
+
+    No cluster gives up so many that it falls under the floor itself.
+    """
+    labels, k = start.copy(), int(start.max()) + 1
+    if space.sizes(start, k).min() >= floor:
+        return labels
+    for row, gains in zip(labels, _gains(space, space.all_sums(start, k), start), strict=True):
+        sizes = np.bincount(row, space.weights, k)
+        for cluster in np.flatnonzero(sizes < floor):
+            for point in np.argsort(gains[row, np.arange(len(row))] - gains[cluster], stable=True):
+                if sizes[cluster] >= floor:
+                    break
+                if sizes[row[point]] - (weight := space.weights[point]) >= floor:
+                    sizes[[row[point], cluster]] += (-weight, weight)
+                    row[point] = cluster
+    return labels
+
+
 def _gains(space: Space, sums: Floats, labels: Ints) -> Floats:
     """What a case adds to the total width by being in each cluster, of shape (L, k, points).
 

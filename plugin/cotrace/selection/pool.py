@@ -8,7 +8,7 @@ from cotrace.arrays import Floats, Ints, first_seen
 from cotrace.cotraining.algorithm import cotrain
 from cotrace.selection.baselines import by_frequency
 from cotrace.selection.cuts import cuts_from, grown
-from cotrace.selection.moves import climb
+from cotrace.selection.moves import climb, filled
 from cotrace.selection.setting import Proposal, Setting
 from cotrace.space.medoids import QUICK, k_medoids
 
@@ -34,7 +34,8 @@ def pool(setting: Setting, k: int) -> Proposal:
     early = [labels for run in runs[:8] for labels in (run.labels, *run.rounds[0].clusterings)]
     found.extend(grown(cuts_from([*early, found[-1]], merit), k, merit, progress)[:_KEPT])
     ranked = merit.ranked(_into(k, found), k)
-    finalists, silhouettes = climb(space, _varied(ranked, space.weights), merit.floor, progress)
+    starts = filled(space, _varied(ranked, space.weights), merit.floor)
+    finalists, silhouettes = climb(space, starts, merit.floor, progress)
     candidates = _into(k, [*merit.ranked(finalists, k, silhouettes), *ranked[:_KEPT]])
     restarts = np.array([run.labels for run in runs])
     return Proposal(candidates=candidates[:, space.index], restarts=restarts[:, space.index])
