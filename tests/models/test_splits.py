@@ -95,3 +95,10 @@ def test_an_index_that_may_be_ids_is_not_guessed_at(tmp_path):
     with pytest.raises(InputError, match="row numbers or case ids"):
         labels(log, series)
     assert labels(log, series.rename_axis("case")) == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "#REF!", "NaN"])
+def test_a_mark_of_no_value_among_numbers_is_no_cluster(log, mark):
+    with pytest.raises(InputError, match="gives no cluster for 'd'"):
+        labels(log, ["1", "2", "1", mark])
+    assert labels(log, ["EU", "EU", "EU", mark]) == labels(log, [1, 1, 1, "noise"]) == [0, 0, 0, 1]

@@ -53,7 +53,8 @@ def assign(log: Log, split: Any, progress: Progress) -> Assignment:
     with a cluster column, a list or folder of sublogs, or a result of clustering.
     """
     values = _values(log, split, progress)
-    if blank := [i for i, value in enumerate(values) if not value]:
+    absent = _absent(set(values))
+    if blank := [i for i, value in enumerate(values) if value in absent]:
         cases = listing((log.case_ids[i] or i + 1 for i in blank), limit=5)
         raise InputError(f"the split gives no cluster for {cases}; give each case one")
     codes, names = factorize(values)
@@ -65,6 +66,16 @@ def assign(log: Log, split: Any, progress: Progress) -> Assignment:
     sizes = np.bincount(codes)
     order = sorted(range(len(names)), key=lambda c: (-sizes[c], len(names[c]), names[c]))
     return Assignment(np.argsort(order)[codes], tuple(names[code] for code in order))
+
+
+def _absent(labels: set[str]) -> set[str]:
+    """The labels that stand for none: the empty one, and among numbers `NA`, `#REF!` and so on."""
+    words = {label for label in labels if not label.lstrip("-").isdecimal()}
+    if not words or words == labels:
+        return {""}
+    from cotrace.log.tables.fields import ABSENT
+
+    return {word for word in words if word in ABSENT or word.startswith("#")}
 
 
 def _values(log: Log, split: Any, progress: Progress) -> list[str]:
