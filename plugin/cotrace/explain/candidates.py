@@ -39,7 +39,7 @@ def candidates(cases: Cases, splits: Sequence[Ints], progress: Progress) -> Tabl
 
 class _Search:
     def __init__(self, cases: Cases, splits: Sequence[Ints]) -> None:
-        self._cases, self._log, self._splits = cases, cases.log, splits
+        self._cases, self._log = cases, cases.log
         self._owners = cases.log.traces.owners
         self._members = np.concatenate([s == np.arange(s.max() + 1)[:, None] for s in splits])
 

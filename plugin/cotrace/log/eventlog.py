@@ -40,7 +40,7 @@ def read(source: Any) -> Contents:
     events, event_texts = _gathered([event for trace in traces for event in trace])
     offsets = offsets_of(np.array([len(trace) for trace in traces], np.int64))
     stamps = events.pop(Keys.time, {})
-    times = np.full(offsets[-1], np.datetime64("NaT"), "datetime64[us]")
+    times = np.full(offsets[-1], np.datetime64("NaT", "us"))
     times.view(np.int64)[list(stamps)] = list(map(microseconds, stamps.values()))
     return Contents(
         ids=_column(cases.get(Keys.case, {}), len(traces)),

@@ -182,7 +182,7 @@ def _check_events(table: Table, layout: Layout, codes: Ints) -> None:
 def _times(table: Table, layout: Layout) -> tuple[Times, list[Ints], list[str]]:
     """Each row's time, the keys that order rows of the same time, and notices."""
     if layout.time is None:
-        return np.full(table.frame.height, np.datetime64("NaT"), "datetime64[us]"), [], []
+        return np.full(table.frame.height, np.datetime64("NaT", "us")), [], []
     times = layout.time.times(table)
     ties: list[Ints] = []
     notices = []
