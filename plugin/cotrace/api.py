@@ -96,13 +96,9 @@ def evaluate(
     assignments file, or a folder of sublogs. With `dask`, as in `cluster`, the workers mine.
     """
     from cotrace.models import evaluation
-    from cotrace.result import Result
 
     wanted = EvaluateOptions.among(options)
     log = open_log(source, options, progress, EvaluateOptions)
-    if isinstance(labels, Result):
-        ids, labels = labels.case_ids, labels.labels
-        labels = labels if ids == log.case_ids else dict(zip(ids, labels, strict=True))
     with working(dask):
         return evaluation.evaluate(log, labels, wanted, progress)
 
