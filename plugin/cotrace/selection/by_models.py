@@ -11,7 +11,6 @@ from cotrace.errors import InputError, spell
 from cotrace.log.model import Log
 from cotrace.log.opening import announce
 from cotrace.models.evaluation import judge, measure_all
-from cotrace.models.mining import MOST_WORKERS, prepare
 from cotrace.models.scores import Evaluation
 from cotrace.models.splits import Assignment
 from cotrace.selection.baselines import by_frequency
@@ -31,7 +30,6 @@ _SEQUENCES = 2000
 
 def choose(setting: Setting, k: int, candidates: Ints) -> tuple[Ints, Evaluation]:
     """The labels of all cases, and their evaluation. `candidates` are of the sample, best first."""
-    prepare(MOST_WORKERS)
     budget = setting.options.evaluations or default_budget(setting.log)
     starts = list(islice(_starts(setting, k, candidates), max(3, budget // (4 * k))))
     k = max(int(labels.max()) + 1 for labels in starts)

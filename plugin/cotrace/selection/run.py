@@ -87,16 +87,17 @@ def _search(setting: Setting) -> Outcome:
 
         prepare(MOST_WORKERS)  # pm4py loads while the candidates are found
     found, tree, notices = _propose(setting, _feasible_ks(setting))
-    splits = _measured(setting, found)
-    k = options.k or best_k(splits, [view.name for view in setting.views.chosen])
+    names = tuple(view.name for view in setting.views.chosen)
     if options.select == "models":
-        splits, tree = _measured(setting, {k: _by_models(setting, k, found[k])}), None
+        k = options.k or best_k(_measured(setting, found), names)
+        found, tree = {k: _by_models(setting, k, found[k])}, None
+    splits = _measured(setting, found)
     return Outcome(
         log=setting.log,
         options=options,
         splits=splits,
-        k=k,
-        views=tuple(view.name for view in setting.views.chosen),
+        k=options.k or best_k(splits, names),
+        views=names,
         sample=setting.sample,
         lenses=setting.views.lenses,
         own_views=setting.own_views,
