@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from cotrace.errors import InputError
 from cotrace.files import new_file
-from cotrace.log import eventlog, mxml, parts
+from cotrace.log import eventlog, parts
 from cotrace.log.assemble import Contents, assemble, reassign
 from cotrace.log.model import Log
 from cotrace.log.model import Tag as Tag
@@ -137,7 +137,11 @@ def _from_markup(content: Unpacked, options: ReadOptions) -> Contents:
     options.refuse_table_options("XES or MXML")
     content.check()
     is_mxml = b"<WorkflowLog" in start or (content.suffix == ".mxml" and b"<log" not in start)
-    return mxml.read(content) if is_mxml else read_xes(content)
+    if is_mxml:
+        from cotrace.log import mxml
+
+        return mxml.read(content)
+    return read_xes(content)
 
 
 def _table(content: Unpacked, options: ReadOptions) -> "Table":

@@ -1,5 +1,6 @@
 """Reading XES. Each trace's own XML is kept, compressed, and sublogs are copied from it."""
 
+import html
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import IO
-from xml.sax.saxutils import escape
 
 import numpy as np
 from isal import isal_zlib
@@ -191,7 +191,7 @@ def _classifier_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:
 
 
 def _attributes(tag: Tag) -> Iterator[bytes]:
-    key = escape(tag.key, {'"': "&quot;"}).encode()
+    key = html.escape(tag.key).encode()
     return (b'int key="%s" value="%d"/>' % (key, value) for value in tag.values.tolist())
 
 
