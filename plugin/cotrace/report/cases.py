@@ -9,10 +9,10 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
 from cotrace._utils.wording import Phrase, join
 from cotrace.clustering.partition import Clustering
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.outliers import Outliers
 from cotrace.log.model import Log
-from cotrace.report import palette
 from cotrace.report.parts import (
     Chips,
     Section,

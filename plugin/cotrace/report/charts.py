@@ -10,10 +10,10 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, table, tag
 from cotrace._utils.wording import DAY, HOUR, MINUTE, number, percent, span, time_unit
 from cotrace.clustering.partition import Clustering, Tree
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.mix import mix_over_time
 from cotrace.explain.profile import Profile
-from cotrace.report import palette
 from cotrace.report.parts import Section, badge, bar, filled, named, stacking_table, wide_table
 
 MOST_PERIOD_LABELS = 9

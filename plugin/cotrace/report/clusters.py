@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, table, tag
 from cotrace._utils.wording import percent
+from cotrace.document import palette
 from cotrace.explain.differences import Difference
 from cotrace.explain.display import NOTHING_DIFFERS, extent
 from cotrace.explain.measures import AttributeMeasure
 from cotrace.explain.profile import DOMINANT, Example, Profile
-from cotrace.report import palette
 from cotrace.report.maps import MOST_MAPS
 from cotrace.report.parts import Chips, bar, named, trace_row
 

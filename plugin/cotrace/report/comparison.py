@@ -9,7 +9,7 @@ import numpy as np
 from cotrace._utils.arrays import Floats
 from cotrace._utils.markup import Content, Markup, table, tag
 from cotrace._utils.wording import Phrase, percent, span
-from cotrace.report import palette
+from cotrace.document import palette
 from cotrace.report.diagram import Arrow, Box, Diagram, Layout
 from cotrace.report.maps import WIDEST, Atlas, short_span
 from cotrace.report.parts import Section, badge, figure, named, packed, scripted

@@ -9,7 +9,7 @@ from functools import lru_cache
 from cotrace._utils import drawing
 from cotrace._utils.drawing import INCH, Point
 from cotrace._utils.markup import Markup, markup, tag
-from cotrace.report import palette
+from cotrace.document import palette
 
 START, END = -1, -2
 """The keys of the two marks that are no activity."""

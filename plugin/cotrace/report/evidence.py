@@ -13,9 +13,9 @@ from cotrace._utils.text import command_line
 from cotrace._utils.wording import Phrase, percent
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering, Partition
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.verdict import agreement
-from cotrace.report import palette
 from cotrace.report.parts import Section, badge, stacking_table, wide_table
 
 LEAST_RIBBON = 0.002

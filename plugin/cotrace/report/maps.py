@@ -10,8 +10,9 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
 from cotrace._utils.wording import percent, short_labels, span
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
-from cotrace.report import diagram, palette
+from cotrace.report import diagram
 from cotrace.report.diagram import END, START, Arrow, Box, Diagram, Layout, Picture
 from cotrace.report.flow import Flow, Graph, Ranking
 

@@ -7,8 +7,8 @@ from cotrace._utils.markup import Content, Markup, markup, tag
 from cotrace._utils.progress import Progress
 from cotrace._utils.wording import join, number, percent, span
 from cotrace.clustering.partition import Clustering
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
-from cotrace.report import palette
 from cotrace.report.diagram import MODES
 from cotrace.report.maps import MOST_MAPS, Atlas
 from cotrace.report.parts import Section, bar, figure, named, scripted, stacking_table

@@ -11,9 +11,9 @@ from itertools import groupby
 from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, table, tag
 from cotrace._utils.wording import percent, short_labels
+from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.profile import Profile
-from cotrace.report import palette
 from cotrace.report.diagram import Picture
 
 LONGEST_NAME = 32
