@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
+from cotrace._utils.markup import Content
 from cotrace._utils.wording import Phrase
 
 Words: TypeAlias = str | Phrase
@@ -76,6 +77,13 @@ class Bullets:
     title: Words = ""
 
 
+class Chart(Protocol):
+    """A picture of a table's figures."""
+
+    def markup(self, html: Any) -> Content:
+        """The picture as HTML, whose cells an `html.Html` draws."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows under a header.
@@ -87,7 +95,7 @@ class Table:
     shown
         The number of rows to show until the reader asks for the rest; None for all.
     chart
-        What a page draws beside or in place of the rows. Other viewers need only the rows.
+        What a page draws in place of the rows. Other viewers need only the rows.
     """
 
     header: Sequence[Cell]
@@ -95,7 +103,7 @@ class Table:
     kinds: str
     title: Words = ""
     shown: int | None = None
-    chart: object = None
+    chart: Chart | None = None
 
 
 Block: TypeAlias = Paragraph | Bullets | Table | Command
