@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 import cotrace
 from cotrace.log.columns import Column
 from cotrace.log.durations import Durations
+from cotrace.log.lifecycle import Lifecycle
 from cotrace.log.sequences import Sequences
 from tests.builders import xes
 
@@ -81,7 +82,10 @@ def test_pairing_gives_the_working_time_of_a_stack(events):
     durations = Durations(
         traces=Sequences(tasks.codes, np.array([0, len(events)]), tasks.names),
         times=np.arange(len(events)).astype("datetime64[s]").astype("datetime64[us]"),
-        tasks=tasks,
-        lifecycle=Column.of("start" if opens else "complete" for _, opens in events),
+        work=Lifecycle(
+            owners=np.zeros(len(events), int),
+            tasks=tasks,
+            transitions=Column.of("start" if opens else "complete" for _, opens in events),
+        ),
     )
     assert np.nansum(durations.working) == total

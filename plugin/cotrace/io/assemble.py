@@ -11,13 +11,11 @@ from cotrace._utils.errors import InputError, Tally, listing, spell, unknown
 from cotrace.io.options import RoleOptions
 from cotrace.io.writing import LogExporter
 from cotrace.log.columns import MISSING, Attributes, Column, joined
-from cotrace.log.durations import COMPLETIONS, STARTS
+from cotrace.log.lifecycle import meaning
 from cotrace.log.model import Contents as Contents
 from cotrace.log.model import Keys as Keys
 from cotrace.log.model import Log, Roles, unnamed_events
 
-_BLANKS = ("", "null", "(null)", "na", "n/a", "nan", "none", "-", "\\n")
-"""How exports write that an event has no transition, in lower case."""
 _NULL_IDS = ("NULL", "(null)", "\\N", "#N/A")
 """How databases and spreadsheets write that a row has no case."""
 
@@ -75,8 +73,10 @@ def reassign(log: Log, options: RoleOptions) -> Log:
     )
     fresh = assemble(contents, chosen)
     roles = replace(log.roles, activity=fresh.roles.activity, resource=fresh.roles.resource)
-    recorded = {**log.options, "activity": roles.activity, "resource": roles.resource}
-    recorded.pop("classifier", None)
+    recorded = {**log.options, "resource": roles.resource}
+    if not stays:
+        recorded["activity"] = roles.activity
+        recorded.pop("classifier", None)
     return replace(
         log, activity=fresh.activity, resource=fresh.resource, roles=roles, options=recorded
     )
@@ -110,25 +110,15 @@ def _with_one_spelling(
         return events
     column = events[key]
     spellings = [*sorted(map(str.strip, column.names)), *sorted(preferred)]
-    chosen = {_meaning(name): name for name in spellings if _meaning(name)}
+    chosen = {meaning(name): name for name in spellings if meaning(name)}
     blank = chosen.get("complete")
-    names = [chosen.get(_meaning(name), blank) for name in column.names]
+    names = [chosen.get(meaning(name), blank) for name in column.names]
     has_gaps = blank is not None and column.codes.min(initial=0) == MISSING
     if names == list(column.names) and not has_gaps:
         return events
     codes = np.where(column.codes == MISSING, len(names), column.codes)
     makers = {name: partial(events.__getitem__, name) for name in events}
     return Attributes({**makers, key: partial(Column.coded, codes, [*names, blank])})
-
-
-def _meaning(transition: str) -> str:
-    """A transition in lower case, with one word for a start and for an end; empty for none."""
-    word = transition.strip().casefold()
-    if word in STARTS:
-        return "start"
-    if word in COMPLETIONS:
-        return "complete"
-    return "" if word in _BLANKS else word
 
 
 def _activity_keys(contents: Contents, options: RoleOptions) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """How long cases take, and how much of that is waiting and how much is working.
 
 A log tells working time in one of two ways: an event has a start beside its time, or an activity
-has a `start` event and a `complete` event. Otherwise every event is an instant.
+has a `start` event and a `complete` event. Otherwise every event is an instant. A case waits
+while none of its activities runs, so its `waiting` and `busy` times add up to its duration.
 """
 
 from dataclasses import dataclass
@@ -9,22 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints, Times
+from cotrace._utils.arrays import Floats, Ints, Times
 from cotrace.log.columns import Column
+from cotrace.log.lifecycle import Lifecycle
 from cotrace.log.sequences import Sequences
 
-STARTS = (
-    *("start", "started", "begin", "beginn", "gestartet", "anfang", "inicio", "início", "inizio"),
-    *("début", "debut", "начало", "开始", "開始", "시작"),
-)
-COMPLETIONS = (
-    *("complete", "completed", "end", "ended", "finish", "finished", "ende", "beendet", "einde"),
-    *("fin", "fim", "fine", "конец", "结束", "終了", "完了", "完成", "종료", "완료"),
-)
-"""How logs spell the transitions `start` and `complete`, in lower case."""
-_OPENING = (*STARTS, "resume")
-_CLOSING = (*COMPLETIONS, "suspend", "ate_abort", "pi_abort")
-"""The transitions of XES's standard lifecycle that begin and that end a spell of work."""
 _STRAY_SHARE = 0.001
 """At most this share of the cases, or else one, can have a mistyped date far after all others.
 A judgement, not measured."""
@@ -32,16 +22,23 @@ A judgement, not measured."""
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Durations:
-    """A log's times and spans in seconds, NaN where unknown. Get it as `log.durations`.
-
-    `tasks` are the events' activity names without the `lifecycle`, which is None unless it varies.
-    """
+    """A log's times and spans in seconds, NaN where unknown. Get it as `log.durations`."""
 
     traces: Sequences
     times: Times
     start_times: Times | None = None
-    tasks: Column | None = None
-    lifecycle: Column | None = None
+    work: Lifecycle | None = None
+
+    @property
+    def tasks(self) -> Column | None:
+        """The events' activity names without the `lifecycle`."""
+        return None if self.lifecycle is None or self.work is None else self.work.tasks
+
+    @property
+    def lifecycle(self) -> Column | None:
+        """The events' transitions, if they vary."""
+        varies = self.work is not None and len(self.work.transitions.names) > 1
+        return self.work.transitions if self.work and varies else None
 
     @cached_property
     def event_ends(self) -> Floats:
@@ -84,64 +81,70 @@ class Durations:
 
     @cached_property
     def waiting(self) -> Floats:
-        """For each event, the time from the end of the event before it to its own start.
+        """For each event, the time since the event before it in which no activity was running.
 
-        It is 0 where the two overlap or other work is under way. It is unknown for a case's first
-        event, for the `complete` of a `start`, and where the clock runs back.
+        It is unknown for a case's first event, for the `complete` of a `start`, and for an event
+        whose time lies before that of an earlier one.
         """
-        before = self.traces.followed
-        ends = self.event_ends
-        gaps = np.maximum(_elapsed(ends[before], self.event_starts[before + 1]), 0)
+        owners, ends, starts = self.traces.owners, self.event_ends, self._work_starts
+        if self.tells_working:  # work that ends later in the trace may have begun already
+            lasting = np.where(starts < ends, starts, np.nan)
+            starts = np.minimum(starts, -_latest(-owners[::-1], -lasting[::-1])[::-1])
+        after = self.traces.followed + 1
+        reached = _latest(owners, ends)[after - 1]
+        in_order = np.isfinite(reached) & (ends[after] >= reached)
         waiting = np.full(len(ends), np.nan)
-        waiting[before + 1] = np.where(ends[before + 1] >= ends[before], gaps, np.nan)
-        opening, closing = self._spells
-        if len(opening):
-            change = np.zeros(len(ends) + 1, np.int32)
-            change[opening + 1] += 1
-            change[closing + 1] -= 1
-            under_way = np.cumsum(change[:-1]) > 0
-            waiting[under_way & ~np.isnan(waiting)] = 0
-            waiting[closing] = np.nan
+        gaps = np.maximum(_elapsed(reached, starts[after]), 0)
+        waiting[after] = np.where(in_order, gaps, np.nan)
+        if self.work is not None:
+            waiting[self.work.pairs[1]] = np.nan
         return waiting
 
     @cached_property
     def working(self) -> Floats:
-        """For each event, the time from its start to its end; a `complete` has its pair's."""
-        ends = self.event_ends
-        if self.start_times is None:
-            working = np.full(len(ends), np.nan)
-        else:
-            working = _elapsed(_seconds(self.start_times), ends)
-        opening, closing = self._spells
-        working[closing] = _elapsed(ends[opening], ends[closing])
+        """For each event, the time from its start to its end, whatever else ran meanwhile."""
+        working = _elapsed(self._told_starts, self.event_ends)
         working[working < 0] = np.nan
         return working
 
     @cached_property
+    def busy(self) -> Floats:
+        """For each event, its part of the time in which its case was worked on.
+
+        Time in which several activities run goes to the one that started first.
+        """
+        lasting = np.flatnonzero(self.working > 0)
+        owners = self.traces.owners
+        lasting = lasting[np.lexsort((self._work_starts[lasting], owners[lasting]))]
+        owners, ends = owners[lasting], self.event_ends[lasting]
+        starts = self._work_starts[lasting]
+        later = np.flatnonzero(owners[1:] == owners[:-1]) + 1
+        starts[later] = np.maximum(starts[later], _latest(owners, ends)[later - 1])
+        busy = self.working.copy()
+        busy[lasting] = np.maximum(_elapsed(starts, ends), 0)
+        return busy
+
+    @cached_property
     def tells_working(self) -> bool:
         """Whether the log tells working apart from waiting."""
-        possible = self.start_times is not None or self.lifecycle is not None
+        possible = self.start_times is not None or self.work is not None
         return possible and bool((self.working > 0).any())
 
     @cached_property
-    def _spells(self) -> tuple[Ints, Ints]:
-        """The events that begin a spell of work, and those that end it.
+    def _told_starts(self) -> Floats:
+        """Each event's own start, or the time of the `start` event that it completes, or NaN."""
+        own = self.start_times
+        starts = np.full(len(self.times), np.nan) if own is None else _seconds(own)
+        if self.work is not None:
+            opening, closing = self.work.pairs
+            starts[closing] = self.event_starts[opening]
+        return starts
 
-        Within a case and a task, the n-th start goes with the n-th end, once the ends without
-        an earlier start and the starts without a later end are set aside.
-        """
-        if self.lifecycle is None or self.tasks is None:
-            return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        opens, closes = _marked(self.lifecycle, _OPENING), _marked(self.lifecycle, _CLOSING)
-        events = np.flatnonzero(opens | closes)
-        width = np.int64(len(self.tasks.names) + 1)
-        keys = self.traces.owners[events] * width + self.tasks.codes[events]
-        order = np.argsort(keys, kind="stable")
-        events, keys = events[order], keys[order]
-        opens = opens[events]
-        stray_ends = _unmatched(keys, opens)
-        stray_starts = _unmatched(keys[::-1], ~opens[::-1])[::-1]
-        return events[opens & ~stray_starts], events[~opens & ~stray_ends]
+    @property
+    def _work_starts(self) -> Floats:
+        if not self.tells_working:
+            return self.event_ends
+        return np.fmin(self._told_starts, self.event_ends)
 
     def _per_case(self, reduction: np.ufunc, values: Floats) -> Floats:
         found = np.full(len(self.traces), np.nan)
@@ -159,22 +162,10 @@ def _elapsed(start: Floats, end: Floats) -> Floats:
     return np.round(end - start, 3)
 
 
-def _marked(lifecycle: Column, transitions: tuple[str, ...]) -> Flags:
-    known = [name.casefold() in transitions for name in lifecycle.names]
-    return np.array([*known, False])[lifecycle.codes]
-
-
-def _unmatched(keys: Ints, opens: Flags) -> Flags:
-    """Read as brackets within each run of one key, the closing ones that find none open.
-
-    These are where the depth falls below 0 and below all earlier depths of the run.
-    """
-    leads = np.diff(keys, prepend=keys[:1] - 1) != 0
-    run = np.cumsum(leads) - 1
-    steps = np.where(opens, 1, -1)
-    depth = np.cumsum(steps)
-    depth -= (depth - steps)[leads][run]
-    shift = run * (len(keys) + 1)  # puts each run below the one before, so minima start afresh
-    lowest = np.minimum.accumulate(np.minimum(depth, 0) - shift) + shift
-    earlier = np.where(leads, 0, np.roll(lowest, 1))
-    return lowest < earlier
+def _latest(owners: Ints, seconds: Floats) -> Floats:
+    """The greatest of the `seconds` so far in each run of the rising `owners`; -inf for none."""
+    if (seconds[1:] >= seconds[:-1])[owners[1:] == owners[:-1]].all():
+        return np.where(np.isnan(seconds), -np.inf, seconds)
+    pairs = owners.astype(complex)  # numpy orders complex numbers by their real part first
+    pairs.imag = np.where(np.isnan(seconds), -np.inf, seconds)
+    return np.maximum.accumulate(pairs).imag

@@ -1,9 +1,10 @@
 """The event log that every other layer works on."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from fnmatch import fnmatchcase
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,8 +13,9 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Ints, Times, offsets_of, runs
 from cotrace._utils.errors import counted, unknown
 from cotrace._utils.text import encodable
-from cotrace.log.columns import MISSING, Column, taken
+from cotrace.log.columns import MISSING, Attributes, Column, taken
 from cotrace.log.durations import Durations
+from cotrace.log.lifecycle import Lifecycle, meaning
 from cotrace.log.sampling import sample
 from cotrace.log.sequences import Sequences
 from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED, Endings
@@ -134,9 +136,10 @@ class Log:
 
     def __getstate__(self) -> dict[str, Any]:
         """A sublog is sent without its parent, but with what it knows from there."""
+        state = {key: value for key, value in vars(self).items() if key not in ("_folded", "_seen")}
         if self.parent is None:
-            return vars(self)
-        return vars(self) | {"parent": None, "unfinished": self.unfinished, "end": self.end}
+            return state
+        return state | {"parent": None, "unfinished": self.unfinished, "end": self.end}
 
     def __repr__(self) -> str:
         return f"<Log {self.name}: {self.size}>"
@@ -169,14 +172,93 @@ class Log:
     @cached_property
     def durations(self) -> Durations:
         """How long the cases take, and their events' waiting and working times."""
-        events, keys = self.event_attributes, self.keys
-        has_lifecycle = keys.lifecycle in events and len(events[keys.lifecycle].names) > 1
         return Durations(
-            traces=self.traces,
-            times=self.times,
-            start_times=self.start_times,
-            tasks=events.get(keys.name) if has_lifecycle else None,
-            lifecycle=events[keys.lifecycle] if has_lifecycle else None,
+            traces=self.traces, times=self.times, start_times=self.start_times, work=self._lifecycle
+        )
+
+    @property
+    def has_own_activity(self) -> bool:
+        """Whether the user said what an activity is, by a classifier or by attributes."""
+        return "activity" in self.options or "classifier" in self.options
+
+    @property
+    def folded(self) -> "Log":
+        """The same cases, with a start and its completion as one event under the plain name.
+
+        The event stands where the completion stood. `Lifecycle` says what becomes of other
+        transitions. It is the log itself if that changes nothing, or if it `has_own_activity`.
+        """
+        return self if self._folded is None else self._folded
+
+    def seen(self, ignore: Iterable[str] = ()) -> "Log":
+        """The log as the default criterion, names and maps see it: `folded`, `without` some."""
+        patterns = tuple(ignore)
+        if not patterns:
+            return self.folded
+        if patterns not in self._seen:
+            self._seen[patterns] = self.without(patterns).folded.without(patterns)
+        return self._seen[patterns]
+
+    @cached_property
+    def _seen(self) -> dict[tuple[str, ...], "Log"]:
+        return {}
+
+    @cached_property
+    def _lifecycle(self) -> Lifecycle | None:
+        """The events' transitions, unless all are completions."""
+        events, keys = self.event_attributes, self.keys
+        if keys.lifecycle not in events or keys.name not in events:
+            return None
+        transitions = events[keys.lifecycle]
+        if len(self.roles.activity) == 1 and {*map(meaning, transitions.names)} <= {"complete", ""}:
+            return None
+        return Lifecycle(
+            owners=self.traces.owners,
+            tasks=events[keys.name],
+            transitions=transitions,
+            instances=events.get("concept:instance"),
+        )
+
+    @cached_property
+    def _folded(self) -> "Log | None":
+        work = self._lifecycle
+        if work is None or self.has_own_activity:
+            return None
+        stands, names = work.standing(), work.names()
+        if stands.all() and names.names == self.activity.names:
+            return None
+        opening, closing = work.pairs
+        firsts = np.arange(self.events)
+        firsts[closing] = opening
+        starts = np.where(work.opens, self.times, np.datetime64("NaT", "us"))
+        if self.start_times is not None:
+            starts = np.where(np.isnat(self.start_times), starts, self.start_times)
+        starts = starts[firsts]
+        lasts = np.flatnonzero(stands)
+        lasts = lasts[_ties_by_start(work.owners[lasts], self.times[lasts], starts[lasts])]
+        steps = self._merged(firsts[lasts], lasts, self.traces.where(stands).offsets)
+        return replace(
+            steps,
+            activity=names.take(lasts),
+            start_times=None if np.isnat(starts).all() else starts[lasts],
+            roles=replace(self.roles, activity=(self.keys.name,)),
+        )
+
+    def _merged(self, firsts: Ints, lasts: Ints, offsets: Ints) -> "Log":
+        """A log with one event for each pair of events, and no transitions.
+
+        It has the last one's values, and the first one's where the last has none.
+        """
+        events = self.event_attributes
+        makers = {key: partial(_either, events, key, lasts, firsts) for key in events}
+        makers.pop(self.keys.lifecycle, None)
+        merged = Attributes(makers)
+        return replace(
+            self._with_events(lasts, offsets),
+            event_attributes=merged,
+            resource=None if self.roles.resource is None else merged.get(self.roles.resource),
+            origin=None,
+            parent=(self, slice(None)),
         )
 
     @cached_property
@@ -223,15 +305,18 @@ class Log:
         kept = self._with_events(np.flatnonzero(keep), self.traces.where(keep).offsets)
         return replace(kept, origin=None, parent=(self, slice(None)))
 
-    def without(self, activities: Iterable[str]) -> "Log":
-        """The same cases without these activities. `A` also stands for `A+start` and the like."""
-        plain = self.event_attributes[self.roles.activity[0]]
+    def without(self, patterns: Iterable[str]) -> "Log":
+        """The same cases without the activities that match any of the `patterns`.
+
+        In a pattern, `*` is any text and `?` any character. `A` also stands for `A+start`.
+        """
+        patterns = tuple(patterns)
+        if not patterns or not self.events:
+            return self
         drop = np.zeros(self.events, bool)
-        for name in activities:
-            column = self.activity if name in self.activity.names else plain
-            if name not in column.names:
-                raise unknown("activity", name, self.activity.names)
-            drop |= column.codes == column.names.index(name)
+        for column in (self.activity, self.event_attributes[self.roles.activity[0]]):
+            named = set(matching(patterns, column.names))
+            drop |= np.array([*(name in named for name in column.names), False])[column.codes]
         return self.where(~drop) if drop.any() else self
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -266,3 +351,38 @@ def unnamed_events(log: Log) -> int:
     if not log.roles.activity:
         return 0
     return int((log.event_attributes[log.roles.activity[0]].codes == MISSING).sum())
+
+
+def activity_names(log: Log) -> set[str]:
+    """The names by which a log's activities can be ignored: `A+start`, and `A` for all its kind."""
+    if not log.events:
+        return set()
+    plain = log.event_attributes[log.roles.activity[0]]
+    return {*log.activity.names, *log.folded.activity.names, *plain.names}
+
+
+def matching(patterns: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The names that match any of the `patterns`, in which only `*` and `?` are special."""
+    literal = [pattern.replace("[", "[[]") for pattern in patterns]
+    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in literal)]
+
+
+def check_patterns(patterns: Iterable[str], names: Collection[str]) -> None:
+    """Refuse a pattern that matches none of these activities."""
+    for pattern in patterns:
+        if not matching([pattern], names):
+            raise unknown("activity", pattern, sorted(names))
+
+
+def _either(columns: Mapping[str, Column], key: str, rows: Ints, others: Ints) -> Column:
+    column = columns[key]
+    return column.take(np.where(column.codes[rows] == MISSING, others, rows))
+
+
+def _ties_by_start(owners: Ints, ends: Times, starts: Times) -> Ints:
+    """An order in which neighbours that end together go by their start, as a table's rows do."""
+    order = np.arange(len(ends))
+    tied = np.append(False, (owners[1:] == owners[:-1]) & (ends[1:] == ends[:-1]))
+    ties, moving = np.cumsum(~tied), np.flatnonzero(tied | np.roll(tied, -1))
+    order[moving] = moving[np.lexsort((np.fmin(starts, ends)[moving], ties[moving]))]
+    return order

@@ -20,7 +20,7 @@ from cotrace.io.packing import object_centric
 from cotrace.io.tabular import names, time_columns, timestamps
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
-from cotrace.log.durations import COMPLETIONS, STARTS
+from cotrace.log.lifecycle import COMPLETIONS, STARTS
 
 _ROWS = 100_000
 """The first rows, on which the guess is made; it bounds the time that a refusal takes."""
