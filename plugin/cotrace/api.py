@@ -231,7 +231,7 @@ def cluster(
         from cotrace.result import Result
         from cotrace.runs import searched
 
-        return Result(*searched(log, options, own_views, progress))
+        return Result(searched(log, options, own_views, progress))
 
 
 def from_labels(
@@ -275,7 +275,7 @@ def from_labels(
     from cotrace.runs import labelled
 
     names = labels.clustering.partition.user_names if isinstance(labels, Result) else ()
-    return Result(*labelled(log, labels, names, attribute, options, progress))
+    return Result(labelled(log, labels, names, attribute, options, progress))
 
 
 def load(folder: str | os.PathLike[str]) -> ClusterModel:

@@ -1,7 +1,7 @@
 """Which logs are read by Dask's workers, and which here."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,13 +48,19 @@ def open_on(
 
 
 def backend_of(
-    log: "Log | DistributedLog", options: "ClusterOptions", progress: Progress
+    log: "Log | DistributedLog",
+    options: "ClusterOptions",
+    progress: Progress,
+    ids: Collection[str] = (),
 ) -> "Backend":
-    """The backend of a log that `open_on` gave, ready for a run with these options."""
+    """The backend of a log that `open_on` gave, ready for a run with these options.
+
+    The cases with these `ids` will be at hand.
+    """
     if isinstance(log, Log):
         from cotrace.clustering.backend import LocalBackend
 
         return LocalBackend(log)
     from cotrace.dask.backend import DaskBackend
 
-    return DaskBackend.of(log, options, progress)
+    return DaskBackend.of(log, options, progress, ids)

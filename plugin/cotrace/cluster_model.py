@@ -67,8 +67,8 @@ class ClusterModel:
             The cases under the saved numbers and names, so a cluster can be empty. Its `notices`
             say how the mix has changed, which activities are new, and which cases fit no cluster.
         """
-        clustering, backend = runs.assigned(self._saved, source, dask, reading, progress)
-        return Result(replace(clustering, source=self.folder), backend)
+        clustering = runs.assigned(self._saved, source, dask, reading, progress)
+        return Result(replace(clustering, source=self.folder))
 
     def _read(
         self, executor: Any, source: Any, reading: Mapping[str, Any], progress: Progress

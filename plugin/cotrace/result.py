@@ -1,7 +1,7 @@
 """`Result`, which every way of splitting a log gives. `presentation` prints and saves it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -14,10 +14,9 @@ from cotrace._utils.errors import InputError, announce, listing
 from cotrace._utils.progress import Progress, silent
 from cotrace.clustering import editing, pipeline
 from cotrace.clustering.assigning import assign
-from cotrace.clustering.backend import Backend, LocalBackend
+from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import SaveOptions
 from cotrace.clustering.partition import Clustering
-from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.transformers import EDIT, edit_transformer
 from cotrace.io.opening import open_log
 from cotrace.io.options import ReadKeywords
@@ -50,10 +49,9 @@ class Result:
     4
     """
 
-    def __init__(self, clustering: Clustering, backend: Backend | None = None) -> None:
+    def __init__(self, clustering: Clustering) -> None:
         self.clustering = clustering
-        self._backend = backend or LocalBackend(clustering.log)
-        self._findings = Findings(clustering, self._backend)
+        self._findings = Findings(clustering, clustering.backend)
 
     @property
     def log(self) -> Log:
@@ -63,16 +61,12 @@ class Result:
     @property
     def case_ids(self) -> list[str]:
         """Each case's id, in the log's order."""
-        stretches = self._backend.assignments(self.clustering.partition, silent)
-        return [case for stretch in stretches for case in stretch["case"]]
+        return [case for stretch in self.clustering.columns() for case in stretch["case"]]
 
     @property
     def labels(self) -> Ints:
         """Each case's cluster, in the log's order."""
-        partition = self.clustering.partition
-        if len(self.log) == self._backend.cases:
-            return partition.labels + 1
-        stretches = self._backend.assignments(partition, silent)
+        stretches = self.clustering.columns()
         return np.concatenate([each["cluster"] for each in stretches], dtype=np.int64) + 1
 
     @property
@@ -88,17 +82,17 @@ class Result:
     @property
     def silhouette(self) -> float:
         """The mean silhouette over the standard views."""
-        return self.clustering.partition.silhouette.mean
+        return self.clustering.silhouette().mean
 
     @property
     def silhouette_error(self) -> float:
         """The standard error of `silhouette`; 0 when that is exact."""
-        return self.clustering.partition.silhouette.error
+        return self.clustering.silhouette().error
 
     @property
     def scores(self) -> dict[int, float]:
         """The silhouette of each k that was tried."""
-        return self._findings.silhouette_by_k
+        return {k: self.clustering.silhouette(k).mean for k in self.clustering.partitions}
 
     @property
     def models(self) -> "Evaluation | None":
@@ -134,8 +128,8 @@ class Result:
     def alternatives(self) -> list["Result"]:
         """Other strong splits of the same log. Each one's `reason` says what it goes by."""
         return [
-            Result(replace(each.clustering, reason=each.description), each.backend)
-            for each in self.clustering.alternatives
+            Result(replace(each.clustering, reason=each.description))
+            for each in pipeline.alternatives(self.clustering)
         ]
 
     @property
@@ -156,7 +150,14 @@ class Result:
         list
             DataFrames for a DataFrame, EventLogs for an EventLog, and otherwise `Log`s.
         """
-        return self._backend.sublogs(self.clustering.partition)
+        if not isinstance(self.clustering.backend, LocalBackend):
+            raise InputError(
+                "the cases are with Dask's workers; write the sublogs with save(), and read the "
+                "folder of the cluster that you need"
+            )
+        labels, origin = self.clustering.partition.labels, self.log.origin
+        parts = [self.log.take(np.flatnonzero(labels == cluster)) for cluster in range(self.k)]
+        return parts if origin is None else [origin.native(part) for part in parts]
 
     def explain(self, *, progress: Progress = silent) -> "Explanation":
         """Find what sets each cluster apart.
@@ -189,7 +190,7 @@ class Result:
         options = self.clustering.options
         options = replace(options, measure=tuple(dict.fromkeys([*options.measure, *keys])))
         runs.check_measures(self.log, options)
-        return type(self)(replace(self.clustering, options=options), self._backend)
+        return type(self)(replace(self.clustering, options=options))
 
     @property
     def measures(self) -> "DataFrame":
@@ -219,9 +220,9 @@ class Result:
             and not clustering.options.split
         ):
             return self._then(replace(clustering, k=k, reason="", options=options))
-        backend = self._backend.for_options(options, progress)
-        problem = pipeline.prepare(backend, options, clustering.own_views, progress)
-        return self._then(pipeline.run(problem), backend)
+        own, examples = clustering.own_views, clustering.examples
+        backend = clustering.backend.for_run(options, progress, ids=examples)
+        return self._then(pipeline.run(pipeline.prepare(backend, options, own, progress, examples)))
 
     def split(self, cluster: int, *, progress: Progress = silent) -> Self:
         """Divide one cluster in two, by the same method on its cases alone.
@@ -238,7 +239,7 @@ class Result:
         Result
             The split with one more cluster, numbered by size again.
         """
-        return self._then(pipeline.divide(self._problem(progress), self.clustering, cluster))
+        return self._then(pipeline.divide(self.clustering, cluster, progress))
 
     def merge(self, *clusters: int) -> Self:
         """Join two or more clusters.
@@ -258,7 +259,7 @@ class Result:
         >>> cotrace.cluster("examples/orders.xes.gz", k=4).merge(3, 4).k
         3
         """
-        return self._then(editing.merge(self._problem(silent), self.clustering, clusters))
+        return self._then(editing.merge(self.clustering, clusters))
 
     def move(self, case_ids: str | int | Iterable[str | int], to: int) -> Self:
         """Put cases into another cluster.
@@ -275,7 +276,7 @@ class Result:
         Result
             The corrected split, numbered by size again. A cluster that is left empty is gone.
         """
-        return self._then(editing.move(self._problem(silent), self.clustering, _ids(case_ids), to))
+        return self._then(editing.move(self.clustering, _ids(case_ids), to))
 
     def rename(self, names: Mapping[int, str]) -> Self:
         """Give clusters names of your own, which the report and a saved model keep.
@@ -290,7 +291,7 @@ class Result:
         Result
             The same split under these names.
         """
-        return type(self)(editing.rename(self.clustering, names), self._backend)
+        return type(self)(editing.rename(self.clustering, names))
 
     def apply(
         self,
@@ -313,7 +314,7 @@ class Result:
             The other log's cases, under the same numbers and names.
         """
         model = self._findings.named_model(progress)
-        return Result(*runs.assigned(model, source, dask, reading, progress))
+        return Result(runs.assigned(model, source, dask, reading, progress))
 
     def assign(
         self, source: Any, *, progress: Progress = silent, **reading: Unpack[ReadKeywords]
@@ -419,7 +420,7 @@ class Result:
         ids = _ids(case_ids)
         cases = tables.positions_of(ids, self.log)
         if view == EDIT:
-            viewed = self._problem(silent).viewed
+            viewed = self.log.without(self.clustering.options.ignore)
             edit = (
                 edit_transformer(viewed, self.clustering.options, silent).view(viewed).take(cases)
             )
@@ -428,13 +429,15 @@ class Result:
             distances = tables.euclidean(self._features(view, scaled=True).take(cases))
         return pd.DataFrame(distances, index=pd.Index(ids, name="case"), columns=ids)
 
-    def report(self, *, anonymous: bool = False, progress: Progress = silent) -> str:
+    def report(
+        self, *, anonymous: bool = False, reveal: Sequence[str] = (), progress: Progress = silent
+    ) -> str:
         """Make the page that `save` writes as `report.html`.
 
         Parameters
         ----------
-        anonymous
-            Leave out case ids and people's names.
+        anonymous, reveal
+            As in `save`.
         progress
             Called with a stage's name and the share of it that is done.
 
@@ -443,7 +446,8 @@ class Result:
         str
             The page's HTML, which needs no other file.
         """
-        return page(self._findings, SaveOptions(anonymous=anonymous), DEFAULT_FOLDER, progress)
+        saving = SaveOptions.among(locals())
+        return page(self._findings, saving, DEFAULT_FOLDER, progress)
 
     def save(
         self,
@@ -453,6 +457,7 @@ class Result:
         one_log: bool = False,
         report: bool = True,
         anonymous: bool = False,
+        reveal: Sequence[str] = (),
         progress: Progress = silent,
     ) -> list[Path]:
         """Write the assignments, the cases, the sublogs, the model, the summary and the report.
@@ -469,6 +474,9 @@ class Result:
             Write `report.html`.
         anonymous
             Leave case ids and people's names out of the report.
+        reveal
+            The attributes whose values an anonymous report may show. "cluster" stands for the
+            names that you gave the clusters.
         progress
             Called with a stage's name and the share of it that is done.
 
@@ -477,7 +485,7 @@ class Result:
         list of pathlib.Path
             What was written.
         """
-        saving = SaveOptions(format=format, one_log=one_log, report=report, anonymous=anonymous)
+        saving = SaveOptions.among(locals())
         return save(self._findings, Path(folder).expanduser(), saving, progress)
 
     def summary(self) -> dict[str, Any]:
@@ -503,24 +511,20 @@ class Result:
 
         return notebook(self.clustering, self.explain())
 
-    def _problem(self, progress: Progress) -> ClusteringProblem:
-        clustering = self.clustering
-        return ClusteringProblem(self._backend, clustering.options, clustering.own_views, progress)
-
-    def _then(self, clustering: Clustering, backend: Backend | None = None) -> Self:
+    def _then(self, clustering: Clustering) -> Self:
         """Another split of the same log. The notices of the run as a whole are not repeated."""
         announce(clustering.partition.notices)
-        return type(self)(clustering, backend or self._backend)
+        return type(self)(clustering)
 
     def _features(self, view: str, scaled: bool) -> Features:
-        fitted = self._backend.transformers.get(view)
+        fitted = self.clustering.backend.transformers.get(view)
         features = self.clustering.own_views.get(view)
         if features is None:
             if view in (EDIT, "standard"):
                 raise InputError(
                     f"{view!r} has no features of its own; choose from {listing(STANDARD)}"
                 )
-            viewed = self._problem(silent).viewed
+            viewed = self.log.without(self.clustering.options.ignore)
             features = fitted.features(viewed) if fitted else profile(viewed, view)
         if not scaled:
             return features

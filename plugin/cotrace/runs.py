@@ -1,7 +1,4 @@
-"""The three ways to a split: a search, the user's labels, and a saved model.
-
-Each gives the clustering and the backend that holds its log, which together make a `Result`.
-"""
+"""The three ways to a split: a search, the user's labels, and a saved model."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -15,7 +12,7 @@ from cotrace._utils.progress import Progress
 from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
 from cotrace.clustering import editing, pipeline
-from cotrace.clustering.backend import Backend, LocalBackend
+from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.problem import ClusteringProblem
@@ -28,7 +25,7 @@ from cotrace.views import tables
 
 def searched(
     log: Any, options: ClusterOptions, own: Mapping[str, Any], progress: Progress
-) -> tuple[Clustering, Backend]:
+) -> Clustering:
     """Split a log that `open_on` gave. `own` are the user's tables of features, by name."""
     if own and not isinstance(log, Log):
         raise InputError(
@@ -41,7 +38,7 @@ def searched(
     features = {name: tables.own_features(name, each, backend.log) for name, each in own.items()}
     clustering = pipeline.run(pipeline.prepare(backend, options, features, progress))
     announce([*clustering.notices, *clustering.partition.notices])
-    return clustering, backend
+    return clustering
 
 
 def labelled(
@@ -51,21 +48,23 @@ def labelled(
     attribute: str | None,
     options: ClusterOptions,
     progress: Progress,
-) -> tuple[Clustering, Backend]:
+) -> Clustering:
     """Split by labels or by an attribute. Labels that are a result come with its `names`."""
     if (labels is None) == (attribute is None):
         raise InputError(f"give either labels or {spell('attribute')}")
     check_measures(log, options)
     problem = pipeline.prepare(LocalBackend(log), options, {}, progress)
     source = Path(labels).expanduser().absolute() if isinstance(labels, str | os.PathLike) else None
+    known: dict[str, str] = {}
     if attribute is not None:
         partition = editing.of_attribute(log, attribute)
     else:
         assignment = splits.assign(log, labels, progress)
-        partition = editing.of_labels(assignment, _names_of_numbers(names, source))
+        known = _names_of_numbers(names, source)
+        partition = editing.of_labels(assignment, known)
     announce(partition.notices)
-    clustering = replace(pipeline.given(problem, partition), source=source, attribute=attribute)
-    return clustering, problem.backend
+    clustering = pipeline.given(problem, partition)
+    return replace(clustering, source=source, attribute=attribute, names_quote_log=bool(known))
 
 
 def _names_of_numbers(names: Sequence[str | None], source: Path | None) -> dict[str, str]:
@@ -81,7 +80,7 @@ def _names_of_numbers(names: Sequence[str | None], source: Path | None) -> dict[
 
 def assigned(
     model: SavedModel, source: Any, dask: Any, reading: Mapping[str, Any], progress: Progress
-) -> tuple[Clustering, Backend]:
+) -> Clustering:
     """Put the cases of a log into a saved model's clusters."""
     options = ClusterOptions(ignore=model.ignore)
     with working(executor_of(dask)) as executor:
@@ -92,7 +91,7 @@ def assigned(
         clustering = applied(ClusteringProblem(backend, options, {}, progress), model)
     clustering = _with_measures(clustering, model.measure)
     announce(clustering.notices)
-    return clustering, backend
+    return clustering
 
 
 def _with_measures(clustering: Clustering, measures: Sequence[str]) -> Clustering:

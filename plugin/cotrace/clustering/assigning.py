@@ -10,7 +10,7 @@ from cotrace._utils.errors import InputError, announce, listing
 from cotrace._utils.progress import Progress
 from cotrace.clustering.extension import NearestCase, deciding_views
 from cotrace.clustering.partition import Clustering, Extender
-from cotrace.clustering.transformers import ProfileTransformer, ignoring, unfilled, view_key
+from cotrace.clustering.transformers import ProfileTransformer, unfilled, view_key
 from cotrace.io.assemble import reassign, transitions_of, with_transitions
 from cotrace.io.options import RoleOptions
 from cotrace.log.model import Log
@@ -71,7 +71,7 @@ def _twins(clustering: Clustering, log: Log) -> Ints:
     give the cases outside the sample their clusters by other means.
     """
     first, options = clustering.log, clustering.options
-    viewed = [ignoring(each, options.ignore) for each in (first, log)]
+    viewed = [each.without(options.ignore) for each in (first, log)]
     parts = [_shared_variants([first.traces, log.traces])]
     for key in options.by:
         if all(key in each.event_attributes for each in viewed):

@@ -1,9 +1,10 @@
 """The criterion `silhouette`: the best split of a method, at a k that scores near the best."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from statistics import mean
+from typing import Any
 
+from cotrace.clustering.measuring import silhouettes
 from cotrace.clustering.partition import Choice, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.registry import method_entry
@@ -31,15 +32,9 @@ def propose_on(sample: Sample) -> Proposal:
     return method(sample, feasible_ks(sample.problem, ks, len(sample.distinct)))
 
 
-def score(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> dict[int, Partition]:
-    """Measure all the splits' silhouettes, in one pass over the distances."""
-    silhouettes = problem.backend.silhouettes(
-        problem.views, list(partitions.values()), problem.options.exact, problem.progress
-    )
-    return {
-        k: replace(partition, measured=silhouette)
-        for (k, partition), silhouette in zip(partitions.items(), silhouettes, strict=True)
-    }
+def score(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Any:  # GOING
+    """`choose` measures."""
+    return partitions
 
 
 def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Choice:
@@ -47,9 +42,12 @@ def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> C
 
     Splits that miss the floor or have too few clusters are passed over, and so are lopsided ones.
     """
-    sound = {k: p for k, p in partitions.items() if p.meets_floor and p.k == k} or partitions
+    splits = {each.parts: each.labels for each in partitions.values()}
+    found = silhouettes(problem.backend, problem.options, problem.views, splits, problem.progress)
+    measured = dict(zip(splits, found, strict=True))
+    sound = problem.sound(partitions)
     views = [view.name for view in problem.views.chosen]
-    scores = {k: mean(p.silhouette.views[view] for view in views) for k, p in sound.items()}
+    scores = {k: mean(measured[p.parts].views[view] for view in views) for k, p in sound.items()}
     even = {k: scores[k] for k, p in sound.items() if max(p.sizes) <= _LOPSIDED * sum(p.sizes)}
     if even and max(even.values()) >= _RIVAL * max(scores.values()):
         scores = even
@@ -58,4 +56,4 @@ def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> C
     reason = f"{k} is the largest k whose silhouette is within {_CLOSE:.0%} of the best"
     if passed_over := [str(other) for other in partitions if other not in scores]:
         reason += f", passing over {', '.join(passed_over)} for too small or too uneven clusters"
-    return Choice(k, f"{reason}.")
+    return Choice(k, f"{reason}.", measured)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError, counted, listing
+from cotrace._utils.progress import silent
+from cotrace.clustering.backend import collect
 from cotrace.clustering.partition import Clustering, Partition
-from cotrace.clustering.pipeline import relabelled
-from cotrace.clustering.problem import ClusteringProblem
+from cotrace.clustering.pipeline import corrected
 from cotrace.log.columns import MISSING, Column
 from cotrace.log.model import Keys, Log
 from cotrace.metrics.agreement import first_values
@@ -24,9 +26,7 @@ _FEW_GROUPS = 10
 """Above this many values, those with under two cases each on average are ids. A judgement."""
 
 
-def merge(
-    problem: ClusteringProblem, clustering: Clustering, clusters: Iterable[int]
-) -> Clustering:
+def merge(clustering: Clustering, clusters: Iterable[int]) -> Clustering:
     """Join clusters, which are numbered from 1."""
     partition = clustering.partition
     joined = sorted({partition.index_of(cluster) for cluster in clusters})
@@ -34,24 +34,33 @@ def merge(
         raise InputError("merging takes two or more different clusters, as in merge(1, 2)")
     numbers = np.arange(partition.k)
     numbers[joined] = joined[0]
-    return _corrected(problem, clustering, problem.backend.relabel(partition, numbers))
+    return corrected(clustering, partition.renumbered(clustering.backend, numbers))
 
 
-def move(
-    problem: ClusteringProblem, clustering: Clustering, ids: Sequence[str], to: int
-) -> Clustering:
+def move(clustering: Clustering, ids: Sequence[str], to: int) -> Clustering:
     """Put the cases with these ids into the cluster `to`, which may be one above the last."""
-    partition = clustering.partition
+    backend, partition, wanted = clustering.backend, clustering.partition, frozenset(ids)
     target = partition.k if to == partition.k + 1 else partition.index_of(to)
-    moved, found = problem.backend.move(partition, frozenset(ids), target, problem.progress)
+    found: set[str] = set().union(*collect(backend, partial(_ids_among, wanted), silent))
     missing = [case for case in dict.fromkeys(ids) if case not in found]
     if missing:
         raise InputError(
             f"the log lacks {counted(len(missing), 'case')} ({listing(missing, limit=3)}); "
             "give ids as `case_ids` has them"
         )
-    moved = replace(partition, labels=moved.labels, sizes=moved.sizes)
-    return _corrected(problem, clustering, moved)
+    parts = backend.map(partial(_moved, wanted, target), partition.parts, reads="roles")
+    moved = Partition.counted(backend, parts, silent)
+    moved = replace(partition, labels=moved.labels, parts=parts, sizes=moved.sizes)
+    return corrected(clustering, moved)
+
+
+def _ids_among(ids: frozenset[str], log: Log) -> frozenset[str]:
+    return ids.intersection(log.ids.names)
+
+
+def _moved(ids: frozenset[str], cluster: int, log: Log, labels: Ints) -> Ints:
+    is_moved = np.array([name in ids for name in (*log.ids.names, "")])
+    return np.where(is_moved[log.ids.codes], cluster, labels)
 
 
 def rename(clustering: Clustering, names: Mapping[int, str]) -> Clustering:
@@ -70,20 +79,6 @@ def rename(clustering: Clustering, names: Mapping[int, str]) -> Clustering:
     automatic = partition.automatic_names.difference(name.strip() for name in names.values())
     renamed = replace(partition, names=tuple(given), automatic_names=automatic)
     return replace(clustering, partitions={**clustering.partitions, clustering.k: renamed})
-
-
-def _corrected(problem: ClusteringProblem, before: Clustering, edited: Partition) -> Clustering:
-    """The run with this split alone, numbered by size, and without what was true of the search."""
-    bare = Partition(
-        labels=edited.labels,
-        sizes=edited.sizes,
-        extender=edited.extender,
-        numbers=edited.numbers,
-        names=edited.names,
-        automatic_names=edited.automatic_names,
-        names_quote_log=edited.names_quote_log,
-    )
-    return relabelled(problem, before, bare)
 
 
 def of_labels(assignment: Assignment, names: Mapping[str, str]) -> Partition:
@@ -109,7 +104,6 @@ def of_labels(assignment: Assignment, names: Mapping[str, str]) -> Partition:
     return Partition.of(
         numbers[assignment.labels],
         names=tuple(names.get(label) if label in numeric else label for label in order),
-        names_quote_log=bool(names),
         notices=tuple(notices),
     )
 

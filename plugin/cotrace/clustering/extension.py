@@ -5,17 +5,20 @@ Nearness is taken between the cases' mean distances to each cluster's landmarks 
 costs a few hundred distances a case.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints, first_of_each, largest_first
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress, silent
+from cotrace.clustering.backend import AtHand, is_sample
 from cotrace.clustering.behaviour.traits import FLOW
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.partition import Extender, Partition
+from cotrace.clustering.partition import Candidate, Extender, Partition
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import SAMPLE
 from cotrace.clustering.transformers import (
@@ -23,7 +26,6 @@ from cotrace.clustering.transformers import (
     ProfileTransformer,
     ViewTransformer,
     edit_transformer,
-    ignoring,
     view_key,
 )
 from cotrace.log.model import Log
@@ -44,22 +46,25 @@ _BATCH = 4096
 """The cases that a thread places between two reports of progress."""
 
 
-def extend(problem: ClusteringProblem, candidates: Sequence[Partition]) -> Partition:
+def extend(problem: ClusteringProblem, candidates: Sequence[Candidate]) -> Partition:
     """The first candidate that meets the size floor in the whole log, or else the closest."""
     tried = []
     for candidate in candidates[:_TRIED]:
         tried.append(_extended(problem, candidate))
         if min(tried[-1].sizes) >= problem.min_cluster_size:
             break
-    return max(tried, key=lambda partition: (partition.k, min(partition.sizes)))
+    return max(
+        tried, key=lambda partition: (np.count_nonzero(partition.sizes), min(partition.sizes))
+    )
 
 
 def largest_first_in_log(problem: ClusteringProblem, partition: Partition) -> Partition:
     """Number the clusters by falling size. Of equal ones, that whose case is drawn first leads."""
     first_drawn = np.full(partition.k, len(problem.log))
-    np.minimum.at(first_drawn, partition.labels[problem.order], np.arange(len(problem.log)))
+    if len(set(partition.sizes)) < partition.k:
+        np.minimum.at(first_drawn, partition.labels[problem.order], np.arange(len(problem.log)))
     ranking = np.lexsort((first_drawn, np.negative(partition.sizes)))
-    return problem.backend.relabel(partition, np.argsort(ranking))
+    return partition.renumbered(problem.backend, np.argsort(ranking))
 
 
 def labels_at_hand(problem: ClusteringProblem, cases: Ints, labels: Ints) -> Ints:
@@ -69,29 +74,75 @@ def labels_at_hand(problem: ClusteringProblem, cases: Ints, labels: Ints) -> Int
     return _placer(problem, cases, labels).place(problem.views.chosen, problem.progress)
 
 
-def _extended(problem: ClusteringProblem, candidate: Partition) -> Partition:
-    cases, labels, extender = candidate.cases, candidate.labels, candidate.extender
-    has_others = len(problem.log) < problem.cases
-    if cases is None:
-        if extender is None and has_others:
-            extender = _nearest_at_hand(problem, labels)
+def spread(
+    problem: ClusteringProblem, labels: Ints, labeller: Callable[[Log], Ints] | None, whole: bool
+) -> Partition:
+    """The split in which the cases at hand have these `labels`, and a function labels the others.
+
+    `whole` says whether the function reads more than the activities, resources and times.
+    """
+    backend = problem.backend
+    label = partial(_part_labels, labels, labeller)
+    parts = backend.map(label, backend.at_hand, reads="everything" if whole else "roles")
+    return Partition.counted(backend, parts, problem.progress)
+
+
+def _part_labels(known: Ints, labeller: Any, log: Log, at_hand: AtHand) -> Ints:
+    own = known[at_hand.here]
+    labels = labeller(log) if len(own) < len(log) else np.empty(len(log), np.int64)
+    labels[at_hand.there] = own
+    return labels
+
+
+def _extended(problem: ClusteringProblem, candidate: Candidate) -> Partition:
+    if isinstance(candidate, Partition):  # GOING
+        names = ("labels", "extender", "score", "rounds", "models")
+        candidate = Candidate(**{name: getattr(candidate, name) for name in names})
+    extender, labels, cases = candidate.extender, candidate.labels, candidate.cases
+    labeller: Callable[[Log], Ints] | None = None
+    whole = False
+    if extender is not None:
+        labeller = partial(_by_extender, extender, candidate.numbers, problem.options.ignore)
+        whole = extender.needs_attributes
+        if labels is None or cases is not None:
+            labels = labeller(problem.log)
     else:
-        if has_others:
-            transformers = [problem.views.transformers[view.name] for view in problem.views.chosen]
-            extender = NearestCase(
-                transformers, problem.options.ignore, _placer(problem, cases, labels)
-            )
-        labels = labels_at_hand(problem, cases, labels)
-    at_hand = replace(candidate, labels=labels, sizes=np.bincount(labels).tolist(), cases=None)
-    return problem.backend.extend(at_hand, extender, problem.progress)
+        assert labels is not None, "a candidate has labels or an extender"
+        if is_sample(problem.backend):
+            nearest = _nearest_case(problem, cases, labels)
+            labeller, whole = nearest.labels, nearest.needs_attributes
+        if cases is not None:
+            labels = labels_at_hand(problem, cases, labels)
+    labels[list(candidate.pinned)] = list(candidate.pinned.values())
+    partition = spread(problem, labels, labeller, whole)
+    return replace(
+        partition,
+        sizes=partition.sizes + [0] * (len(candidate.names) - partition.k),
+        extender=extender,
+        numbers=candidate.numbers,
+        names=candidate.names,
+        automatic_names=frozenset(() if candidate.named_by_user else filter(None, candidate.names)),
+        score=candidate.score,
+        rounds=candidate.rounds,
+        models=candidate.models,
+        notes=candidate.notes,
+    )
+
+
+def _by_extender(extender: Extender, numbers: Ints | None, ignore: Sequence[str], log: Log) -> Ints:
+    labels = extender.labels(log.seen(ignore))
+    return labels.astype(np.int64) if numbers is None else numbers[labels]
 
 
 def _placer(problem: ClusteringProblem, cases: Ints, labels: Ints) -> "Placer":
     return Placer.of([view.take(cases) for view in problem.views.chosen], largest_first(labels))
 
 
-def _nearest_at_hand(problem: ClusteringProblem, labels: Ints) -> Extender:
-    """What extends a split of all cases at hand, by a sample of them that has every cluster."""
+def _nearest_case(problem: ClusteringProblem, cases: Ints | None, labels: Ints) -> "NearestCase":
+    """What extends the labels of some `cases`, or of all at hand by a sample with every cluster."""
+    if cases is not None:
+        in_use = [problem.views.transformers[view.name] for view in problem.views.chosen]
+        return NearestCase(in_use, problem.options.ignore, _placer(problem, cases, labels))
     drawn = labels[problem.order]
     rare = [np.flatnonzero(drawn == cluster)[:_LEAST_OF_A_CLUSTER] for cluster in np.unique(drawn)]
     cases = problem.order[np.union1d(np.arange(len(drawn))[:SAMPLE], np.concatenate(rare))]
@@ -108,13 +159,13 @@ def deciding_views(
         flow = [name for name in chosen if view_key(name, options) in FLOW]
         return {name: chosen[name] for name in flow} or chosen
     if options.method == "hierarchical":
-        return {EDIT: edit_transformer(ignoring(log, options.ignore), options, progress)}
+        return {EDIT: edit_transformer(log.without(options.ignore), options, progress)}
     return chosen
 
 
 @dataclass(frozen=True, eq=False)
 class NearestCase:
-    """The `Extender` that gives a case the cluster of its nearest sampled case."""
+    """Gives a case the cluster of its nearest sampled case."""
 
     transformers: Sequence[ViewTransformer]
     ignore: tuple[str, ...]
@@ -129,7 +180,7 @@ class NearestCase:
         ignore: tuple[str, ...],
     ) -> "NearestCase":
         """From sampled cases, in random order, and their labels."""
-        viewed = ignoring(sample, ignore)
+        viewed = sample.without(ignore)
         return cls(transformers, ignore, Placer.of([t.view(viewed) for t in transformers], labels))
 
     @property
@@ -141,7 +192,7 @@ class NearestCase:
 
     def labels(self, log: Log, progress: Progress = silent) -> Ints:
         """The cluster, from 0, of each case of `log`."""
-        viewed = ignoring(log, self.ignore)
+        viewed = log.without(self.ignore)
         return self.placer.place([t.view(viewed) for t in self.transformers], progress)
 
 

@@ -9,7 +9,7 @@ from cotrace._utils.arrays import Ints, first_of_each, largest_first
 from cotrace._utils.errors import InputError, counted, spell
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.partition import Partition, Proposal, Tree
+from cotrace.clustering.partition import Candidate, Proposal, Tree
 from cotrace.clustering.sample import Sample
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
@@ -40,7 +40,7 @@ def propose(sample: Sample, ks: Sequence[int]) -> Proposal:
     problem = sample.problem
     min_size = problem.options.min_cluster_size(len(problem.log))
     hierarchy = cut_hierarchy(problem.viewed, problem.options, ks, min_size, problem.progress)
-    candidates = {k: [Partition.of(labels)] for k, labels in hierarchy.labels.items()}
+    candidates = {k: [Candidate(labels=labels)] for k, labels in hierarchy.labels.items()}
     tree = replace(hierarchy.tree, leaves=hierarchy.tree.leaves[sample.cases])
     return replace(sample.proposal(candidates, *hierarchy.notices), tree=tree)
 

@@ -1,7 +1,7 @@
 """The options for clustering, for saving a result and for comparing methods."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from cotrace._utils.errors import InputError, spell
@@ -97,6 +97,10 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
             del changed["select"]
         return changed
 
+    def unsteered(self, **changes: Any) -> "ClusterOptions":
+        """These options with the `changes`, for a run that has no examples."""
+        return replace(self, **changes)
+
     def ks(self, default: range) -> range:
         """The numbers of clusters to try: the one asked for, the user's range, or the default."""
         if self.k:
@@ -142,6 +146,12 @@ class SaveOptions(Options):
     one_log: bool = option(False, "write one log with a cluster attribute, in place of sublogs")
     report: bool = option(True, "write report.html")
     anonymous: bool = option(False, "leave case ids and people's names out of the report")
+    reveal: tuple[str, ...] = option(
+        (),
+        "with --anonymous, show the values of these attributes; cluster stands for the names "
+        "that you gave the clusters",
+        metavar="KEY",
+    )
 
 
 BY_MODELS = "models"

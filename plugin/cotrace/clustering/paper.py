@@ -6,7 +6,7 @@ from functools import partial
 
 from cotrace.clustering.cotraining import Plan, cotrain
 from cotrace.clustering.medoids import THOROUGH, k_medoids
-from cotrace.clustering.partition import Partition, Proposal
+from cotrace.clustering.partition import Candidate, Proposal
 from cotrace.clustering.sample import Sample
 from cotrace.metrics.silhouette import scores
 
@@ -32,7 +32,7 @@ def joint(sample: Sample, ks: Sequence[int]) -> Proposal:
     return sample.proposal(candidates)
 
 
-def _one_run(sample: Sample, plan: Plan) -> Partition:
+def _one_run(sample: Sample, plan: Plan) -> Candidate:
     space, problem = sample.space, sample.problem
     (run,) = cotrain(space, plan, [problem.rng(plan.k)], partial(scores, space), problem.progress)
     return sample.candidate(run.labels, rounds=len(run.silhouettes) - 1)

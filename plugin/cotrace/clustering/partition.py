@@ -1,7 +1,12 @@
-"""What the steps of a run pass on: a `Partition` for each k, gathered in a `Clustering`."""
+"""What the steps of a run pass on.
 
-from collections.abc import Callable, Mapping, Sequence
+A criterion proposes `Candidate`s. The pipeline makes one of them into a `Partition` of the whole
+log for each k, and gathers those in a `Clustering`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -10,10 +15,12 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError
 from cotrace._utils.progress import Progress, silent
+from cotrace.clustering.backend import AtHand, Backend, PerPart, is_sample
+from cotrace.clustering.measuring import silhouettes
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.transformers import ViewTransformer
+from cotrace.clustering.transformers import ViewTransformer, build_views
 from cotrace.log.model import Log
-from cotrace.metrics.silhouette import Silhouette
+from cotrace.metrics.silhouette import Silhouette, measured_cases
 from cotrace.views.features import Features
 
 if TYPE_CHECKING:
@@ -21,87 +28,119 @@ if TYPE_CHECKING:
 
 
 class Extender(Protocol):
-    """Gives the cases of any log a cluster. It holds no log, and can be pickled."""
+    """Labels the cases of any log, each by itself. It holds no log, and can be pickled."""
 
     @property
     def needs_attributes(self) -> bool:
         """Whether it reads more of a log than the activities, resources and times."""
 
-    def labels(self, log: Log, progress: Progress = silent) -> Ints:
-        """The cluster, from 0, of each case of `log`."""
+    def labels(self, log: Log) -> Ints:
+        """The label, from 0, of each case of a log as `Log.seen` gives it."""
 
 
-class LazySilhouette:
-    """A silhouette that is measured when it is first asked for."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidate:
+    """A split that a criterion proposes: an `extender`, or `labels`, or both.
 
-    def __init__(self, measure: Callable[[Progress], Silhouette]) -> None:
-        self._measure = measure
-        self._found: Silhouette | None = None
+    Attributes
+    ----------
+    labels, cases
+        The clusters of the cases at these positions, or without `cases` of all cases at hand. Any
+        other case is labelled by the extender, or else like the nearest of these.
+    pinned
+        By position, cases at hand that go into a given cluster whatever the extender says.
+    named_by_user
+        Whether the `names` are the user's, and not made up by the criterion.
 
-    def get(self, progress: Progress) -> Silhouette:
-        """The silhouette."""
-        if self._found is None:
-            self._found = self._measure(progress)
-        return self._found
+    The other fields become those of the `Partition`.
+    """
+
+    extender: Extender | None = None
+    numbers: Ints | None = None
+    labels: Ints | None = None
+    cases: Ints | None = None
+    pinned: Mapping[int, int] = field(default_factory=dict)
+    names: tuple[str | None, ...] = ()
+    named_by_user: bool = False
+    score: float | None = None
+    rounds: int | None = None
+    models: "Evaluation | None" = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Partition:
-    """One split of a log, with clusters numbered from 0. A search gives the largest first.
+    """One split of a whole log, with clusters numbered from 0.
 
     Attributes
     ----------
-    labels
-        The cluster of each case at hand: all cases, unless Dask's workers hold the log.
+    labels, parts
+        The cluster of each case at hand, and the backend's handle to those of all cases.
     sizes
         The number of cases in each cluster, in the whole log.
-    cases
-        Set on a candidate that is yet to be extended: `labels` are of the cases at these positions.
     extender, numbers
-        The method's own way to label further cases, if it has one. Its label `i` is cluster
+        What labels further cases, if the criterion has such a thing. Its label `i` is cluster
         `numbers[i]` here; without `numbers`, cluster `i`.
-    score
-        What the criterion gave it, where that is not the silhouette.
-    has_groups, view_weights
-        By behaviour: whether the clusters differ by more than single choices within one process,
-        and the weight that each view was given.
-    restarts
-        A row of labels, over the run's sample, for each independent run at this k. It has no rows
-        for a method that runs once.
-    rounds
-        The rounds of co-training, for the paper's methods.
-    models
-        The clusters' process models, where the split was chosen by them.
-    names
-        The clusters' names as the user gave them, None for one that has none; or empty.
-    automatic_names
-        Those of the `names` that no user gave, but that a saved model keeps.
-    names_quote_log
-        Whether the names may cite another log or run, as those of a saved model do.
+    names, automatic_names
+        The names that are settled, with None for a cluster that is to be named by its traits;
+        and those of them that no user gave.
+    score, rounds, models
+        What the search found beside the labels: the criterion's score, the rounds of
+        co-training, and the clusters' process models.
+    notes, notices
+        The criterion's own sentences on the split, and warnings about it.
     """
 
     labels: Ints
+    parts: PerPart = None  # type: ignore[assignment]  # GOING: the default
     sizes: list[int]
-    cases: Ints | None = None
     extender: Extender | None = None
     numbers: Ints | None = None
-    measured: Silhouette | LazySilhouette | None = None
-    score: float | None = None
-    has_groups: bool | None = None
-    view_weights: Mapping[str, float] = field(default_factory=dict)
-    restarts: Ints = field(default_factory=lambda: np.empty((0, 0), np.int64))
-    rounds: int | None = None
-    models: "Evaluation | None" = None
     names: tuple[str | None, ...] = ()
     automatic_names: frozenset[str] = frozenset()
-    names_quote_log: bool = False
-    meets_floor: bool = True
+    score: float | None = None
+    rounds: int | None = None
+    models: "Evaluation | None" = None
+    notes: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+
+    # GOING from here
+    has_groups: Any = None
+    view_weights: Any = field(default_factory=dict)
+    restarts: Any = field(default_factory=lambda: np.empty((0, 0), np.int64))
+    meets_floor: bool = True
+    names_quote_log: bool = False
+    measured: Any = None
+    cases: Any = None
+
+    @property
+    def silhouette(self) -> Any:
+        """Use `Clustering.silhouette`."""
+        return self.measure(silent)
+
+    def measure(self, progress: Progress) -> Any:
+        """Use `Clustering.silhouette`."""
+        return self.measured(progress) if callable(self.measured) else self.measured
+
+    # GOING to here
 
     @classmethod
     def of(cls, labels: Ints, **details: Any) -> "Partition":
-        """The partition with these labels; `details` are its further fields."""
-        return cls(labels=labels, sizes=np.bincount(labels).tolist(), **details)
+        """The split of a log in memory that has these labels; `details` are further fields."""
+        sizes = np.bincount(labels).tolist()
+        return cls(labels=labels, parts=PerPart({0: labels}), sizes=sizes, **details)
+
+    @classmethod
+    def counted(cls, backend: Backend, parts: PerPart, progress: Progress) -> "Partition":
+        """The split in which the parts of a log have these labels."""
+        asked = backend.map(_tally, backend.at_hand, parts, reads="nothing")
+        tallies = backend.gather(asked, "placing cases", progress)
+        labels = np.empty(len(backend.log), np.int64)
+        sizes = np.zeros(max(len(counts) for counts, _, _ in tallies), np.int64)
+        for counts, here, own in tallies:
+            sizes[: len(counts)] += counts
+            labels[here] = own
+        return cls(labels=labels, parts=parts, sizes=sizes.tolist())
 
     @property
     def k(self) -> int:
@@ -114,45 +153,38 @@ class Partition:
         names = self.names or (None,) * self.k
         return [None if name in self.automatic_names else name for name in names]
 
-    @property
-    def silhouette(self) -> Silhouette:
-        """The silhouette in the standard views, which may have to be measured first."""
-        return self.measure(silent)
-
-    def measure(self, progress: Progress) -> Silhouette:
-        """The same as `silhouette`, in a way that can be cancelled."""
-        assert self.measured is not None, "a candidate has no silhouette before it is extended"
-        if isinstance(self.measured, LazySilhouette):
-            return self.measured.get(progress)
-        return self.measured
-
     def index_of(self, cluster: int) -> int:
         """The number from 0 of the cluster that users call `cluster`."""
         if isinstance(cluster, bool) or cluster not in range(1, self.k + 1):
             raise InputError(f"there is no cluster {cluster!r}; choose from 1 to {self.k}")
         return int(cluster) - 1
 
-    def relabelled(self, numbers: Ints) -> "Partition":
+    def renumbered(self, backend: Backend, numbers: Ints) -> "Partition":
         """The same cases, with cluster `i` now called `numbers[i]`.
 
         Joined clusters share the names that a user gave them, and lose their automatic ones.
+        Empty clusters at the end are dropped.
         """
         sizes = np.trim_zeros(np.bincount(numbers[: self.k], self.sizes).astype(np.int64), "b")
-        parts: list[list[str]] = [[] for _ in sizes]
         is_joined = np.bincount(numbers[: self.k]) > 1
+        names: list[list[str]] = [[] for _ in sizes]
         for name, number in zip(self.names, numbers.tolist(), strict=False):
-            if name in self.automatic_names and is_joined[number]:
-                continue
-            if name is not None and number < len(sizes):
-                parts[number].append(name)
-        names = tuple(" + ".join(own) or None for own in parts) if any(parts) else ()
+            is_lost = number >= len(sizes) or (name in self.automatic_names and is_joined[number])
+            if name is not None and not is_lost:
+                names[number].append(name)
+        parts = backend.map(partial(np.take, numbers), self.parts, reads="nothing")
         return replace(
             self,
-            labels=numbers[self.labels].astype(np.int64),
+            labels=numbers[self.labels],
+            parts=parts,
             sizes=sizes.tolist(),
-            names=names,
+            names=tuple(" + ".join(own) or None for own in names) if any(names) else (),
             numbers=numbers if self.numbers is None else numbers.take(self.numbers, mode="clip"),
         )
+
+
+def _tally(at_hand: AtHand, labels: Ints) -> tuple[Ints, Ints | slice, Ints]:
+    return np.bincount(labels), at_hand.here, labels[at_hand.there]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -167,12 +199,14 @@ class Tree:
 class Proposal:
     """The `candidates` for each k, best first, and what else the search found.
 
+    Clusters are numbered by size, unless the candidates have them `ordered` in a way of their own.
     The other fields become those of the `Clustering`.
     """
 
-    candidates: Mapping[int, Sequence[Partition]]
+    candidates: Mapping[int, Sequence[Candidate]]
     sample: Ints
     views: tuple[str, ...]
+    ordered: bool = False
     transformers: Mapping[str, ViewTransformer] = field(default_factory=dict)
     tree: Tree | None = None
     notices: tuple[str, ...] = ()
@@ -180,10 +214,11 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Choice:
-    """A number of clusters, and in a sentence why it was chosen."""
+    """A number of clusters, in a sentence why, and any silhouettes that were measured for it."""
 
     k: int
     reason: str = ""
+    silhouettes: Mapping[PerPart, Silhouette] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -203,7 +238,7 @@ class Drift:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Clustering:
-    """All that a run found, as plain data. `Result` wraps it for users.
+    """All that a run found, and the backend that holds its log. `Result` wraps it for users.
 
     Attributes
     ----------
@@ -214,18 +249,21 @@ class Clustering:
         chosen, and why it was chosen.
     views, transformers, own_views
         The names of the views in use, what makes them for another log, and the user's own tables.
+    examples
+        By case id, the names of the groups that the user put cases in.
     sample
         The positions of the cases that were searched on.
-    find_alternatives
-        Gives the `alternatives`, and searches for them on its first call only.
     origin, source, attribute, drift
         Whether the split was searched for, given as labels, or made by a saved model; the path or
         the attribute that it came from, if any; and for a model, what has changed.
-    notices, early_notices
-        What the user should know. The early ones were announced before the search.
+    names_quote_log
+        Whether the names may cite another log or run, as those of a saved model do.
+    measured
+        The silhouettes that have been measured so far, by their split's handle.
     """
 
     log: Log
+    backend: Backend = None  # type: ignore[assignment]  # GOING: the default
     options: ClusterOptions
     partitions: Mapping[int, Partition]
     k: int
@@ -234,56 +272,111 @@ class Clustering:
     reason: str = ""
     transformers: Mapping[str, ViewTransformer] = field(default_factory=dict)
     own_views: Mapping[str, Features] = field(default_factory=dict)
-    find_alternatives: Callable[[], Sequence["Alternative"]] = tuple
+    examples: Mapping[str, str] = field(default_factory=dict)
     tree: Tree | None = None
     origin: Literal["search", "labels", "model"] = "search"
     source: Path | None = None
     attribute: str | None = None
     drift: Drift | None = None
+    names_quote_log: bool = False
     notices: tuple[str, ...] = ()
+    measured: dict[PerPart, Silhouette] = field(default_factory=dict)
+
+    # GOING from here
     early_notices: tuple[str, ...] = ()
+    find_alternatives: Any = tuple
+    has_groups = None
+    view_weights = {}  # type: ignore  # noqa
+    alternatives = ()
+
+    def __post_init__(self) -> None:
+        for k, each in self.partitions.items():
+            if not isinstance(each.measured, Silhouette):
+                object.__setattr__(each, "measured", partial(self.silhouette, k))
+            object.__setattr__(each, "names_quote_log", self.names_quote_log)
+
+    # GOING to here
 
     @property
     def partition(self) -> Partition:
         """The split at `k`."""
         return self.partitions[self.k]
 
+    @property
+    def criterion(self) -> str | None:
+        """The name of the criterion that chose the split; None for labels and saved models."""
+        return self.options.select if self.origin == "search" else None
+
+    @property
+    def seen(self) -> Log:
+        """The cases at hand as names and maps see them."""
+        return self.log.seen(self.options.ignore)
+
+    @property
+    def cases(self) -> int:
+        """The number of cases in the whole log."""
+        return self.backend.cases
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether `log` is only a sample of a log that Dask's workers hold."""
+        return is_sample(self.backend)
+
     def with_only(self, partition: Partition) -> "Clustering":
         """The same run with another split, and without what was true only of the former ones."""
-        return replace(
-            self,
-            partitions={partition.k: partition},
-            k=partition.k,
-            reason="",
-            find_alternatives=tuple,
-            tree=None,
-            drift=None,
-        )
+        partitions = {partition.k: partition}
+        return replace(self, partitions=partitions, k=partition.k, reason="", tree=None, drift=None)
 
-    @property
-    def has_groups(self) -> bool | None:
-        """Whether the split at `k` shows real groups; None unless it was chosen by behaviour."""
-        return self.partition.has_groups
+    def silhouette(self, k: int | None = None, progress: Progress = silent) -> Silhouette:
+        """The silhouette of the split at `k`, or of the chosen one. The first call measures it."""
+        partition, backend, options = self.partitions[k or self.k], self.backend, self.options
+        if partition.parts not in self.measured:
+            viewed = backend.log.without(options.ignore)
+            only = measured_cases(viewed.ids, options.exact)
+            fitted = backend.transformers
+            views = build_views(viewed, options, self.own_views, progress, fitted, only)
+            split = {partition.parts: partition.labels}
+            [self.measured[partition.parts]] = silhouettes(backend, options, views, split, progress)
+        return self.measured[partition.parts].padded(partition.k)
 
-    @property
-    def view_weights(self) -> Mapping[str, float]:
-        """Each view's weight at `k`, where the criterion learns them."""
-        return self.partition.view_weights
+    def collect(
+        self,
+        function: Callable[[Log, Ints], Any],
+        progress: Progress = silent,
+        *,
+        whole: bool = False,
+    ) -> list[Any]:
+        """A function's value for each part of the whole log and that part's labels.
 
-    @property
-    def alternatives(self) -> Sequence["Alternative"]:
-        """Other strong splits of the same log."""
-        return self.find_alternatives()
+        Unless it is `whole`, a part may have only its activities, resources and times.
+        """
+        reads: Any = "everything" if whole else "roles"
+        asked = self.backend.map(function, self.partition.parts, reads=reads)
+        return self.backend.gather(asked, "counting", progress)
+
+    def columns(
+        self,
+        details: Callable[[Log, Ints], Mapping[str, Any]] | None = None,
+        progress: Progress = silent,
+    ) -> Iterator[dict[str, Any]]:
+        """The columns `case` and `cluster` of the whole log, in its order and in stretches.
+
+        `details` gives further arrays by name, for a part of the log and its labels.
+        """
+        reads: Any = "everything" if details else "roles"
+        columns = self.backend.map(partial(_columns, details), self.partition.parts, reads=reads)
+        return self.backend.in_order(columns, progress)
+
+
+def _columns(details: Any, log: Log, labels: Ints) -> dict[str, Any]:
+    return {"cluster": labels, **(details(log, labels) if details else {})}
 
 
 @dataclass(frozen=True, eq=False)
 class Alternative:
-    """Another strong split of a log, in words such as "by speed", and the options that give it.
-
-    `backend` is the `Backend` of its run, which on Dask alone has its labels.
-    """
+    """Another split of a log, in words such as "by speed", and the options that set it apart."""
 
     clustering: Clustering
     description: str
     options: Mapping[str, Any]
-    backend: Any = None
+    backend: Any = None  # GOING

@@ -1,34 +1,28 @@
 """A run from start to end. `run` has the order of the work."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from cotrace._utils.errors import InputError, announce, counted, spell, unknown
+from cotrace._utils.arrays import Ints
+from cotrace._utils.errors import InputError, counted, spell
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import Backend
+from cotrace.clustering.backend import Backend, LocalBackend, collect
 from cotrace.clustering.extension import extend, largest_first_in_log
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.partition import (
-    Alternative,
-    Choice,
-    Clustering,
-    LazySilhouette,
-    Partition,
-    Proposal,
-)
+from cotrace.clustering.partition import Alternative, Choice, Clustering, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.registry import criterion_entry
-from cotrace.clustering.transformers import activity_names, build_views, ignoring
-from cotrace.metrics.silhouette import Silhouette, measured_cases
+from cotrace.log.model import activity_names, check_patterns
 from cotrace.views.features import Features
 from cotrace.views.kernel import one_blas_thread
 
 _MOST_SHARE_OF_A_HALF = 0.25
-"""The floor within a cluster that is divided, at most, so that a small one can be. A judgement."""
+"""The most that the floor may ask of each half of a cluster that is divided. At 0.5 only equal
+halves would pass, and near 0 a small cluster would just lose its outliers."""
 
 
 class Criterion(Protocol):
@@ -37,96 +31,90 @@ class Criterion(Protocol):
     def propose(self, problem: ClusteringProblem) -> Proposal:
         """Candidates for the k that was asked for, or else for each k that is worth trying."""
 
-    def score(
-        self, problem: ClusteringProblem, partitions: Mapping[int, Partition]
-    ) -> Mapping[int, Partition]:
-        """The same splits of the whole log, with what `choose` needs."""
-
     def choose(self, problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Choice:
         """The number of clusters, where the user gave none."""
 
 
 def run(problem: ClusteringProblem) -> Clustering:
-    """Split a log: prepare, propose, extend to all cases, score, choose k."""
+    """Split a log: propose candidates, extend them to all cases, and choose k."""
     options = problem.options
+    criterion: Criterion = criterion_entry(options.select).load()
     with one_blas_thread(), problem.backend.working():
-        # Prepare. The problem builds its views when a step first asks for them.
-        criterion: Criterion = criterion_entry(options.select).load()
-
-        # Propose candidates for each k, usually on a sample.
         proposal = criterion.propose(problem)
-
-        # Extend them to all cases, and keep for each k the best that meets the size floor.
-        partitions: Mapping[int, Partition] = {
-            k: finished(problem, extend(problem, candidates), k)
-            for k, candidates in proposal.candidates.items()
-        }
-
-        # Score.
-        partitions = criterion.score(problem, partitions)
-
-        # Choose k.
+        partitions = partitions_of(problem, proposal)
         choice = Choice(options.k) if options.k else criterion.choose(problem, partitions)
-
     clustering = Clustering(
         log=problem.log,
+        backend=problem.backend,
         options=replace(options, split=()),
         partitions=partitions,
         k=choice.k,
         reason=choice.reason,
+        measured=dict(choice.silhouettes),
         views=proposal.views,
         sample=proposal.sample,
         transformers=proposal.transformers,
         own_views=problem.own_views,
+        examples=problem.examples,
         tree=proposal.tree,
-        notices=(*problem.backend.notices, *proposal.notices),
-        early_notices=tuple(_floor_notices(options, problem.cases)),
+        notices=(*_floor_notices(problem), *problem.backend.notices, *proposal.notices),
     )
-    if clustering.has_groups is not None:
-        later = replace(problem, progress=silent)
-        clustering = replace(clustering, find_alternatives=_Alternatives(later, clustering))
     for cluster in options.split:
-        clustering = divide(problem, clustering, cluster)
+        clustering = divide(clustering, cluster, problem.progress)
     return clustering
 
 
-@dataclass(eq=False)
-class _Alternatives:
-    """The alternatives to a split by behaviour, searched for when they are first asked for."""
-
-    problem: ClusteringProblem
-    chosen: Clustering
-    found: list[Alternative] | None = None
-
-    def __call__(self) -> list[Alternative]:
-        from cotrace.clustering.behaviour.alternatives import alternatives
-
-        if self.found is None:
-            with one_blas_thread():
-                self.found = list(alternatives(self.problem, self.chosen, run))
-        return self.found
-
-
 def prepare(
-    backend: Backend, options: ClusterOptions, own_views: Mapping[str, Features], progress: Progress
+    backend: Backend,
+    options: ClusterOptions,
+    own_views: Mapping[str, Features],
+    progress: Progress,
+    examples: Mapping[str, str] | None = None,
 ) -> ClusteringProblem:
     """The problem of splitting a user's log, once the options are checked against it."""
-    known: set[str] = set()
     if options.ignore:
-        known.update(*backend.collect(activity_names, progress))
-    for name in options.ignore:
-        if name not in known:
-            raise unknown("activity", name, sorted(known))
-    announce(_floor_notices(options, backend.cases))
-    return ClusteringProblem(backend, options, own_views, progress)
+        check_patterns(options.ignore, set().union(*collect(backend, activity_names, progress)))
+    return ClusteringProblem(backend, options, own_views, progress, examples or {})
 
 
-def _floor_notices(options: ClusterOptions, cases: int) -> list[str]:
-    if options.k is None or options.k > cases or options.floor_is_possible(cases):
+def partitions_of(problem: ClusteringProblem, proposal: Proposal) -> dict[int, Partition]:
+    """For each k, the best candidate that meets the size floor, as a split of the whole log."""
+    partitions = {}
+    for k, candidates in proposal.candidates.items():
+        partition = extend(problem, candidates)
+        if not proposal.ordered:
+            partition = largest_first_in_log(problem, partition)
+        partitions[k] = _checked(problem, partition, k)
+    return partitions
+
+
+def finished(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:  # GOING
+    """Use `partitions_of`."""
+    return _checked(problem, largest_first_in_log(problem, partition), k)
+
+
+def _checked(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:
+    """The same split, with a notice if it lacks clusters or misses the size floor."""
+    filled = [size for size in partition.sizes if size]
+    notices = list(partition.notices)
+    if len(filled) < k:
+        notices.append(f"the method found only {counted(len(filled), 'cluster')}, not {k}")
+    if min(filled) < problem.min_cluster_size:
+        notices.append(
+            f"found no split into {k} with {counted(problem.min_cluster_size, 'case')} in "
+            f"every cluster; this is the closest, whose smallest has {counted(min(filled), 'case')}"
+        )
+    meets_floor = min(filled) >= problem.min_cluster_size  # GOING
+    return replace(partition, notices=tuple(notices), meets_floor=meets_floor)
+
+
+def _floor_notices(problem: ClusteringProblem) -> list[str]:
+    options, cases = problem.options, problem.cases
+    if options.floor_is_possible(cases):
         return []
     return [
         f"{options.k} clusters cannot each have {100 * options.min_share:g}% of the {cases:,} "
-        f"cases, so the floor is {counted(options.min_cluster_size(cases), 'case')}; to set "
+        f"cases, so the floor is {counted(problem.min_cluster_size, 'case')}; to set "
         f"another, use {spell('min_share')}"
     ]
 
@@ -135,8 +123,9 @@ def given(problem: ClusteringProblem, partition: Partition) -> Clustering:
     """The clustering that a split of the whole log is, with no search."""
     return Clustering(
         log=problem.log,
+        backend=problem.backend,
         options=problem.options,
-        partitions={partition.k: with_lazy_silhouette(problem, partition)},
+        partitions={partition.k: partition},
         k=partition.k,
         views=(),
         sample=np.empty(0, np.int64),
@@ -145,88 +134,77 @@ def given(problem: ClusteringProblem, partition: Partition) -> Clustering:
     )
 
 
-def relabelled(problem: ClusteringProblem, before: Clustering, partition: Partition) -> Clustering:
+def corrected(before: Clustering, partition: Partition) -> Clustering:
     """The run with this split alone, numbered by size, as one whose labels the user gave."""
-    numbered = with_lazy_silhouette(problem, largest_first_in_log(problem, partition))
+    bare = replace(partition, score=None, rounds=None, models=None, notes=(), notices=())
+    numbered = largest_first_in_log(ClusteringProblem.of(before), bare)
     return replace(before.with_only(numbered), origin="labels", source=None, attribute=None)
 
 
-def finished(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:
-    """A split of the whole log, numbered by size and checked against `k` and the size floor."""
-    partition = largest_first_in_log(problem, partition)
-    smallest = min(partition.sizes)
-    meets_floor = smallest >= problem.min_cluster_size
-    notices = list(partition.notices)
-    if partition.k < k:
-        notices.append(f"the method found only {counted(partition.k, 'cluster')}, not {k}")
-    if not meets_floor:
-        notices.append(
-            f"found no split into {k} with {counted(problem.min_cluster_size, 'case')} in "
-            f"every cluster; this is the closest, whose smallest has {counted(smallest, 'case')}"
-        )
-    partition = replace(partition, meets_floor=meets_floor, notices=tuple(notices))
-    return with_lazy_silhouette(problem, partition)
+def rerun(clustering: Clustering, cases: Ints, progress: Progress = silent) -> Ints:
+    """Cluster only the cases at these positions, by the same criterion and k; gives their labels.
+
+    Raises `InputError` if they are too much alike for that.
+    """
+    options = replace(clustering.options, k=clustering.k, k_range=(), split=())
+    own = {name: features.take(cases) for name, features in clustering.own_views.items()}
+    backend = LocalBackend(clustering.log.take(cases))
+    return run(ClusteringProblem(backend, options, own, progress)).partition.labels
 
 
-def with_lazy_silhouette(problem: ClusteringProblem, partition: Partition) -> Partition:
-    """The same split, able to measure its silhouette. It keeps none of the problem's views."""
-    unmeasured = replace(partition, measured=None)
-    measure = partial(_silhouette, problem.backend, problem.options, problem.own_views, unmeasured)
-    return replace(partition, measured=LazySilhouette(measure))
+def alternatives(clustering: Clustering, progress: Progress = silent) -> list[Alternative]:
+    """Search for other ways in which a log divides, if it was split by behaviour."""
+    if clustering.criterion != "behaviour" or clustering.options.split:
+        return []
+    from cotrace.clustering.behaviour.alternatives import alternatives
+
+    with one_blas_thread():
+        return list(alternatives(ClusteringProblem.of(clustering, progress), clustering, run))
 
 
-def _silhouette(
-    backend: Backend,
-    options: ClusterOptions,
-    own_views: Mapping[str, Features],
-    partition: Partition,
-    progress: Progress,
-) -> Silhouette:
-    viewed = ignoring(backend.log, options.ignore)
-    only = measured_cases(viewed.ids, options.exact)
-    views = build_views(viewed, options, own_views, progress, backend.transformers, only)
-    with backend.working():
-        [silhouette] = backend.silhouettes(views, [partition], options.exact, progress)
-    return silhouette.padded(partition.k)
-
-
-def divide(problem: ClusteringProblem, clustering: Clustering, cluster: int) -> Clustering:
+def divide(clustering: Clustering, cluster: int, progress: Progress) -> Clustering:
     """Divide one cluster (numbered from 1) in two, by the same method on its cases alone."""
-    partition = clustering.partition
-    if not partition.sizes[partition.index_of(cluster)]:
+    backend, partition = clustering.backend, clustering.partition
+    index = partition.index_of(cluster)
+    if not partition.sizes[index]:
         raise InputError(f"cannot divide cluster {cluster}: it has no case")
     try:
-        inner = _problem_within(problem, partition, cluster - 1)
-        halves = run(inner).partition
+        halves = run(_halving(clustering, index, progress)).partition
     except InputError as error:
         raise InputError(f"cannot divide cluster {cluster}: {error}") from error
-    divided = problem.backend.divide(
-        partition, cluster - 1, inner.backend, halves, problem.progress
+    move = partial(_with_half_moved, index, partition.k)
+    parts = backend.map(move, partition.parts, halves.parts, reads="nothing")
+    divided = replace(
+        Partition.counted(backend, parts, progress),
+        names=tuple(None if c == index else name for c, name in enumerate(partition.names)),
+        automatic_names=partition.automatic_names,
     )
-    if partition.names:
-        kept = [None if c == cluster - 1 else name for c, name in enumerate(partition.names)]
-        divided = replace(
-            divided,
-            names=(*kept, None),
-            automatic_names=partition.automatic_names,
-            names_quote_log=partition.names_quote_log,
-        )
     if clustering.origin != "search":
-        return relabelled(problem, clustering, divided)
+        return corrected(clustering, divided)
+    problem = ClusteringProblem.of(clustering, progress)
+    numbered = _checked(problem, largest_first_in_log(problem, divided), divided.k)
     options = replace(clustering.options, split=(*clustering.options.split, cluster))
-    return replace(clustering.with_only(finished(problem, divided, divided.k)), options=options)
+    return replace(clustering.with_only(numbered), options=options)
 
 
-def _problem_within(
-    problem: ClusteringProblem, partition: Partition, cluster: int
-) -> ClusteringProblem:
+def _halving(clustering: Clustering, cluster: int, progress: Progress) -> ClusteringProblem:
     """The problem of halving one cluster, under the whole log's size floor where that can hold."""
-    options = replace(problem.options, k=2, k_range=(), split=(), view_k=())
+    backend, partition = clustering.backend, clustering.partition
+    options = clustering.options.unsteered(k=2, k_range=(), split=(), view_k=())
     if options.has_floor:
-        share = options.min_share * problem.cases / partition.sizes[cluster]
+        share = options.min_share * backend.cases / partition.sizes[cluster]
         most = max(options.min_share, _MOST_SHARE_OF_A_HALF)
         options = replace(options, min_share=min(share, most))
     members = np.flatnonzero(partition.labels == cluster)
-    own = {name: features.take(members) for name, features in problem.own_views.items()}
-    backend = problem.backend.cluster(partition, cluster, options, problem.progress)
-    return ClusteringProblem(backend, options, own, problem.progress)
+    own = {name: features.take(members) for name, features in clustering.own_views.items()}
+    is_member = backend.map(partial(np.equal, cluster), partition.parts, reads="nothing")
+    inner = backend.for_run(options, progress, only=is_member)
+    return ClusteringProblem(inner, options, own, progress)
+
+
+def _with_half_moved(cluster: int, new: int, labels: Ints, halves: Ints | None) -> Ints:
+    """Move the members of `cluster` whose half is 1 to the cluster `new`."""
+    labels = labels.copy()
+    if halves is not None:
+        labels[np.flatnonzero(labels == cluster)[halves > 0]] = new
+    return labels

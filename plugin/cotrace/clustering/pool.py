@@ -21,7 +21,7 @@ from cotrace._utils.progress import Progress
 from cotrace.clustering.baselines import by_frequency
 from cotrace.clustering.cotraining import cotrain, one_hot
 from cotrace.clustering.medoids import QUICK, k_medoids
-from cotrace.clustering.partition import Partition, Proposal
+from cotrace.clustering.partition import Candidate, Proposal
 from cotrace.clustering.sample import Sample
 from cotrace.metrics.silhouette import means, scores
 from cotrace.views.space import Space, tally
@@ -114,7 +114,7 @@ def _objective(sample: Sample) -> Objective:
     return Objective(space, variants, problem.min_size_in_sample(len(sample.cases)))
 
 
-def _candidates(sample: Sample, objective: Objective, k: int) -> list[Partition]:
+def _candidates(sample: Sample, objective: Objective, k: int) -> list[Candidate]:
     """Gather splits into `k`, improve the most promising ones by moving cases, and rank them.
 
     The pool has every round's consensus and view clusterings from several runs, the joint
@@ -140,9 +140,8 @@ def _candidates(sample: Sample, objective: Objective, k: int) -> list[Partition]
     best = objective.ranked(finalists, k, silhouettes)
     unpadded = _within_margin(sample, objective, best[0], pool)
 
-    restarts = np.array([run.labels for run in runs])[:, space.index]
     splits = _distinct_splits(k, [*unpadded, *best, *ranked[:_KEPT]])
-    return [sample.candidate(labels, restarts=restarts) for labels in splits]
+    return [sample.candidate(labels) for labels in splits]
 
 
 def _restarts(asked: int, k: int) -> int:

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from cotrace._utils.arrays import Ints
-from cotrace._utils.progress import Progress
+from cotrace._utils.progress import Progress, silent
 from cotrace.clustering.backend import Backend
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.transformers import Views, build_views, ignoring
+from cotrace.clustering.partition import Clustering, Partition
+from cotrace.clustering.transformers import Views, build_views
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
 from cotrace.views.features import Features
@@ -19,12 +20,21 @@ from cotrace.views.features import Features
 
 @dataclass(frozen=True, eq=False)
 class ClusteringProblem:
-    """A log to split, with its options and the user's own views. It lives for one run."""
+    """A log to split, with the options, views and examples that the user gave, for one run.
+
+    `examples` has a group's name by case id. Those cases are always at hand.
+    """
 
     backend: Backend
     options: ClusterOptions
     own_views: Mapping[str, Features]
     progress: Progress
+    examples: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, run: Clustering, progress: Progress = silent) -> "ClusteringProblem":
+        """The problem that a finished run solved."""
+        return cls(run.backend, run.options, run.own_views, progress, run.examples)
 
     @property
     def log(self) -> Log:
@@ -36,10 +46,15 @@ class ClusteringProblem:
         """The number of cases in the whole log."""
         return self.backend.cases
 
+    @property
+    def seen(self) -> Log:
+        """The cases at hand as traits, names and maps see them."""
+        return self.log.seen(self.options.ignore)
+
     @cached_property
     def viewed(self) -> Log:
-        """The cases at hand without the ignored activities."""
-        return ignoring(self.log, self.options.ignore)
+        """The cases at hand as the papers' views see them: only without the ignored activities."""
+        return self.log.without(self.options.ignore)
 
     @cached_property
     def views(self) -> Views:
@@ -56,6 +71,12 @@ class ClusteringProblem:
     def min_cluster_size(self) -> int:
         """The size floor: the least number of cases in a cluster of the whole log."""
         return self.options.min_cluster_size(self.cases)
+
+    def sound(self, partitions: Mapping[int, Partition]) -> Mapping[int, Partition]:
+        """The splits that have their k clusters and meet the size floor, or all if none does."""
+        floor = self.min_cluster_size
+        sound = {k: p for k, p in partitions.items() if p.k == k and min(p.sizes) >= floor}
+        return sound or partitions
 
     def min_size_in_sample(self, cases: int, deviations: float = 2) -> float:
         """The floor's expected size m in a sample of n of the N cases, plus a safety margin.

@@ -63,6 +63,11 @@ CRITERIA: Mapping[str, Entry] = {
 }
 """Each is a module with the functions of `pipeline.Criterion`."""
 
+EXTENDERS: Mapping[str, Entry] = {
+    "mixture": Entry("behaviour.mixture:Mixture", "by the traits of each cluster's cases", ()),
+}
+"""The classes that `model.json` can hold, by their key in it. Each is a `saved.Storable`."""
+
 
 def summary_of(entries: Mapping[str, Entry]) -> str:
     """The help for an option that chooses among these entries."""

@@ -11,7 +11,7 @@ from cotrace._utils.errors import InputError, spell, unknown
 from cotrace.clustering.cotraining import Plan
 from cotrace.clustering.medoids import Effort
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.partition import Partition, Proposal
+from cotrace.clustering.partition import Candidate, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.transformers import view_key
 from cotrace.metrics.silhouette import EXACT_UP_TO, scores
@@ -74,11 +74,11 @@ class Sample:
         first = self.cases[self.space.first]
         return scores(self.space, np.array([labels[first] for labels in splits]))
 
-    def candidate(self, labels: Ints, **details: object) -> Partition:
+    def candidate(self, labels: Ints, rounds: int | None = None) -> Candidate:
         """The split of the sample that gives the points of `space` these labels."""
-        return Partition.of(labels[self.space.index], cases=self.cases, **details)
+        return Candidate(labels=labels[self.space.index], cases=self.cases, rounds=rounds)
 
-    def proposal(self, candidates: Mapping[int, Sequence[Partition]], *notices: str) -> Proposal:
+    def proposal(self, candidates: Mapping[int, Sequence[Candidate]], *notices: str) -> Proposal:
         """A proposal of these candidates, with the notices on the views and the sample."""
         views = self.problem.views
         is_sampled = any(each[0].cases is not None for each in candidates.values())

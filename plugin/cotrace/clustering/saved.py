@@ -21,9 +21,11 @@ from cotrace._utils.progress import Progress, silent
 from cotrace._utils.text import command_line
 from cotrace._utils.version import __version__
 from cotrace.clustering.assigning import Vocabulary
+from cotrace.clustering.backend import collect
 from cotrace.clustering.behaviour.mixture import Mixture
 from cotrace.clustering.behaviour.traits import FLOW
-from cotrace.clustering.partition import Clustering, Drift, Partition
+from cotrace.clustering.extension import spread
+from cotrace.clustering.partition import Clustering, Drift
 from cotrace.clustering.pipeline import given
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.transformers import EDIT, ignoring, unfilled
@@ -147,7 +149,7 @@ class SavedModel:
     def of(cls, clustering: Clustering) -> "SavedModel":
         """The model of a run's split, as yet without names."""
         log, partition, ignore = clustering.log, clustering.partition, clustering.options.ignore
-        viewed = ignoring(log, ignore)
+        viewed = log.without(ignore)
         checked = sample(log.ids, _CHECKED, seed=0)
         some = viewed if len(checked) == len(log) else viewed.take(checked)
         labels, tried = partition.labels[checked], []
@@ -308,13 +310,12 @@ def _mixtures(clustering: Clustering, log: Log, labels: Ints) -> Iterator[tuple[
 def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
     """The cases of a new log in the model's clusters, with what has changed since the first log."""
     backend, log, progress = problem.backend, problem.log, problem.progress
-    activities = backend.collect(model.vocabulary.activities_in, progress)
+    activities = collect(backend, model.vocabulary.activities_in, progress)
     new = model.vocabulary.new_activities(sorted(set().union(*activities)))
     for view in model.mixture.traits.other_views:
         if view not in STANDARD and not _has_attribute(log, view):
             raise InputError(f"the clusters go by {view!r}, which this log lacks; export it too")
-    at_hand = Partition.of(model.labels(log, progress), extender=model)
-    partition = backend.extend(at_hand, model, progress)
+    partition = spread(problem, model.labels(log), model.labels, model.needs_attributes)
     sizes = [*partition.sizes, *[0] * (len(model.sizes) - partition.k)]
     named = zip(model.names, model.named_by_user, strict=True)
     partition = replace(
@@ -322,12 +323,12 @@ def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
         sizes=sizes,
         names=tuple(model.names),
         automatic_names=frozenset(name for name, by_user in named if not by_user),
-        names_quote_log=True,
+        extender=model,
     )
     misfits = np.flatnonzero(model.misfits(log))
     misfit_count = len(misfits)
     if len(log) < problem.cases:
-        misfit_count = sum(int(each.sum()) for each in backend.collect(model.misfits, progress))
+        misfit_count = sum(int(each.sum()) for each in collect(backend, model.misfits, progress))
     drift = Drift(
         shares_before=tuple(size / sum(model.assigned) for size in model.assigned),
         shifted=_shifted(model.assigned, sizes),
@@ -337,7 +338,7 @@ def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
     )
     clustering = given(problem, partition)
     notices = (*clustering.notices, *_remarks(model, drift, sizes, log))
-    return replace(clustering, origin="model", drift=drift, notices=notices)
+    return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
 
 
 def _has_attribute(log: Log, view: str) -> bool:

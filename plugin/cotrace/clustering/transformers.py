@@ -206,17 +206,9 @@ def unfilled(log: Log) -> dict[str, str]:
     return reasons
 
 
-def activity_names(log: Log) -> set[str]:
-    """The names by which activities can be ignored: `A+start`, and `A` for all of its kind."""
-    if not log.events:
-        return set()
-    return {*log.activity.names, *log.event_attributes[log.roles.activity[0]].names}
-
-
-def ignoring(log: Log, ignore: Sequence[str]) -> Log:
-    """`log` without those of the ignored activities that it has."""
-    present = activity_names(log).intersection(ignore) if ignore else ()
-    return log.without(present) if present else log
+def ignoring(log: Log, ignore: Sequence[str]) -> Log:  # GOING
+    """Use `Log.without`."""
+    return log.without(ignore)
 
 
 def dropped(log: Log, view: str) -> str:

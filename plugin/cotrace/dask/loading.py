@@ -202,7 +202,7 @@ def _surveyed(
         executor=executor,
         reading=reading,
         shared=executor.share(reading),
-        parts=[Part(r, c, s.cases) for r, c, s in zip(rows, cores, found, strict=True) if s],
+        parts=[Part(n, rows[n], cores[n], each.cases) for n, each in enumerate(found) if each],
         rows=heights,
         events=sum(heights),
         notices=(*notices, *summed(notice for s in surveys for notice in s.notices)),

@@ -144,8 +144,12 @@ class Core:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some whole cases on a worker: their packed `rows` and their `Core`."""
+    """Some whole cases on a worker: their packed `rows` and their `Core`.
 
+    The part of a sublog has the `number` of the part that it was cut from.
+    """
+
+    number: int
     rows: Future
     core: Future
     cases: int
@@ -209,15 +213,14 @@ class DistributedLog:
             for part, *values in zip(self.parts, *more, strict=True)
         ]
 
-    def cluster(
-        self, labels: Sequence[Future], cluster: int, sizes: Sequence[int]
-    ) -> "DistributedLog":
-        """The log of one cluster, which has `sizes` cases in the parts."""
+    def only(self, chosen: Sequence[Future], sizes: Sequence[int]) -> "DistributedLog":
+        """The log of the chosen cases, of which the parts have so many."""
         parts = []
-        for part, own, size in zip(self.parts, labels, sizes, strict=True):
+        for part, own, size in zip(self.parts, chosen, sizes, strict=True):
             if size:
-                rows = self.executor.submit(partial(_members, cluster), part.rows, part.core, own)
-                parts.append(Part(rows, self.executor.submit(_core, self.shared, rows), size))
+                rows = self.executor.submit(Core.rows, part.core, part.rows, own)
+                core = self.executor.submit(_core, self.shared, rows)
+                parts.append(Part(part.number, rows, core, size))
         return replace(self, parts=parts, others=None, skipped=None)
 
 
@@ -227,10 +230,6 @@ def _on_whole(function: Callable[..., Any], reading: Reading, rows: bytes, *more
 
 def _on_core(function: Callable[..., Any], reading: Reading, core: Core, *more: Any) -> Any:
     return function(reading.cast(core.log), *more)
-
-
-def _members(cluster: int, rows: bytes, core: Core, labels: Ints) -> bytes:
-    return core.rows(rows, labels == cluster)
 
 
 def _core(reading: Reading, rows: bytes) -> Parcel:

@@ -1,24 +1,20 @@
-"""What the client needs of a distributed log: ranges, a sample, and for `exact` all points."""
+"""What the client needs of a distributed log: the features' ranges, and a sample."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from cotrace._utils.arrays import Flags, Floats, Ints, offsets_of
+from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.progress import Progress
 from cotrace.clustering.sample import first_of_each_kind
-from cotrace.clustering.transformers import ProfileTransformer, ignoring
+from cotrace.clustering.transformers import ProfileTransformer
 from cotrace.dask.executor import Future
 from cotrace.dask.parts import PLACE, Core, DistributedLog, unpacked
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order, lots
-from cotrace.metrics.silhouette import Silhouette
-from cotrace.views.distances import View
-from cotrace.views.features import Features, Scale, distinct_rows
+from cotrace.views.features import Scale
 from cotrace.views.profiles import STANDARD, case_numbers, profile, usual
 
 
@@ -48,9 +44,15 @@ def needs_whole(names: Sequence[str]) -> bool:
     return not STANDARD.keys() >= set(names)
 
 
-def first_by_lot(log: DistributedLog, counts: Mapping[int, int]) -> list[Future]:
-    """For each part, which of its cases are among the whole log's first `counts[seed]`."""
-    executor, chosen = log.executor, []
+def first_by_lot(
+    log: DistributedLog, counts: Mapping[int, int], ids: frozenset[str]
+) -> list[Future]:
+    """For each part, which of its cases are among the whole log's first `counts[seed]`.
+
+    The cases with these `ids` are chosen too.
+    """
+    executor = log.executor
+    chosen = [log.each(partial(_has_id, ids), whole=False)] if ids else []
     for seed, count in counts.items():
         drawn = log.each(partial(_lots, seed), whole=False)
         lowest = executor.fold(partial(_lowest, count), drawn)
@@ -92,7 +94,7 @@ def _fill(log: DistributedLog, name: str, ignore: Sequence[str]) -> float:
 
 
 def _numbers(name: str, ignore: Sequence[str], log: Log) -> Floats | None:
-    return case_numbers(ignoring(log, ignore), name)
+    return case_numbers(log.without(ignore), name)
 
 
 def _all_numbers(*parts: Floats | None) -> Floats | None:
@@ -101,12 +103,16 @@ def _all_numbers(*parts: Floats | None) -> Floats | None:
 
 
 def _scales(fills: Mapping[str, float | None], ignore: Sequence[str], log: Log) -> dict[str, Scale]:
-    viewed = ignoring(log, ignore)
+    viewed = log.without(ignore)
     return {name: Scale.of(profile(viewed, name, fill)) for name, fill in fills.items()}
 
 
 def _merged(*parts: Mapping[str, Scale]) -> dict[str, Scale]:
     return {name: Scale.merged([part[name] for part in parts]) for name in parts[0]}
+
+
+def _has_id(ids: frozenset[str], log: Log) -> Flags:
+    return np.array([case in ids for case in log.case_ids])
 
 
 def _lots(seed: int, log: Log) -> Ints:
@@ -133,7 +139,7 @@ def _rare_kinds(
     log: Log,
     chosen: Flags,
 ) -> Flags:
-    viewed, order, chosen = ignoring(log, ignore), drawn_order(log.ids, seed), chosen.copy()
+    viewed, order, chosen = log.without(ignore), drawn_order(log.ids, seed), chosen.copy()
     views = {name: transformer.view(viewed) for name, transformer in transformers.items()}
     for names, count in kinds:
         chosen[first_of_each_kind([views[name] for name in names], order)[:count]] = True
@@ -142,27 +148,3 @@ def _rare_kinds(
 
 def _sampled(rows: bytes, core: Core, chosen: Flags) -> tuple[bytes, Ints, Ints]:
     return core.rows(rows, chosen), np.flatnonzero(chosen), core.places[chosen]
-
-
-def whole_view(
-    log: DistributedLog, transformer: ProfileTransformer, ignore: Sequence[str], progress: Progress
-) -> View:
-    """The view of all cases, part after part."""
-    asked = log.each(partial(_points, transformer, ignore), whole=needs_whole([transformer.name]))
-    rows, indexes = zip(*log.executor.gather(asked, "gathering points", progress), strict=True)
-    starts = offsets_of(np.array([each.shape[0] for each in rows]))
-    index = np.concatenate([own + start for own, start in zip(indexes, starts, strict=False)])
-    keys = [transformer.scale.keys[code] for code in transformer.scale.varying]
-    view = transformer.of(Features(keys, sparse.vstack(rows, format="csr")))
-    return replace(view, index=view.index[index])
-
-
-def for_sample(silhouette: Silhouette, log: DistributedLog, sample: Fetched) -> Silhouette:
-    """The same figures, with the widths of the sample's cases in place of all."""
-    starts = offsets_of(np.array([part.cases for part in log.parts]))
-    there = np.concatenate([own + start for own, start in zip(sample.there, starts, strict=False)])
-    return replace(silhouette, cases=np.concatenate(sample.here), widths=silhouette.widths[there])
-
-
-def _points(transformer: ProfileTransformer, ignore: Sequence[str], log: Log) -> tuple[Any, Ints]:
-    return distinct_rows(transformer.scale.select(transformer.features(ignoring(log, ignore))))

@@ -33,12 +33,12 @@ _STRETCH = 1_000_000
 """A stretch has the cases that begin in a run of files with about this many rows."""
 
 
-def assignments(
-    log: DistributedLog, labels: Sequence[Future], details: Sequence[Future], progress: Progress
+def in_order(
+    log: DistributedLog, columns: Sequence[Future], progress: Progress
 ) -> Iterator[pl.DataFrame]:
-    """Frames with the columns `case` and `cluster`, which counts from 0, and the `details`."""
+    """Each part's `columns`, after a column `case`, as frames in the order of the whole log."""
     _, stretches = np.unique(offsets_of(np.array(log.rows))[:-1] // _STRETCH, return_inverse=True)
-    sources = [(part.core, *own) for part, *own in zip(log.parts, labels, details, strict=True)]
+    sources = [(part.core, own) for part, own in zip(log.parts, columns, strict=True)]
     mixed = shuffle(log.executor, sources, range(stretches[-1] + 1), partial(_rows, stretches))
     ordered = [log.executor.submit(_in_order, each) for each in mixed]
     for done, each in enumerate(ordered):
@@ -47,9 +47,9 @@ def assignments(
         )
 
 
-def _rows(stretches: Ints, core: Core, labels: Ints, details: dict[str, Any]) -> pl.DataFrame:
+def _rows(stretches: Ints, core: Core, columns: dict[str, Any]) -> pl.DataFrame:
     targets = stretches[file_of(core.places)]
-    own = {"case": series(core.log.ids), "cluster": labels, **details}
+    own = {"case": series(core.log.ids), **columns}
     return pl.DataFrame({**own, PLACE: core.places, TARGET: targets})
 
 

@@ -1,6 +1,7 @@
 """The command that repeats a run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from cotrace._utils.options import describe, typed
@@ -48,7 +49,18 @@ def repeating_command(
         words = ["report", log, f"--attribute={clustering.attribute}"]
     else:
         words = ["report", log, source or target]
-    return command_line(["cotrace", *words, *typed(values, *_CLASSES), "-o", target])
+    flags = () if clustering.origin == "labels" else clustering.backend.flags
+    line = command_line(["cotrace", *words, *typed(values, *_CLASSES), "-o", target, *flags])
+    if clustering.own_views and clustering.origin == "search":
+        return f"{line}  # without your own views, which only Python takes"
+    return line
+
+
+def command_at(clustering: Clustering, k: int | None = None, *, anonymous: bool = False) -> str:
+    """The whole command for an alternative's run, or for another `k` that a run tried."""
+    if k is not None:
+        clustering = replace(clustering, options=replace(clustering.options, k=k, split=()))
+    return repeating_command(clustering, SaveOptions(), Path("other"), anonymous=anonymous)
 
 
 def _shown(path: Path, anonymous: bool) -> str:

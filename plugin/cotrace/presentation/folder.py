@@ -30,7 +30,7 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
     findings.explanation(progress)
     content = summary(findings, saving, place)
     with output.output_folder(place, content, log.path) as draft:
-        stretches = findings.backend.assignments(partition, progress)
+        stretches = findings.clustering.columns(progress=progress)
         numbered = (each | {"cluster": each["cluster"] + 1} for each in stretches)
         write_columns(draft / output.ASSIGNMENTS, numbered)
         write_columns(draft / output.CASES, case_columns(findings, progress))
@@ -38,7 +38,7 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
         if findings.mix:
             write_csv(draft / output.MIX, findings.mix.header, findings.mix.rows())
         key = output.free_key(log) if saving.one_log else None
-        findings.backend.write_logs(partition, draft, suffix, key, progress)
+        findings.clustering.backend.write_logs(partition.parts, draft, suffix, key, progress)
         if saving.report:
             html = page(findings, saving, place, progress)
             (draft / output.REPORT).write_text(html, encoding="utf-8")
@@ -51,12 +51,7 @@ def command(
 ) -> str:
     """The command that repeats the run, on the same workers if it had any."""
     clustering = findings.clustering
-    line = repeating_command(clustering, saving, place, anonymous=anonymous)
-    if clustering.origin != "labels":
-        line = " ".join([line, *findings.backend.flags])
-    if clustering.own_views and clustering.origin == "search":
-        return f"{line}  # without your own views, which only Python takes"
-    return line
+    return repeating_command(clustering, saving, place, anonymous=anonymous)
 
 
 def page(findings: Findings, saving: SaveOptions, place: Path, progress: Progress) -> str:
@@ -77,7 +72,7 @@ def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, A
     """The content of `summary.json`."""
     clustering, backend = findings.clustering, findings.backend
     log, partition, by_behaviour = clustering.log, clustering.partition, findings.score_by_k
-    silhouette = partition.silhouette
+    silhouette = clustering.silhouette()
     by_k = {partition.k: silhouette.mean} if by_behaviour else findings.silhouette_by_k
     return {
         "log": log.name,
@@ -135,13 +130,13 @@ def case_columns(findings: Findings, progress: Progress) -> Iterator[dict[str, A
     )
     earlier = partition.extender if clustering.drift else None
     details = partial(_case_details, findings.unnamed_model, earlier)
-    silhouette = partition.silhouette
+    silhouette = clustering.silhouette()
     widths = np.full(len(log), np.nan)
     widths[silhouette.cases] = silhouette.widths
     width_of = None
     if len(log) < backend.cases:
         width_of = dict(zip(log.case_ids, widths.tolist(), strict=True))
-    for stretch in backend.assignments(partition, progress, details):
+    for stretch in clustering.columns(details, progress):
         ids, labels = stretch.pop("case"), stretch.pop("cluster")
         if width_of is not None:
             widths = np.array([width_of.get(case, np.nan) for case in ids])
