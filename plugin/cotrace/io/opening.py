@@ -16,13 +16,13 @@ from cotrace._utils.errors import InputError, OptionsNeeded
 from cotrace._utils.errors import announce as announce
 from cotrace._utils.options import Options, refuse_unknown
 from cotrace._utils.progress import Progress, silent
-from cotrace.io import eventlog, filters, parts
+from cotrace.io import eventlog, filters, grouping, parts
 from cotrace.io.assemble import assemble, reassign
 from cotrace.io.options import ReadOptions, RoleOptions
 from cotrace.io.packing import Unpacked, refuse_foreign, unpacked
 from cotrace.io.writing import SUFFIXES
 from cotrace.io.xes.reading import read_xes
-from cotrace.log.model import Contents, Log
+from cotrace.log.model import Contents, Log, activity_names
 
 if TYPE_CHECKING:
     from cotrace.io.tabular.cases import CaseTable
@@ -100,9 +100,15 @@ def read(
 ) -> Log:
     """Read a path, a DataFrame or an EventLog; a `Log` only gets the roles that `options` name."""
     filters.check(options)
+    rules = grouping.rules_of(options.group)
     log = _read_events(source, options, progress)
     if options.cases is not None:
-        log = _with_cases(log, options, case_rows)
+        log = _with_cases(log.as_read, options, case_rows)
+    if rules:
+        grouping.check_groups(options.group, activity_names(log.as_read))
+        log = replace(grouping.grouped(log, rules), options={**log.options, "group": options.group})
+    elif isinstance(source, Log) and source.groups and not log.groups:
+        log = grouping.grouped(log, source.groups)
     return filters.filtered(log, options)
 
 
@@ -110,7 +116,7 @@ def _read_events(source: Any, options: ReadOptions, progress: Progress) -> Log:
     if isinstance(source, Log):
         options.refuse_table_options("a log that is read already")
         names_roles = RoleOptions.among(vars(options)).changed()
-        return reassign(source, options) if names_roles else source
+        return reassign(source.as_read, options) if names_roles else source
     if not isinstance(source, str | os.PathLike):
         return assemble(_from_object(source, options), options)
     path = Path(os.path.expanduser(source))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from os import PathLike
 from typing import Any, TypedDict
 
 from cotrace._utils.errors import InputError, spell
@@ -78,10 +79,26 @@ def _conditions(where: Mapping[str, object]) -> Iterator[str]:
         yield from (f"{key}={'' if value is None else value}" for value in values)
 
 
+def _rule(pattern_and_name: tuple[object, object]) -> str:
+    pattern, name = pattern_and_name
+    if not isinstance(name, str) or "=" in name:
+        raise InputError(
+            f"{spell('group')} maps each pattern to a name without '=', as in "
+            f"{{'Check*': 'Review'}}, not to {name!r}"
+        )
+    return f"{pattern}={name}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(RoleOptions, FilterOptions):
     """How a file or table becomes a log."""
 
+    group: tuple[str, ...] = option(
+        (),
+        "make the activities that match a pattern such as 'Check*' one, and a run of them one "
+        "step; also takes a topic file. Sublogs keep every event",
+        metavar="PATTERN=NAME",
+    )
     cases: str | None = option(
         None, "a table with a row for each case, whose columns become attributes", metavar="FILE"
     )
@@ -123,6 +140,8 @@ class ReadOptions(RoleOptions, FilterOptions):
     )
 
     def __post_init__(self) -> None:
+        if isinstance(self.group, Mapping):
+            object.__setattr__(self, "group", tuple(map(_rule, self.group.items())))
         super().__post_init__()
         if len(self.time_column) > 2:
             raise InputError(
@@ -132,7 +151,8 @@ class ReadOptions(RoleOptions, FilterOptions):
 
     def refuse_table_options(self, source: str, *, timing: bool = False) -> None:
         """Raise if an option is set that only a table can use; `timing` admits those for times."""
-        general = {declared.name for declared in describe(RoleOptions, FilterOptions)} | {"cases"}
+        general = {declared.name for declared in describe(RoleOptions, FilterOptions)}
+        general |= {"cases", "group"}
         if timing:
             general |= {"time_column", "start_column", "sort_by_time"}
         for name in self.changed():
@@ -146,6 +166,7 @@ class ReadKeywords(TypedDict, total=False):
     activity: Sequence[str]
     classifier: str | None
     resource: str | None
+    group: Mapping[str, str] | Sequence[str] | str | PathLike[str]
     cases: Any
     case_column: str | None
     activity_column: str | None

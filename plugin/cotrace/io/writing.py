@@ -37,7 +37,7 @@ class LogExporter:
         """Write `log` to a new file, whole or not at all."""
         check_name(path)
         with new_file(path) as draft:
-            write(log, draft, mended=True)
+            _write(log, draft, None, mended=True)
 
     def to_dataframe(self, log: Log) -> Any:
         """The events as a pandas DataFrame in pm4py's form."""
@@ -65,7 +65,11 @@ class LogExporter:
 
 
 def write(log: Log, path: Path, *, tag: Tag | None = None, mended: bool = False) -> None:
-    """Write `log` straight to `path`, in the format that the name ends in."""
+    """Write a sublog straight to `path`, with its events as they were before any grouping."""
+    _write(log.as_read, path, tag, mended=mended)
+
+
+def _write(log: Log, path: Path, tag: Tag | None, *, mended: bool) -> None:
     kind = check_name(path)
     with packed(path) as stream:
         if kind == ".xes":
@@ -123,7 +127,7 @@ def check_name(path: Path) -> str:
 
 def skipped_rows(log: Log) -> "DataFrame | None":
     """The rows that `skip_bad_rows` set aside, each with its place and its problem, if any."""
-    return getattr(log.origin, "skipped", None)
+    return getattr(log.as_read.origin, "skipped", None)
 
 
 def write_skipped(rows: "DataFrame", path: Path) -> None:

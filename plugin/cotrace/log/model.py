@@ -20,6 +20,8 @@ from cotrace.log.sampling import sample
 from cotrace.log.sequences import Sequences
 from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED, Endings
 
+_CACHED_LOGS = ("_folded", "_seen", "_as_read")
+
 
 class Origin(Protocol):
     """The source's own traces, from which sublogs are cut so that nothing is lost."""
@@ -105,7 +107,8 @@ class Log:
     this one was cut from, with the cases' positions in it. A part of a log that lies elsewhere
     is given the whole log's `endings`.
     If filters chose these cases, `unfiltered` is the log that they chose from, and `left_out`
-    counts its other cases.
+    counts its other cases. If activities were grouped, `groups` has each pattern with its group's
+    name, and `as_read` gives the same cases with their own events.
     """
 
     ids: Column
@@ -130,13 +133,15 @@ class Log:
     options: Mapping[str, Any] = field(default_factory=dict)
     unfiltered: "Log | None" = None
     left_out: int = 0
+    groups: tuple[tuple[str, str], ...] = ()
+    ungrouped: "Log | None" = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getstate__(self) -> dict[str, Any]:
         """A sublog is sent without its parent, but with what it knows from there."""
-        state = {key: value for key, value in vars(self).items() if key not in ("_folded", "_seen")}
+        state = {key: value for key, value in vars(self).items() if key not in _CACHED_LOGS}
         if self.parent is None:
             return state
         return state | {"parent": None, "unfinished": self.unfinished, "end": self.end}
@@ -199,6 +204,43 @@ class Log:
             self._seen[patterns] = self.without(patterns).folded.without(patterns)
         return self._seen[patterns]
 
+    @property
+    def as_read(self) -> "Log":
+        """The same cases with every event as the source has it, from which sublogs are cut."""
+        return self if self._as_read is None else self._as_read
+
+    @cached_property
+    def _as_read(self) -> "Log | None":
+        if self.ungrouped is None:
+            return None
+        return replace(
+            self.ungrouped,
+            notices=self.notices,
+            options=self.options,
+            unfiltered=None if self.unfiltered is None else self.unfiltered.as_read,
+            left_out=self.left_out,
+        )
+
+    def spans(self, firsts: Ints) -> tuple[Times, Times]:
+        """The earliest start and the latest end of each run of events, given where runs begin."""
+        starts = self.times if self.start_times is None else np.fmin(self.start_times, self.times)
+        return np.fmin.reduceat(starts, firsts), np.fmax.reduceat(self.times, firsts)
+
+    def with_runs_merged(self) -> "Log":
+        """The same cases, with each run of one of the `groups` as one event, from its start."""
+        names, codes = {name for _, name in self.groups}, self.activity.codes
+        in_group = np.array([name in names for name in self.activity.names], bool)[codes]
+        leads = np.ones(self.events, bool)
+        after = self.traces.followed + 1
+        leads[after] = ~in_group[after] | (codes[after] != codes[after - 1])
+        firsts = np.flatnonzero(leads)
+        lasts = np.append(firsts, self.events)[1:] - 1
+        starts, ends = self.spans(firsts)
+        own = np.datetime64("NaT", "us") if self.start_times is None else self.start_times[firsts]
+        starts = np.where(in_group[firsts], starts, own)
+        steps = self._merged(firsts, lasts, np.searchsorted(firsts, self.offsets), starts)
+        return replace(steps, times=ends)
+
     @cached_property
     def _seen(self) -> dict[tuple[str, ...], "Log"]:
         return {}
@@ -236,27 +278,33 @@ class Log:
         starts = starts[firsts]
         lasts = np.flatnonzero(stands)
         lasts = lasts[_ties_by_start(work.owners[lasts], self.times[lasts], starts[lasts])]
-        steps = self._merged(firsts[lasts], lasts, self.traces.where(stands).offsets)
-        return replace(
-            steps,
-            activity=names.take(lasts),
-            start_times=None if np.isnat(starts).all() else starts[lasts],
-            roles=replace(self.roles, activity=(self.keys.name,)),
-        )
+        offsets = self.traces.where(stands).offsets
+        return replace(self, activity=names)._merged(firsts[lasts], lasts, offsets, starts[lasts])
 
-    def _merged(self, firsts: Ints, lasts: Ints, offsets: Ints) -> "Log":
-        """A log with one event for each pair of events, and no transitions.
+    def _merged(self, firsts: Ints, lasts: Ints, offsets: Ints, starts: Times) -> "Log":
+        """A log without transitions, with one event for each pair of a first and a last one.
 
-        It has the last one's values, and the first one's where the last has none.
+        An event has the last one's values, or the first one's where the last has none.
         """
-        events = self.event_attributes
+        events, keys, steps = self.event_attributes, self.keys, self._with_events(lasts, offsets)
         makers = {key: partial(_either, events, key, lasts, firsts) for key in events}
-        makers.pop(self.keys.lifecycle, None)
+        makers.pop(keys.lifecycle, None)
+        if self.groups:
+            makers[keys.name] = partial(Column, steps.activity.codes, steps.activity.names)
+        has_starts = not np.isnat(starts).all()
+        if has_starts:
+            start = keys.start or Keys.start
+            keys = replace(keys, start=start, types={**keys.types, start: "date"})
+            makers[start] = partial(written_times, starts)
         merged = Attributes(makers)
         return replace(
-            self._with_events(lasts, offsets),
+            steps,
             event_attributes=merged,
-            resource=None if self.roles.resource is None else merged.get(self.roles.resource),
+            resource=merged.get(self.roles.resource or ""),
+            start_times=starts if has_starts else None,
+            keys=keys,
+            roles=replace(self.roles, activity=(keys.name,)),
+            classifiers={},
             origin=None,
             parent=(self, slice(None)),
         )
@@ -298,6 +346,7 @@ class Log:
             case_attributes=taken(self.case_attributes, cases),
             positions=self.positions[cases],
             parent=(self, cases),
+            ungrouped=None if self.ungrouped is None else self.ungrouped.take(cases),
         )
 
     def where(self, keep: Flags) -> "Log":
@@ -311,13 +360,26 @@ class Log:
         In a pattern, `*` is any text and `?` any character. `A` also stands for `A+start`.
         """
         patterns = tuple(patterns)
-        if not patterns or not self.events:
+        if not patterns:
             return self
-        drop = np.zeros(self.events, bool)
-        for column in (self.activity, self.event_attributes[self.roles.activity[0]]):
-            named = set(matching(patterns, column.names))
-            drop |= np.array([*(name in named for name in column.names), False])[column.codes]
-        return self.where(~drop) if drop.any() else self
+        named = set(matching(patterns, self.activity.names))
+        named |= {name for name, plain in self.plain_names().items() if matching(patterns, [plain])}
+        if not named:
+            return self
+        kept = self.where(
+            np.array([name not in named for name in self.activity.names])[self.activity.codes]
+        )
+        return kept.with_runs_merged() if self.groups else kept
+
+    def plain_names(self) -> dict[str, str]:
+        """Each activity with its first part, such as `A` for `A+start`."""
+        if not self.events:
+            return {}
+        first = self.event_attributes[self.roles.activity[0]]
+        examples = np.empty(len(self.activity.names), np.int64)
+        examples[self.activity.codes] = np.arange(self.events)
+        parts = first.take(examples).values()
+        return dict(zip(self.activity.names, parts, strict=True))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write a new file, in the format that its name ends in."""
@@ -355,10 +417,7 @@ def unnamed_events(log: Log) -> int:
 
 def activity_names(log: Log) -> set[str]:
     """The names by which a log's activities can be ignored: `A+start`, and `A` for all its kind."""
-    if not log.events:
-        return set()
-    plain = log.event_attributes[log.roles.activity[0]]
-    return {*log.activity.names, *log.folded.activity.names, *plain.names}
+    return {*log.activity.names, *log.folded.activity.names, *log.plain_names().values()}
 
 
 def matching(patterns: Iterable[str], names: Iterable[str]) -> list[str]:
@@ -372,6 +431,13 @@ def check_patterns(patterns: Iterable[str], names: Collection[str]) -> None:
     for pattern in patterns:
         if not matching([pattern], names):
             raise unknown("activity", pattern, sorted(names))
+
+
+def written_times(times: Times) -> Column:
+    """Times as an attribute, in ISO 8601."""
+    distinct, codes = np.unique(times, return_inverse=True)
+    texts = np.datetime_as_string(distinct).tolist()
+    return Column.coded(codes, [None if text == "NaT" else f"{text}+00:00" for text in texts])
 
 
 def _either(columns: Mapping[str, Column], key: str, rows: Ints, others: Ints) -> Column:

@@ -15,21 +15,15 @@ from cotrace._utils.progress import Progress, silent
 from cotrace._utils.text import printable, table
 from cotrace.io.assemble import assemble
 from cotrace.io.options import RoleOptions
+from cotrace.io.topic_file import TopicFile, read_topics
 from cotrace.log.columns import MISSING, Column, joined
-from cotrace.log.model import Contents, Keys, Log
+from cotrace.log.model import Contents, Keys, Log, written_times
 from cotrace.log.sampling import drawn_order
 from cotrace.log.sequences import Sequences
 from cotrace.summaries.accuracy import Accuracy, measure
 from cotrace.summaries.linkage import cut
 from cotrace.summaries.options import SummaryOptions
-from cotrace.summaries.topics import (
-    MOST_SYMBOLS,
-    TopicFile,
-    random_topics,
-    read_topics,
-    topic_hierarchy,
-    topic_names,
-)
+from cotrace.summaries.topics import MOST_SYMBOLS, random_topics, topic_hierarchy, topic_names
 
 NO_VALUE = "(none)"
 _SHOWN_SYMBOLS, _SHOWN_MEMBERS = 100, 12
@@ -313,7 +307,7 @@ def _with_saved_topics(summary: Summary, saved: TopicFile) -> Summary:
 
 
 def _summarized_log(log: Log, symbols: Column, kept: Flags) -> Log:
-    """One event for each run that starts at a `kept` event, with the time of the run's last.
+    """One event for each run that starts at a `kept` event, lasting from its start to its end.
 
     `events` counts the run's events, and the resource is kept where they all have the same.
     """
@@ -329,12 +323,17 @@ def _summarized_log(log: Log, symbols: Column, kept: Flags) -> Log:
         resource = Column.coded(np.where(shared, least, MISSING), log.resource.names)
         if resource.names:
             attributes["org:resource"] = resource
+    begun, ended = log.spans(starts)
+    lasts = bool((begun < ended).any())
+    if lasts:
+        attributes[Keys.start] = written_times(begun)
     contents = Contents(
         ids=log.ids,
         offsets=np.searchsorted(starts, log.offsets),
-        times=np.fmax.reduceat(log.times, starts),
+        times=ended,
+        start_times=begun if lasts else None,
         event_attributes=attributes,
         case_attributes=log.case_attributes,
-        keys=Keys(types={**log.keys.types, "events": "int"}),
+        keys=Keys(types={**log.keys.types, "events": "int", Keys.start: "date"}),
     )
     return assemble(contents, RoleOptions())
