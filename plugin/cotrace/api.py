@@ -55,6 +55,7 @@ def read(
     activity: Sequence[str] = (),
     classifier: str | None = None,
     resource: str | None = None,
+    group: Mapping[str, str] | Sequence[str] | str | os.PathLike[str] = (),
     cases: Any = None,
     case_column: str | None = None,
     activity_column: str | None = None,
@@ -86,6 +87,9 @@ def read(
         The event attributes that make up the activity, or a classifier that the log declares.
     resource
         The event attribute that is the resource.
+    group
+        Activities to make one, as in `{"Check*": "Review"}`, or a topic file. A run of them
+        becomes one step. The sublogs of a result keep every event.
     cases
         A file or DataFrame with a row for each case, whose columns become case attributes.
     case_column, activity_column, start_column, resource_column, lifecycle_column
