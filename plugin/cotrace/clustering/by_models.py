@@ -13,13 +13,13 @@ from cotrace._utils.arrays import Ints, largest_first
 from cotrace._utils.errors import InputError, announce, spell
 from cotrace.clustering import by_silhouette
 from cotrace.clustering.baselines import by_frequency
-from cotrace.clustering.behaviour import criterion as behaviour
-from cotrace.clustering.by_silhouette import choose, score
-from cotrace.clustering.extension import extend, labels_at_hand
+from cotrace.clustering.by_silhouette import choose
+from cotrace.clustering.extension import labels_at_hand
 from cotrace.clustering.hierarchical import cut_hierarchy
 from cotrace.clustering.model_search import Scorer, Search
-from cotrace.clustering.partition import Partition, Proposal
-from cotrace.clustering.pipeline import finished
+from cotrace.clustering.options import ClusterOptions
+from cotrace.clustering.partition import Candidate, Proposal
+from cotrace.clustering.pipeline import partitions_of, run
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import Sample
 from cotrace.log.model import Log
@@ -29,7 +29,7 @@ from cotrace.models.mining import MOST_WORKERS, prepare
 from cotrace.models.splits import Assignment
 from cotrace.summaries.options import HierarchyOptions
 
-__all__ = ["choose", "propose", "score"]
+__all__ = ["choose", "propose"]
 
 # The default budget of mined models. It was set by timing the public logs, for some seconds a run.
 _MOST, _FEWEST = 900, 40
@@ -38,6 +38,8 @@ _PER_VARIANT = 25
 _WORK = 1.3e8
 """The work that a default budget allows, in the units of `default_budget`."""
 
+_SHARED = ("views", "ignore", "min_share", "sample", "seed")
+"""The options that the start by behaviour takes over."""
 _POOLED = 5
 """The method's candidates that the search starts from, at most. A judgement."""
 _SEQUENCES = 2000
@@ -49,15 +51,14 @@ def propose(problem: ClusteringProblem) -> Proposal:
     prepare(MOST_WORKERS)  # pm4py loads while the method searches
     sample = Sample(problem)
     proposal = by_silhouette.propose_on(sample)
-    k = problem.options.k or _k_by_silhouette(problem, proposal)
+    k = problem.options.k or choose(problem, partitions_of(problem, proposal)).k
     candidates = proposal.candidates[k]
     labels = _best_labels(sample, k, candidates)
     splits = [Assignment.numbered(labels)]
     [models] = judge(
         problem.log, splits, silhouettes_in(problem, splits), problem.options, problem.progress
     )
-    first = candidates[0]
-    best = Partition.of(labels, restarts=first.restarts, rounds=first.rounds, models=models)
+    best = Candidate(labels=labels, rounds=candidates[0].rounds, models=models)
     return replace(proposal, candidates={k: [best]}, tree=None)
 
 
@@ -82,15 +83,7 @@ def default_budget(log: Log) -> int:
     return int(np.clip(min(_WORK / work, _PER_VARIANT * len(variants)), _FEWEST, _MOST))
 
 
-def _k_by_silhouette(problem: ClusteringProblem, proposal: Proposal) -> int:
-    partitions = {
-        k: finished(problem, extend(problem, candidates), k)
-        for k, candidates in proposal.candidates.items()
-    }
-    return choose(problem, score(problem, partitions)).k
-
-
-def _best_labels(sample: Sample, k: int, candidates: Sequence[Partition]) -> Ints:
+def _best_labels(sample: Sample, k: int, candidates: Sequence[Candidate]) -> Ints:
     """The labels of the cases at hand, largest cluster first."""
     problem = sample.problem
     budget = problem.options.evaluations or default_budget(problem.log)
@@ -114,7 +107,7 @@ def _search(sample: Sample, budget: int, k: int, min_size: int, starts: list[Int
     return labels
 
 
-def _starts(sample: Sample, k: int, candidates: Sequence[Partition]) -> Iterator[Ints]:
+def _starts(sample: Sample, k: int, candidates: Sequence[Candidate]) -> Iterator[Ints]:
     """Splits of the cases at hand, from the method, frequencies, behaviour and summaries."""
     problem = sample.problem
     min_size = problem.options.min_cluster_size(len(problem.log))
@@ -129,12 +122,11 @@ def _starts(sample: Sample, k: int, candidates: Sequence[Partition]) -> Iterator
 
 def _by_behaviour(problem: ClusteringProblem, k: int) -> list[Ints]:
     """The default criterion's split, unless the cases do too few different things for it."""
-    options = replace(problem.options, k=k, k_range=())
+    options = ClusterOptions(k=k, **{name: getattr(problem.options, name) for name in _SHARED})
     try:
-        proposal = behaviour.propose(replace(problem, options=options))
+        return [run(replace(problem, options=options)).partition.labels]
     except InputError:
         return []
-    return [candidates[0].labels for candidates in proposal.candidates.values()]
 
 
 def _from_summaries(problem: ClusteringProblem, k: int, min_size: int) -> Iterator[Ints]:
