@@ -56,19 +56,17 @@ def alternatives(
     ) -> Iterator[Alternative]:
         plain = replace(problem.options, k=None, k_range=(), split=())
         wanted = replace(plain, by=(), topics=None, topic_file=None, **options)
-        backend = problem.backend.for_options(wanted, problem.progress)
+        backend = problem.backend.for_run(wanted, problem.progress)
         other = ClusteringProblem(backend, wanted, {}, problem.progress)
         try:
             found = run(other)
         except InputError:  # the cases are alike in that view
             return
         theirs = found.partition.labels[other.order[:_SAMPLE]][is_finished]
-        if expected is None:
-            is_strong = found.has_groups
-        else:
-            is_strong = agreement(theirs, expected)["ari"] >= _SAME
-        if is_strong and found.partition.meets_floor and explained_share(theirs, labels) < _NEW:
-            yield Alternative(found, description, options, backend)
+        is_strong = expected is None or agreement(theirs, expected)["ari"] >= _SAME
+        meets_floor = min(found.partition.sizes) >= other.min_cluster_size
+        if is_strong and meets_floor and explained_share(theirs, labels) < _NEW:
+            yield Alternative(found, description, options)
 
     if not set(FLOW) & set(chosen.views):
         yield from attempt("by what the cases do", {"views": FLOW})

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints, first_of_each
-from cotrace.clustering.behaviour.mixture import Cases, Mixture
+from cotrace.clustering import partition
+from cotrace.clustering.behaviour.mixture import Mixture
 from cotrace.clustering.behaviour.search import Candidate, Level, Search
 from cotrace.clustering.behaviour.separation import Rows, differences, distances
 from cotrace.clustering.behaviour.traits import FLOW, Sources, Traits, choose_traits
@@ -42,22 +43,6 @@ _TIE = 0.05
 _PATIENCE = 3
 """Without a range, the search ends after so many further clusters that do not pay. A judgement."""
 
-# When a split shows real groups. Chosen on generated logs with and without groups, and by reading
-# the splits of the public logs.
-_UNIFORM = 0.25
-"""Always, if the clusters leave at most this share of the behaviour unexplained."""
-_WEAK = 1.4
-"""Otherwise never under this separation, which single chains and shuffled steps stay below."""
-_DEPENDENT = 0.2
-"""Above it, if the clusters' chains gain this many nats a case beyond a lone choice; or else if"""
-_SEVERAL_CHOICES = 1.05
-"""the clusters settle more than a lone choice does, and lie on average"""
-_APART, _SOMEWHAT_APART = 0.5, 0.35
-"""this far apart, or somewhat apart while they differ at more forks than k choices explain."""
-_GAP = 2
-"""But in numbers alone, only if means lie apart by this many times the sum of their deviations. The
-halves of a normal distribution have 1.32 and those of an even one 1.73. A judgement."""
-
 
 def propose(problem: ClusteringProblem) -> Proposal:
     """The best splits for the k that was asked for, or else for each k that is worth trying."""
@@ -67,9 +52,8 @@ def propose(problem: ClusteringProblem) -> Proposal:
     ks = feasible_ks(problem, ks, len(sample.rows))
     floor = problem.min_size_in_sample(len(sample.cases), deviations=0)
     search = Search(sample.rows, floor, problem.rng(), problem.progress)
-    cases = Cases.of(problem.log, sample.rows.traits, options.ignore)
 
-    candidates: dict[int, Sequence[Partition]] = {}
+    candidates: dict[int, Sequence[partition.Candidate]] = {}
     scores: dict[int, float] = {}
     for level in search.levels(ks[-1]):
         k = level.best.k
@@ -78,7 +62,7 @@ def propose(problem: ClusteringProblem) -> Proposal:
         is_sound = level.best.smallest >= floor
         if candidates and not is_sound and not options.k_range:
             break
-        candidates[k] = list(_partitions(problem, sample, search, level, cases))
+        candidates[k] = list(_partitions(problem, sample, search, level))
         scores[k] = candidates[k][0].score or 0
         if not options.k_range and k - _best_k(scores) >= _PATIENCE:
             break
@@ -87,19 +71,10 @@ def propose(problem: ClusteringProblem) -> Proposal:
     )
 
 
-def score(
-    problem: ClusteringProblem, partitions: Mapping[int, Partition]
-) -> Mapping[int, Partition]:
-    """The same splits, which were scored as they were found."""
-    return partitions
-
-
 def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Choice:
     """The k up to which further clusters add `COST_OF_A_CLUSTER` to the score on average."""
-    sound = {k: p for k, p in partitions.items() if p.meets_floor and p.k == k} or partitions
-    k = _best_k({k: partition.score or 0 for k, partition in sound.items()})
-    if not sound[k].has_groups:
-        return Choice(k, f"{k} clusters score best, but they are no real groups.")
+    sound = problem.sound(partitions)
+    k = _best_k({k: each.score or 0 for k, each in sound.items()})
     return Choice(k, f"{k} clusters, because {' and '.join(_reasons(problem, sound, k))}.")
 
 
@@ -155,10 +130,10 @@ def _sample_with(problem: ClusteringProblem, kinds: int) -> _Sample:
 
 def _sample(problem: ClusteringProblem, views: Sequence[str], kinds: int, rare: bool) -> _Sample:
     cases, is_whole = _drawn(problem, by_variants=set(views) <= set(FLOW), kinds=kinds, rare=rare)
-    log = problem.viewed.take(cases)
+    log = problem.seen.take(cases)
     edit = None
     if EDIT in views:
-        edit = edit_transformer(problem.viewed, problem.options, problem.progress)
+        edit = edit_transformer(problem.seen, problem.options, problem.progress)
     sources = Sources.of(log, views, problem.own_views, edit)
     traits, importance = choose_traits(log, views, sources.take(cases), rare=rare)
     matrix, index = traits.rows(log)
@@ -171,7 +146,7 @@ def _sample(problem: ClusteringProblem, views: Sequence[str], kinds: int, rare: 
 
     used = {trait.view for trait, counts in zip(traits.columns, importance, strict=True) if counts}
     is_named = bool(problem.options.views or problem.own_views)
-    notices = [dropped(problem.viewed, view) for view in views if is_named and view not in used]
+    notices = [dropped(problem.seen, view) for view in views if is_named and view not in used]
     if not is_whole:
         notices.append(sampling_notice(cases))
     return _Sample(
@@ -206,7 +181,7 @@ def _drawn(
 
     With `rare`, unfinished cases count too, and one case of each of the first variants is added.
     """
-    order, variant_of = problem.order, problem.viewed.traces.variants.index
+    order, variant_of = problem.order, problem.seen.traces.variants.index
     is_usable = np.ones(len(order), bool) if rare else ~problem.log.unfinished
     drawn = order[: problem.options.sample or MEASURED]
     drawn = drawn[is_usable[drawn]] if is_usable[drawn].any() else drawn
@@ -222,26 +197,20 @@ def _drawn(
 
 
 def _partitions(
-    problem: ClusteringProblem, sample: _Sample, search: Search, level: Level, cases: Cases
-) -> Iterator[Partition]:
+    problem: ClusteringProblem, sample: _Sample, search: Search, level: Level
+) -> Iterator[partition.Candidate]:
     """The best split as one of all cases at hand, and one that is safer from the size floor."""
     safe_size = problem.min_size_in_sample(len(sample.cases))
     safe = (candidate for candidate in level.candidates if candidate.smallest >= safe_size)
-    restarts = np.array([each.labels[sample.index] for each in level.restarts], np.int8)
     best = _least_overfitted(search, level)
     for candidate in dict.fromkeys([best, next(safe, best)]):
         traits, ignore = sample.rows.traits, problem.options.ignore
         mixture = Mixture(traits, candidate.fitted_counts, candidate.weights, ignore)
-        labels = mixture.labels_of(cases)
-        yield Partition(
-            labels=labels,
-            sizes=np.bincount(labels, minlength=candidate.k).tolist(),
-            extender=None if problem.own_views else mixture,
-            score=_score(search, candidate),
-            has_groups=_has_groups(search, candidate) and not _slices_numbers(sample, candidate),
-            view_weights=mixture.view_weights,
-            restarts=restarts.reshape(-1, len(sample.cases)),
-        )
+        score = _score(search, candidate)
+        if problem.own_views:
+            yield partition.Candidate(labels=mixture.labels(problem.seen), score=score)
+        else:
+            yield partition.Candidate(extender=mixture, score=score)
 
 
 def _least_overfitted(search: Search, level: Level) -> Candidate:
@@ -271,50 +240,3 @@ def _score(search: Search, candidate: Candidate) -> float:
     return round(
         float(separation + _EVIDENCE * np.log(0.1 + evidence) + _CLOSEST * np.log(0.1 + closest)), 4
     )
-
-
-def _has_groups(search: Search, candidate: Candidate) -> bool:
-    """Whether the clusters differ by more than single choices within one process."""
-    counts = candidate.counts[candidate.counts[:, 0] > 0]
-    if len(counts) < 2:
-        return False
-    first, second = np.triu_indices(len(counts), 1)
-    pairs = counts[first, 0] * counts[second, 0]
-    apart = np.average(distances(counts, search.rows.importance), weights=pairs)
-    separation = search.separation
-    is_dependent = separation.dependence(counts) - separation.overfit(counts) >= _DEPENDENT
-    if separation.unexplained(counts) <= _UNIFORM:
-        return True
-    if search.rows.traits.other_views:
-        return bool(apart >= _APART or is_dependent)
-    if candidate.separation < _WEAK:
-        return False
-    is_widespread = search.rows.likelihood.forks_that_differ(counts) > len(counts) + 1
-    is_apart = apart >= (_SOMEWHAT_APART if is_widespread else _APART)
-    return bool(is_dependent or (is_apart and separation.choices(counts) >= _SEVERAL_CHOICES))
-
-
-def _slices_numbers(sample: _Sample, candidate: Candidate) -> bool:
-    """Whether the clusters only cut up one cloud of numbers, also on a logarithmic scale."""
-    if sample.numbers is None:
-        return False
-    logarithms = np.log1p(np.abs(sample.numbers)) * np.sign(sample.numbers)
-    labels = candidate.labels[sample.index]
-    return all(_is_one_cloud(numbers, labels) for numbers in (sample.numbers, logarithms))
-
-
-def _is_one_cloud(numbers: Floats, labels: Ints) -> bool:
-    """Whether each cluster can be reached from the first without crossing a gap."""
-    scaled = numbers / np.maximum(numbers.std(axis=0), 1e-12)
-
-    def touch(one: Floats, other: Floats) -> bool:
-        line = one.mean(axis=0) - other.mean(axis=0)
-        return bool(line @ line <= _GAP * ((one @ line).std() + (other @ line).std()))
-
-    left = [scaled[labels == label] for label in np.unique(labels)]
-    reached = [left.pop()]
-    while reached:
-        cluster = reached.pop()
-        reached += [other for other in left if touch(cluster, other)]
-        left = [other for other in left if not touch(cluster, other)]
-    return not left
