@@ -10,25 +10,29 @@ from typing import Self
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints, factorize
+from cotrace._utils.errors import InputError, spell
+from cotrace.values import numbers as numerals
 
 MISSING = -1
 """The code of a cell without a value."""
 
-_NO_NUMBER = re.compile(r"(?i)\W*(n\W?a|n\W?d|nat|null|none|nil|missing|unknown|\\N|#.*)?\W*")
-"""How tools and people write that a number is missing: `NA`, `n.a.`, `?`, `(null)`, `#DIV/0!`."""
 _NUMBERS_PER_WORD = 10
-"""Any other word marks a gap if the column has this many distinct numbers for each. A judgement."""
+"""A word such as `pending` is a gap in a column with this many distinct numbers for each word.
+With fewer, the states `1`, `2`, `3` and `closed` would be averaged; with more, amounts would be
+counted as names."""
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     """One text value a row: `names[code]`, or none where the code is `MISSING`.
 
-    The names are distinct and sorted, and each one occurs.
+    The names are distinct and sorted, and each one occurs. `point` is the decimal mark if the
+    source's whole column has been asked for it, and is empty if that allows both.
     """
 
     codes: Ints
     names: Sequence[str]
+    point: str | None = None
 
     @classmethod
     def of(cls, values: Iterable[str | None]) -> Self:
@@ -55,7 +59,7 @@ class Column:
         used = _used(codes, len(self.names))
         recode = np.full(len(self.names) + 1, MISSING, np.int32)
         recode[used] = np.arange(len(used))
-        return Column(recode[codes], [self.names[code] for code in used.tolist()])
+        return Column(recode[codes], [self.names[code] for code in used.tolist()], self.point)
 
     def values(self, missing: str = "") -> list[str]:
         """Each row's text."""
@@ -69,33 +73,51 @@ class Column:
 
     @cached_property
     def numbers(self) -> Floats | None:
-        """Each row as a number, or None for a column of text. A gap, such as `NA`, is NaN."""
-        parsed = np.full(len(self.names) + 1, np.nan)
-        spare_words = len(self.names) // (_NUMBERS_PER_WORD + 1)
-        for code, name in enumerate(self.names):
-            try:
-                parsed[code] = float(name)
-            except ValueError:
-                if _NO_NUMBER.fullmatch(name) and not re.search(r"^#\d", name):
-                    continue
-                spare_words -= 1
-                if spare_words < 0 or re.search(r"\d", name):
-                    return None
-        finite = np.isfinite(parsed)
-        return np.where(finite, parsed, np.nan)[self.codes] if finite.any() else None
+        """Each row as a number, NaN for a gap; None for a column of text. It never raises."""
+        values, spare_words = [], len(self.names) // (_NUMBERS_PER_WORD + 1)
+        for name, value in zip(self.names, self._read(), strict=True):
+            spare_words -= value is None
+            if value is None and (spare_words < 0 or re.search(r"\d", name)):
+                return None
+            values.append(value)
+        found = np.array([*values, None], float)
+        return None if self._is_open() or np.isnan(found).all() else found[self.codes]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether most distinct values, gaps aside, are numbers. `amounts` may still refuse one."""
+        values = list(self._read())
+        return np.isfinite(np.array(values, float)).sum() > values.count(None)
+
+    def amounts(self, key: str) -> Floats:
+        """Each row as a number, NaN for a gap. Any other value of the attribute `key` raises."""
+        values = list(self._read())
+        if None in values:
+            raise InputError(
+                f"{key!r} has the value {self.names[values.index(None)][:60]!r}, which cannot be "
+                "read as a number like its others; correct it or leave it blank"
+            )
+        if self._is_open():
+            raise InputError(
+                f"{next(filter(numerals.is_doubtful, self.names))!r} in {key!r} may have decimals "
+                f"or thousands; set {spell('decimal_mark')} to point or comma"
+            )
+        return np.array([*values, None], float)[self.codes]
+
+    @cached_property
+    def _point(self) -> str:
+        return numerals.decimal_mark(self.names) if self.point is None else self.point
+
+    def _read(self) -> Iterator[float | None]:
+        return numerals.read(self.names, self._point or ".")
+
+    def _is_open(self) -> bool:
+        return not self._point and any(map(numerals.is_doubtful, self.names))
 
 
 def numbers(names: Sequence[str]) -> Floats:
     """Each name as a number, NaN if it is none, and a last NaN for the code of a missing value."""
-    return np.array([*map(_number, names), np.nan])
-
-
-def _number(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        return np.nan
-    return value if abs(value) < 1e100 else np.nan  # sums of larger ones could overflow
+    return np.array([*numerals.read(names, numerals.decimal_mark(names) or "."), None], float)
 
 
 def joined(columns: Sequence[Column]) -> Column:
