@@ -1,0 +1,180 @@
+"""A log's cases in the order of their start, with their traits and times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cotrace._utils.arrays import Floats, Ints, offsets_of
+from cotrace.log.model import Log
+from cotrace.log.sampling import lots
+from cotrace.log.sequences import Sequences
+from cotrace.timeline.edges import Spans
+from cotrace.timeline.periods import DURATION, WAITING, WORKING, Period, Spread
+from cotrace.traits.table import Flow, flow
+from cotrace.traits.trait import Trait
+
+_TIMED_CASES = 20_000
+"""Times are compared on about this many cases, drawn by id, which bounds the memory that they take.
+With fewer, a slow stretch of under a thousandth of a large log would go unseen."""
+_TIMED_STEPS = 60
+"""So many of the commonest steps have their waits compared, and so many activities their work."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Part:
+    """What a timeline needs of a log, or of one of its parts on Dask.
+
+    Case `i` has the trace `index[i]`. `waiting` and `working` have the seconds of each event of
+    the `timed` cases.
+    """
+
+    traces: Sequences
+    index: Ints
+    spans: Spans
+    timed: Ints
+    waiting: Floats
+    working: Floats
+
+    @classmethod
+    def of(cls, log: Log, ignore: Sequence[str], cases: int) -> "Part":
+        """Take it from a part of a log that has so many `cases` in all."""
+        seen, timed = log.seen(ignore), np.arange(len(log))
+        traces, index = seen.traces, timed
+        if cases > _TIMED_CASES:
+            timed = np.flatnonzero(lots(log.ids, 0) < 2.0**64 * _TIMED_CASES / cases)
+            seen = seen.take(timed)
+        if cases > len(log):  # a worker sends each distinct trace once
+            traces, index = traces.variants.sequences, traces.variants.index
+        times = seen.durations
+        return cls(
+            traces=traces,
+            index=index,
+            spans=Spans.of(log),
+            timed=timed,
+            waiting=times.waiting,
+            working=times.working,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Part"]) -> "Part":
+        """The parts of a log, one after the other."""
+        if len(parts) == 1:
+            return parts[0]
+        names = sorted({name for part in parts for name in part.traces.names})
+        code_of = {name: code for code, name in enumerate(names)}
+        codes, index, timed, traces, cases = [], [], [], 0, 0
+        for part in parts:
+            own_codes = np.array([code_of[name] for name in part.traces.names], np.int32)
+            codes.append(own_codes[part.traces.codes])
+            index.append(part.index + traces)
+            timed.append(part.timed + cases)
+            traces, cases = traces + len(part.traces), cases + len(part.index)
+        offsets = offsets_of(np.concatenate([part.traces.lengths for part in parts]))
+        return cls(
+            traces=Sequences(np.concatenate(codes), offsets, names),
+            index=np.concatenate(index),
+            spans=Spans.joined([part.spans for part in parts]),
+            timed=np.concatenate(timed),
+            waiting=np.concatenate([part.waiting for part in parts]),
+            working=np.concatenate([part.working for part in parts]),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Timeline:
+    """Cases by their start, with those that have none last. A *position* is a place in that order.
+
+    Attributes
+    ----------
+    flow, rows
+        The traits of the control flow, and each case's row among them.
+    timed, seconds, clocks
+        The positions of the cases whose times are compared, and a row of times for each: its
+        duration, its mean wait on a step and its mean work on an activity, NaN where it has none.
+        `clocks` says which each column is.
+    """
+
+    spans: Spans
+    flow: Flow
+    rows: Ints
+    timed: Ints
+    seconds: Floats
+    clocks: Sequence[Trait]
+
+    @classmethod
+    def of(cls, parts: Sequence[Part]) -> "Timeline":
+        """The timeline of a log's parts."""
+        whole = Part.joined(parts)
+        order = np.argsort(whole.spans.starts, kind="stable")
+        positions = np.empty_like(order)
+        positions[order] = np.arange(len(order))
+        timed_order = np.argsort(positions[whole.timed])
+        clocks, seconds = _times(whole)
+        traits = flow(whole.traces)
+        return cls(
+            spans=whole.spans.take(order),
+            flow=traits,
+            rows=traits.index[whole.index[order]],
+            timed=positions[whole.timed][timed_order],
+            seconds=seconds[timed_order],
+            clocks=clocks,
+        )
+
+    def period(self, first: int, stop: int) -> Period:
+        """What the cases at the positions from `first` to before `stop` are like."""
+        having = self.having(first, stop)
+        occurring = np.flatnonzero(having)
+        counts = dict(zip(self._traits[occurring], having[occurring].tolist(), strict=True))
+        return replace(self.times(first, stop), having=counts)
+
+    def having(self, first: int, stop: int) -> Floats:
+        """How many of those cases have each trait of the `flow`."""
+        rows = np.bincount(self.rows[first:stop], minlength=len(self.flow.weights))
+        having: Floats = rows.astype(float) @ self.flow.matrix
+        return having
+
+    def times(self, first: int, stop: int) -> Period:
+        """The same period without its traits."""
+        times = self.seconds[slice(*np.searchsorted(self.timed, [first, stop]))]
+        spreads = zip(self.clocks, map(Spread.of, times.T), strict=True)
+        known = {clock: spread for clock, spread in spreads if spread.known}
+        return Period(cases=stop - first, having={}, spreads=known)
+
+    @cached_property
+    def _traits(self) -> np.ndarray:
+        return np.fromiter(map(self.flow.trait, range(len(self.flow))), object)
+
+
+def _times(whole: Part) -> tuple[list[Trait], Floats]:
+    """What is timed, and a row of seconds for each timed case."""
+    traces = whole.traces.take(whole.index[whole.timed])
+    names, steps = traces.names, traces.inner_steps
+    durations = whole.spans.durations[whole.timed]
+    waits = whole.waiting[traces.followed + 1]
+    pairs, waiting = _means(steps.owners, steps.pairs.index, waits, len(traces))
+    activities, working = _means(traces.owners, traces.codes, whole.working, len(traces))
+    ends = zip(steps.pairs.sources[pairs], steps.pairs.targets[pairs], strict=True)
+    clocks = [
+        DURATION,
+        *(Trait(WAITING, (names[source], names[target])) for source, target in ends),
+        *(Trait(WORKING, names[code]) for code in activities),
+    ]
+    return clocks, np.column_stack(
+        [np.where(np.isinf(durations), np.nan, durations), waiting, working]
+    )
+
+
+def _means(cases: Ints, keys: Ints, seconds: Floats, size: int) -> tuple[Ints, Floats]:
+    """The commonest keys of some events, and for each of `size` cases its mean time under each."""
+    known = ~np.isnan(seconds)
+    counts = np.bincount(keys[known])
+    chosen = np.argsort(-counts, kind="stable")[: min(_TIMED_STEPS, np.count_nonzero(counts))]
+    column_of = np.full(keys.max(initial=0) + 1, -1)
+    column_of[chosen] = np.arange(len(chosen))
+    known &= column_of[keys] >= 0
+    cells = cases[known].astype(np.int64) * len(chosen) + column_of[keys[known]]
+    sums, events = (np.bincount(cells, each, size * len(chosen)) for each in (seconds[known], None))
+    means = np.divide(sums, events, out=np.full(len(sums), np.nan), where=events > 0)
+    return chosen, means.reshape(size, len(chosen))

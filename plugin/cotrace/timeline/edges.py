@@ -1,0 +1,67 @@
+"""What the start and the end of an export do to its cases, though the process stays the same.
+
+Near the end a case has had little time. It is cut short, or, if only finished cases were exported,
+it is there only if it was quick. Before any case has ended, an export of the cases that ended
+within some time has only the slow ones.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cotrace._utils.arrays import Floats, Ints
+from cotrace.log.model import Log
+
+_FIRST_ENDS = 5
+"""The export is taken to begin when so many cases have ended, so that no stray date decides."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Each case's start and duration in seconds, and the whole log's `end`.
+
+    Both are NaN for a case without times. An unfinished case's duration is infinite.
+    """
+
+    starts: Floats
+    durations: Floats
+    end: float
+
+    @classmethod
+    def of(cls, log: Log) -> "Spans":
+        """The spans of a log, or of one of its parts."""
+        times = log.durations
+        return cls(times.case_starts, np.where(log.unfinished, np.inf, times.cases), log.end)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Spans"]) -> "Spans":
+        """The spans of a log's parts, one after the other."""
+        starts = np.concatenate([part.starts for part in parts])
+        return cls(starts, np.concatenate([part.durations for part in parts]), parts[0].end)
+
+    def take(self, cases: Ints | slice) -> "Spans":
+        """The spans of these cases."""
+        return Spans(self.starts[cases], self.durations[cases], self.end)
+
+    @property
+    def opening(self) -> float:
+        """The moment before which even a case of the median duration would not be in the log."""
+        finished = self.take(np.flatnonzero(np.isfinite(self.durations)))
+        if len(finished.starts) < _FIRST_ENDS:
+            return -np.inf
+        ends = np.partition(finished.starts + finished.durations, _FIRST_ENDS - 1)
+        return float(ends[_FIRST_ENDS - 1] - np.median(finished.durations))
+
+    def weights_as_of(self, later: "Spans") -> tuple[Floats, Floats]:
+        """Two weights for each of these cases, had it started when one of the `later` ones did.
+
+        The first is its chance of finishing before the log's end. The second, which has a mean
+        of 1, is how much likelier it is in an export that has only the finished cases.
+        """
+        time_left = np.sort(self.end - later.starts)
+        finishing = np.searchsorted(np.sort(self.durations), time_left, "right")
+        too_soon = np.searchsorted(time_left, self.durations)
+        # A later case is equally likely to be like any of those that would have finished by then.
+        shares = np.append(np.cumsum(1 / np.maximum(finishing[::-1], 1))[::-1], 0)[too_soon]
+        return 1 - too_soon / len(time_left), shares / max(shares.mean(), np.finfo(float).tiny)

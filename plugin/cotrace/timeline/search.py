@@ -1,0 +1,105 @@
+"""The search for a timeline's changes: first in the control flow, then in each version's times."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from cotrace._utils.arrays import Floats
+from cotrace._utils.progress import Progress
+from cotrace.timeline.cases import Timeline
+from cotrace.timeline.cuts import LEAST_CASES, Table, find_cuts
+from cotrace.timeline.periods import Period, Shift, shifts
+from cotrace.timeline.transitions import Passage, passages, without_the_end
+
+LASTING = 1 / 20
+"""A version with this share of the cases lasts. A shorter one's times are taken for a holiday or a
+backlog, and its changes count for less."""
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+class Version(NamedTuple):
+    """The steady stretch from `first` to before `stop`, and its `shifts` from the one before."""
+
+    first: int
+    stop: int
+    period: Period
+    shifts: list[Shift]
+
+
+def versions(timeline: Timeline, progress: Progress) -> list[Version]:
+    """The versions in order.
+
+    Between two lies a gradual change, if anything. Outside them lie the log's distorted edges.
+    """
+    stretches = _by_flow(timeline, progress)
+    return _distinct(_by_time(timeline, stretches, progress), timeline.period)
+
+
+def _by_flow(timeline: Timeline, progress: Progress) -> list[tuple[int, int]]:
+    spans, flow = timeline.spans, timeline.flow
+    first, stop = np.searchsorted(spans.starts, [spans.opening, np.inf]).tolist()
+    ends = np.append(np.zeros(2 * len(flow.names), bool), flow.targets == len(flow.names))
+    # A rare trait can tell nothing. Its parent, which is commoner, stays if it stays.
+    common = np.flatnonzero(flow.having >= LEAST_CASES / 2)
+    parents = np.where(flow.parents[common] < 0, -1, np.searchsorted(common, flow.parents[common]))
+    table = Table.of(flow.matrix[:, common], timeline.rows, parents, spans.starts[:stop])
+    bounds = find_cuts(table, first, stop, progress)
+    bounds = without_the_end(table, bounds, spans, np.append(ends[common], False))
+    return _between(first, passages(table, bounds), bounds[-1])
+
+
+def _by_time(
+    timeline: Timeline, stretches: list[tuple[int, int]], progress: Progress
+) -> Iterable[tuple[int, int]]:
+    """Divide each stretch where its times change."""
+    timed = timeline.timed[~np.isnan(timeline.spans.starts[timeline.timed])]
+    spans = timeline.spans.take(timed)
+    if len(timed) < 2 * LEAST_CASES:
+        yield from stretches
+        return
+    # Cases that are in progress together wait in the same queues, so a version must outlast them.
+    ends = spans.starts + np.quantile(spans.durations, 0.75, method="lower")
+    together = np.median(np.searchsorted(spans.starts, ends) - np.arange(len(timed)))
+    least = int(max(LEAST_CASES, LASTING * len(timed), together))
+    table = replace(_table_of_times(timeline.seconds[: len(timed)], spans.starts), least=least)
+    positions = np.append(np.searchsorted(timeline.spans.starts, spans.starts), len(timeline.rows))
+    for first, stop in stretches:
+        lowest, beyond = np.searchsorted(timed, [first, stop]).tolist()
+        bounds = find_cuts(table, lowest, beyond, progress)
+        bounds = without_the_end(table, bounds, spans, np.zeros(len(table.parents), bool))
+        found = [Passage(*positions[list(each)].tolist()) for each in passages(table, bounds)]
+        for version in _distinct(_between(first, found, stop), timeline.times):
+            yield version.first, version.stop
+
+
+def _table_of_times(seconds: Floats, starts: Floats) -> Table:
+    """A time's traits are that a case has it, and that it lies above each of its quartiles."""
+    known = ~np.isnan(seconds)
+    ranks = (_QUARTILES[:, None] * known.sum(axis=0)).astype(int)
+    quartiles = np.take_along_axis(np.sort(seconds, axis=0), ranks, axis=0)
+    matrix = sparse.csr_array(np.hstack([known, *(seconds > row for row in quartiles)]))
+    # To have a time is its own parent, so it is not tested: that is a matter of the control flow.
+    parents = np.tile(np.arange(seconds.shape[1]), len(quartiles) + 1)
+    return Table.of(matrix, np.arange(len(seconds)), parents, starts)
+
+
+def _between(first: int, changes: list[Passage], stop: int) -> list[tuple[int, int]]:
+    positions = [first, *(position for passage in changes for position in passage), stop]
+    return list(zip(positions[::2], positions[1::2], strict=True))
+
+
+def _distinct(
+    stretches: Iterable[tuple[int, int]], describe: Callable[[int, int], Period]
+) -> list[Version]:
+    """The stretches as versions, with neighbours joined of which no difference can be told."""
+    kept: list[Version] = []
+    for first, stop in stretches:
+        version = Version(first, stop, describe(first, stop), [])
+        while kept and not (found := shifts(kept[-1].period, version.period)):
+            start = kept.pop().first
+            version = Version(start, stop, describe(start, stop), [])
+        kept.append(version._replace(shifts=found) if kept else version)
+    return kept

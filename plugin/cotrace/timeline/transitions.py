@@ -1,0 +1,157 @@
+"""From cuts to changes: which are the log's end, which belong together, and how long each took.
+
+While a process changes gradually, each case follows the new version with a chance that rises from
+0 to 1, or both versions run side by side. A search for steady stretches cuts such a passage into
+steps, each of which is a mixture of its neighbours.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace.timeline.cuts import Table, likeness, telling
+from cotrace.timeline.edges import Spans
+from cotrace.timeline.periods import matters
+from cotrace.traits.evidence import evidence, needed
+
+_TAIL = 1 / 8
+"""Among this last share of the cases, to stop early is to be unfinished, however long ago that was.
+A larger share would hide more of the changes that drop a process's last step."""
+_STEPS = 16
+"""The places tried for each end of a passage. They lie closer together near the cut."""
+_ROUNDS = 8
+"""The rounds of EM that fit the two versions under each candidate passage."""
+
+
+class Passage(NamedTuple):
+    """The positions between which one version gave way to the next; equal if that was sudden."""
+
+    first: int
+    stop: int
+
+
+def without_the_end(table: Table, bounds: list[int], spans: Spans, ends: Flags) -> list[int]:
+    """Drop the cuts that the log's end accounts for. After the last such, the cases go too.
+
+    `ends` marks the traits that a case gains by being cut short.
+    """
+    kept, (first, stop) = bounds[:1], bounds[:2]
+    for cut, following in zip(bounds[1:-1], bounds[2:], strict=True):
+        if _is_beyond_the_end(table, slice(first, stop), slice(cut, following), spans, ends):
+            kept.append(cut)
+            first, stop = cut, following
+    return [*kept, stop]
+
+
+def _is_beyond_the_end(table: Table, old: slice, new: slice, spans: Spans, ends: Flags) -> bool:
+    """Whether the `new` cases differ from anything that the log's end could make of the `old`.
+
+    Cut short, the old cases keep at least the traits of those that finish in time. They gain none
+    but an early ending, unless only the finished ones are exported.
+    """
+    finishing, selected = spans.take(old).weights_as_of(spans.take(new))
+    if new.start >= (1 - _TAIL) * len(spans.starts):
+        finishing = np.zeros_like(finishing)
+    if finishing.min() == 1:
+        return True
+    sizes = old.stop - old.start, new.stop - new.start
+    whole, least, quick = (
+        table.counts([old.start, old.stop], weights)[0] / sizes[0]
+        for weights in (None, finishing, selected)
+    )
+    most = np.maximum(np.where(ends, least + 1 - finishing.mean(), whole), quick)
+    [having] = table.counts([new.start, new.stop])
+    expected = np.clip(having / sizes[1], np.minimum(least, quick), most)
+    strength = evidence((expected * sizes[0], having), sizes) / table.dispersion
+    differing = np.count_nonzero(matters(whole, having / sizes[1]))
+    return bool(np.any((strength > needed(differing)) & matters(expected, having / sizes[1])))
+
+
+def passages(table: Table, bounds: list[int]) -> list[Passage]:
+    """The changes that these bounds stand for, with the steps of a gradual one joined."""
+    bounds, place = list(bounds), 1
+    while place < len(bounds) - 2:
+        joined = _joined(table, *bounds[place - 1 : place + 3])
+        if joined is None:
+            place += 1
+        else:
+            bounds[place : place + 2] = [joined]
+            place = max(place - 1, 1)
+    found, first = [], bounds[0]
+    for cut, stop in zip(bounds[1:-1], bounds[2:], strict=True):
+        classes = likeness(table, first, cut, stop, telling(table, first, cut, stop))
+        found.append(_likeliest_passage(table, first, cut, classes)[0])
+        first = found[-1].stop
+    return found
+
+
+def _joined(table: Table, first: int, left: int, right: int, stop: int) -> int | None:
+    """One cut in place of two, if the cases between them are a passage and no version.
+
+    They must be a mixture of their neighbours, and be few or change as steadily as a ramp.
+    """
+    counts = table.counts([first, left, right, stop])
+    sizes = counts[:, -1]
+    old, middle, new = counts / sizes[:, None]
+    threshold = needed(np.count_nonzero(old + new))
+    columns = np.flatnonzero(evidence(counts[::2], sizes[::2]) > threshold)
+    if not len(columns):
+        return None
+    step = (new - old)[columns]
+    part_new = np.clip(step @ (middle - old)[columns] / (step @ step), 0, 1)
+    mixed = old + part_new * (new - old)
+    known_from = 1 / ((1 - part_new) ** 2 / sizes[0] + part_new**2 / sizes[2])
+    misfit = evidence((counts[1], mixed * known_from), (sizes[1], known_from))
+    if np.any((misfit > threshold) & matters(mixed, middle)):
+        return None
+    cut = int(table.nearest(right - part_new * (right - left)))
+    if 2 * sizes[1] < min(sizes[0], sizes[2]):
+        return cut
+    classes = likeness(table, first, cut, stop, columns)
+    steps = _class_counts(classes, np.array([first, left, right, stop]))
+    as_steps = _log_likelihood(steps, steps / sizes[:, None])
+    _, as_passage = _likeliest_passage(table, first, cut, classes, side_by_side=False)
+    return cut if as_steps - as_passage < needed(len(classes)) else None
+
+
+def _likeliest_passage(
+    table: Table, first: int, cut: int, classes: Ints, *, side_by_side: bool = True
+) -> tuple[Passage, float]:
+    """The passage around a cut that best explains the cases' classes, and its log-likelihood.
+
+    It is sudden unless a gradual one is better beyond chance.
+    """
+    stop, reach = first + len(classes), np.linspace(0, 1, _STEPS + 1) ** 2
+    lefts = np.unique(table.nearest(cut - reach * (cut - first)))
+    rights = np.unique(table.nearest(cut + reach * (stop - cut)))
+    bounds = np.union1d(lefts, rights)
+    counts, middles = _class_counts(classes, bounds), (bounds[:-1] + bounds[1:]) / 2
+    firsts, stops = (grid.ravel() for grid in np.meshgrid(lefts[::-1], rights))
+    part_new = np.clip(
+        (middles - firsts[:, None]) / np.maximum(stops - firsts, 1e-9)[:, None], 0, 1
+    )
+    if side_by_side:
+        part_new = np.vstack([part_new, np.where(part_new % 1, 1 / 2, part_new)])
+    parts = np.stack([1 - part_new, part_new], axis=2)  # candidates × blocks × the two versions
+    versions = _class_counts(classes, np.array([first, cut, stop])) + 1e-9
+    for _ in range(_ROUNDS):
+        versions = versions / versions.sum(axis=-1, keepdims=True)
+        shares = parts @ versions
+        versions = versions * (parts.swapaxes(1, 2) @ (counts / shares)) + 1e-9
+    fits = _log_likelihood(counts, shares)
+    best = int(fits.argmax())
+    chosen = best % len(firsts) if fits[best] - fits[0] > needed(_STEPS) else 0
+    return Passage(int(firsts[chosen]), int(stops[chosen])), float(fits[best])
+
+
+def _class_counts(classes: Ints, bounds: Ints) -> Floats:
+    """For each block between two bounds, its cases of each class."""
+    blocks, width = len(bounds) - 1, int(classes.max()) + 1
+    cells = np.repeat(np.arange(blocks), np.diff(bounds)) * width + classes
+    return np.bincount(cells, minlength=blocks * width).reshape(blocks, width).astype(float)
+
+
+def _log_likelihood(counts: Floats, shares: Floats) -> Floats:
+    fits: Floats = (counts * np.log(np.maximum(shares, 1e-300))).sum(axis=(-2, -1))
+    return fits
