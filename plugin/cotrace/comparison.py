@@ -1,11 +1,15 @@
-"""The methods side by side, with baselines and the user's own splits."""
+"""The methods side by side on several logs, with baselines and the user's own."""
 
+import inspect
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
@@ -13,7 +17,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints, largest_first
 from cotrace._utils.errors import InputError, announce, spell
 from cotrace._utils.progress import Progress
-from cotrace._utils.text import encodable
+from cotrace._utils.text import encodable, unused
 from cotrace.clustering import pipeline
 from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.baselines import by_chance, by_frequency
@@ -31,12 +35,18 @@ from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
 from cotrace.metrics.agreement import agreement, known_groups
 from cotrace.models.evaluation import judge
-from cotrace.models.mining import COUNTS, SCORES, prepare
-from cotrace.models.scores import Evaluation
+from cotrace.models.mining import COUNTS, prepare
+from cotrace.models.scores import Evaluation, advice
 from cotrace.models.splits import Assignment, assign
+
+Row = dict[str, Any]
+"""A run's figures by name, with None for what does not apply."""
+Method = Callable[..., Any]
+"""A user's method. Given a `Log`, `k` and, if it takes one, `seed`, it returns a split."""
 
 WHOLE = "whole log"
 BASELINES = ("random", "frequency")
+_KEYS = ("log", "method", "k")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,31 +60,136 @@ class _Run:
     notices: tuple[str, ...] = ()
 
 
-def compare(log: Log, options: CompareOptions, splits: Any, progress: Progress) -> Any:
-    """A DataFrame with a row for each run. `splits` are the user's own, by name."""
+def named_and_own(methods: Any) -> tuple[Any, dict[str, Method]]:
+    """The methods that are given by name, and the user's functions by their names."""
+    if methods is None or isinstance(methods, str):
+        return methods, {}
+    named, functions = [], {}
+    for entry in [methods] if callable(methods) or isinstance(methods, Mapping) else methods:
+        if callable(entry):
+            entry = {unused(getattr(entry, "__name__", "function"), functions): entry}
+        if isinstance(entry, Mapping):
+            functions.update(entry)
+        else:
+            named.append(entry)
+    return named, {_own_name(name): _seeded(name, call) for name, call in functions.items()}
+
+
+def _own_name(name: object) -> str:
+    if name in (WHOLE, *BASELINES, *COMPARED, *SINGLE_VIEWS):
+        raise InputError(f"{name!r} is the name of one of cotrace's methods; choose another name")
+    return str(name)
+
+
+def _seeded(name: str, function: Method) -> Method:
+    """The function as one that takes a seed."""
+    with suppress(TypeError):
+        inspect.signature(function).bind("log", k=2, seed=0)
+        return function
+    with suppress(TypeError):
+        inspect.signature(function).bind("log", k=2)
+        return lambda log, k, seed: function(log, k=k)
+    raise InputError(f"the method {name!r} must be a function of (log, k) or of (log, k, seed)")
+
+
+def opened(source: Any, read: Callable[[Any], Log]) -> Log | dict[str, Log]:
+    """One log, or those of a mapping or a list by name. Files of one name are numbered."""
+    if isinstance(source, Mapping):
+        return {str(name): read(each) for name, each in source.items()}
+    if not isinstance(source, list | tuple):
+        return read(source)
+    named: dict[str, Log] = {}
+    for log in map(read, source):
+        named[unused(log.name, named)] = log
+    return named
+
+
+def compare(
+    logs: Log | Mapping[str, Log],
+    options: CompareOptions,
+    functions: Mapping[str, Method],
+    splits: Any,
+    progress: Progress,
+) -> list[Row]:
+    """A row for each run. With logs by name, its first column is `log`."""
+    if isinstance(logs, Log):
+        return _rows(logs, _truth(logs, options), options, functions, splits, progress)
+    if not logs:
+        raise InputError("the list of logs is empty; give at least one")
+    if splits and len(logs) > 1:
+        raise InputError(f"{spell('splits')} are those of one log; compare that log alone")
+    rows: list[Row] = []
+    try:
+        truths = {}
+        for name, log in logs.items():  # before hours are spent on the first log
+            truths[name] = _truth(log, options)
+        for name, log in logs.items():
+            runs = _rows(log, truths[name], options, functions, splits, progress)
+            rows += ({"log": name, **row} for row in runs)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return rows
+
+
+def summarized(rows: Sequence[Row]) -> list[Row]:
+    """A row for each log, method and k, with each figure's mean over the seeds.
+
+    Its sample standard deviation is under its name and `_sd`. `smallest` is the least of the runs'.
+    """
+    keys = [name for name in _KEYS if name in rows[0]]
+    figures = [name for name in rows[0] if name not in (*keys, "seed", "smallest", "notes")]
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[tuple(row[name] for name in keys)].append(row)
+    table = []
+    for runs in grouped.values():
+        line = {name: runs[0][name] for name in keys}
+        line |= {"runs": len(runs), "smallest": min(run["smallest"] for run in runs)}
+        for name in figures:
+            values = [run[name] for run in runs]
+            known = None not in values
+            line[name] = fmean(values) if known else None
+            line[f"{name}_sd"] = float(stdev(values)) if known and len(values) > 1 else None
+        table.append(line)
+    return table
+
+
+def as_frame(rows: Sequence[Row]) -> Any:
+    """The rows as a DataFrame, in which a column of figures is numeric even if it has none."""
     import pandas as pd
 
-    frame = pd.DataFrame(rows(log, options, splits, progress))
-    numbers = dict.fromkeys(frame.columns.drop(["method", "k", "smallest", "notes"]), "float64")
-    return frame.astype(numbers | {"seed": "Int64", "rounds": "Int64", "clusters": "int64"})
+    frame = pd.DataFrame(rows)
+    empty = [name for name in frame if frame[name].isna().all()]
+    whole = {"seed": "Int64", "rounds": "Int64"} if "seed" in frame else {}
+    return frame.astype(dict.fromkeys(empty, "float64") | whole)
 
 
-def rows(
-    log: Log, options: CompareOptions, splits: Any, progress: Progress
-) -> list[dict[str, Any]]:
-    """The same as dictionaries, with None for what does not apply."""
-    groups = None if options.truth is None else known_groups(log, options.truth).codes
+def _truth(log: Log, options: CompareOptions) -> Ints | None:
+    return None if options.truth is None else known_groups(log, options.truth).codes
+
+
+def _rows(
+    log: Log,
+    groups: Ints | None,
+    options: CompareOptions,
+    functions: Mapping[str, Method],
+    splits: Any,
+    progress: Progress,
+) -> list[Row]:
+    if options.mining:
+        prepare()  # pm4py loads while the methods run
     whole = _Run(method=WHOLE, k=1, split=Assignment.numbered(np.zeros(len(log), np.int64)))
     own = list(_own(log, splits, progress))
-    runs = [whole, *_sweep(log, options, progress), *own]
+    runs = [whole, *_sweep(log, options, functions, progress), *own]
     problem = _problem(log, options.for_run(BY_MODELS, None, options.seed), progress)
     assignments = [each.split for each in runs]
-    if options.mining:
-        prepare()
     silhouettes = silhouettes_in(problem, assignments)
     if options.mining:
-        evaluations = judge(log, assignments, silhouettes, problem.options, progress)
+        evaluations = judge(log, assignments, silhouettes, options, progress)
         scores = list(map(_scores, evaluations))
+        # Splits by chance or frequency leave a tangle in any case, so they do not decide this.
+        judged = zip(runs[1:], evaluations[1:], strict=True)
+        announce({advice(e.remedy) for run, e in judged if run.method not in BASELINES} - {""})
     else:
         scores = [{"silhouette": None if each is None else each.mean} for each in silhouettes]
     return [_row(each, score, groups) for each, score in zip(runs, scores, strict=True)]
@@ -88,29 +203,30 @@ def _own(log: Log, splits: Any, progress: Progress) -> Iterator[_Run]:
     if not isinstance(splits, Mapping):
         raise InputError(f"{spell('splits')} takes paths, or a mapping from names to splits")
     for name, given in splits.items():
-        if name in (WHOLE, *BASELINES, *COMPARED, *SINGLE_VIEWS):
-            raise InputError(f"{name!r} is the name of a method; give your split another name")
         split = assign(log, given, progress)
-        yield _Run(method=str(name), k=len(split.names), split=split)
+        yield _Run(method=_own_name(name), k=len(split.names), split=split)
 
 
-def _sweep(log: Log, options: CompareOptions, progress: Progress) -> list[_Run]:
+def _sweep(
+    log: Log, options: CompareOptions, functions: Mapping[str, Method], progress: Progress
+) -> list[_Run]:
     """Every method at every k and seed. One that cannot run is left out, unless none can."""
     ks = options.k or [_run(log, options.for_run(COMPARED[0], None, options.seed), progress).k]
     seeds = range(options.seed, options.seed + options.seeds)
-    plan = list(product(dict.fromkeys(ks), (*BASELINES, *options.to_run), seeds))
+    plan = list(product(dict.fromkeys(ks), (*BASELINES, *options.to_run, *functions), seeds))
     runs: list[_Run] = []
     refused: dict[str, dict[str, None]] = {}
     for done, (k, method, seed) in enumerate(plan):
         report = partial(_report, progress, done / len(plan))
         try:
-            runs.append(_timed(log, options, method, k, seed, report))
+            runs.append(_timed(log, options, functions, method, k, seed, report))
         except InputError as error:
             refused.setdefault(str(error), {})[method] = None
     met = {each.k for each in runs if each.method not in BASELINES or not refused}
     if not met:
         raise InputError(next(iter(refused)))
-    announce(f"left out {', '.join(methods)}: {cause}" for cause, methods in refused.items())
+    for cause, methods in refused.items():
+        announce([f"left out {', '.join(methods)} on {log.name}: {cause}"])
     return [each for each in runs if each.k in met]
 
 
@@ -127,12 +243,20 @@ def _report(progress: Progress, share: float, *_: object) -> None:
 
 
 def _timed(
-    log: Log, options: CompareOptions, method: str, k: int, seed: int, progress: Progress
+    log: Log,
+    options: CompareOptions,
+    functions: Mapping[str, Method],
+    method: str,
+    k: int,
+    seed: int,
+    progress: Progress,
 ) -> _Run:
     start = time.perf_counter()
     rounds = None
     notices: tuple[str, ...] = ()
-    if method in BASELINES:
+    if method in functions:
+        labels = assign(log, functions[method](log, k=k, seed=seed), progress).labels
+    elif method in BASELINES:
         order = drawn_order(log.ids, seed)
         labels = by_chance(order, k) if method == "random" else by_frequency(log, order, k)
     else:
@@ -149,14 +273,14 @@ def _timed(
     )
 
 
-def _scores(evaluation: Evaluation) -> dict[str, Any]:
+def _scores(evaluation: Evaluation) -> Row:
     figures = evaluation.to_dict()
-    names = ("silhouette", *SCORES, "worst_f_score", *COUNTS)
+    names = ("silhouette", *evaluation.measures, "worst_f_score", *COUNTS)
     problems = dict.fromkeys(notice for c in evaluation.clusters for notice in c.model.notices)
     return {name: figures[name] for name in names} | {"notes": tuple(problems)}
 
 
-def _row(each: _Run, scores: dict[str, Any], groups: Ints | None) -> dict[str, Any]:
+def _row(each: _Run, scores: Row, groups: Ints | None) -> Row:
     sizes = np.bincount(each.split.labels)
     notes = (*each.notices, *scores.pop("notes", ()))
     return {

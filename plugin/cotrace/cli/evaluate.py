@@ -2,15 +2,17 @@
 
 import argparse
 import json
-from collections import defaultdict
+import runpy
+import sys
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import cotrace
-from cotrace._utils.errors import InputError
+from cotrace._utils.errors import InputError, announce, unknown
 from cotrace._utils.files import new_file, replaceable
-from cotrace._utils.text import percentage, printable, table
+from cotrace._utils.options import typed
+from cotrace._utils.text import command_line, printable, table
 from cotrace._utils.workers import working
 from cotrace.cli.common import (
     SPECIAL_OPTIONS,
@@ -23,18 +25,15 @@ from cotrace.cli.common import (
     read_log,
 )
 from cotrace.clustering.options import CompareOptions
-from cotrace.io.opening import announce
+from cotrace.io.options import ReadOptions
 from cotrace.io.spreadsheet import write_csv
 from cotrace.models.mining import prepare
 from cotrace.models.options import EvaluateOptions
-from cotrace.models.scores import INDEX
+from cotrace.models.scores import INDEX, QUALITY, shown
 
 _HEADINGS = {
     "silhouette": "silhouette",
-    "fitness": "fitness",
-    "fitting_share": "cases fit",
-    "precision": "precision",
-    "f_score": "F-score",
+    **QUALITY,
     "worst_f_score": "worst F",
     "arcs": "arcs",
     "ari": "ARI",
@@ -46,7 +45,7 @@ _HEADINGS = {
 def configure_evaluate(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `cotrace evaluate`."""
     parser.add_argument(
-        "-o", "--out", metavar="DIR", type=Path, help="save each net there, as PNML and SVG"
+        "-o", "--out", metavar="DIR", type=Path, help="save the models there, with the scores"
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     add_dask(parser, "mine and measure")
@@ -75,10 +74,17 @@ def run_evaluate(args: argparse.Namespace) -> None:
     if args.json:
         announce(evaluation.notices)
         print(json.dumps(evaluation.to_dict(), indent=2))
-        return
-    print(f"\n{evaluation}")
+    else:
+        print(f"\n{evaluation.tables()}")
+    aside = sys.stderr if args.json else sys.stdout
     if args.out:
-        print(printable(f"wrote {args.out}: each net as PNML and SVG, and {INDEX}"))
+        written = f"the models as BPMN, PNML and SVG, scores.csv and {INDEX}"
+        print(printable(f"wrote {args.out}: {written}"), file=aside)
+    if evaluation.remedy:
+        words = typed(vars(args) | evaluation.remedy, EvaluateOptions, ReadOptions)
+        words += ["-o", str(args.out)] if args.out else []
+        command = command_line(["cotrace", "evaluate", args.log, args.split, *words])
+        print(f"\nFor models that can be read on a page, run:\n  {printable(command)}", file=aside)
 
 
 def configure_compare(parser: argparse.ArgumentParser) -> None:
@@ -97,47 +103,68 @@ def configure_compare(parser: argparse.ArgumentParser) -> None:
     add_dask(parser, "mine and measure")
     add_options(parser, "comparing", CompareOptions, apart=SPECIAL_OPTIONS)
     add_log(parser)
+    parser.add_argument("logs", metavar="LOG", nargs="*", default=[], help="further logs")
 
 
 def run_compare(args: argparse.Namespace) -> None:
-    """Print a line for each method and k, and write every run if asked to."""
-    from cotrace.comparison import rows
+    """Print a table for each log, and write every run if asked to."""
+    from cotrace import comparison
 
-    options = CompareOptions(**given(args, CompareOptions))
+    typed_options = given(args, CompareOptions)
+    methods = [_function(word) if ".py:" in word else word for word in args.methods or ()]
+    named, functions = comparison.named_and_own(methods or None)
+    options = CompareOptions(**typed_options | {"methods": named})
     if args.out and args.out.exists():
         raise InputError(f"{args.out} exists already; move it away or choose another name")
     with working(args.dask), progress_bar() as progress:
-        log = read_log(args, progress)
-        runs = rows(log, options, args.splits, progress)
-    announce(
-        dict.fromkeys(f"{r['method']}, k = {r['k']}: {r['notes']}" for r in runs if r["notes"])
-    )
-    introduce(log)
-    print(f"\n{_summary(runs)}")
+        read = partial(cotrace.read, progress=progress, **given(args, ReadOptions))
+        logs = comparison.opened([args.log, *args.logs] if args.logs else args.log, read)
+        runs = comparison.compare(logs, options, functions, args.splits, progress)
+    announce(dict.fromkeys(_note(run) for run in runs if run["notes"]))
+    summary = comparison.summarized(runs)
+    for name, log in (logs if isinstance(logs, dict) else {"": logs}).items():
+        introduce(log)
+        print(f"\n{_table([row for row in summary if row.get('log', name) == name])}\n")
     if options.seeds > 1:
-        print(f"means over {options.seeds} seeds; the smallest cluster is the least of them")
+        print(
+            f"mean ± standard deviation over {options.seeds} seeds; "
+            "the smallest cluster is the least of them"
+        )
     if args.out:
         with new_file(args.out) as draft:
             write_csv(draft, list(runs[0]), (list(row.values()) for row in runs))
         print(printable(f"wrote {args.out}"))
 
 
-def _summary(runs: list[dict[str, Any]]) -> str:
-    grouped = defaultdict(list)
-    for row in runs:
-        grouped[row["method"], row["k"]].append(row)
-    columns = [name for name in _HEADINGS if name in runs[0]]
+def _function(word: str) -> dict[str, Any]:
+    """The function that FILE.py:NAME names, by that name. The file is run as a script would be."""
+    file, _, name = word.rpartition(":")
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"cannot read {path}: no such file; give a method as FILE.py:FUNCTION")
+    sys.path.append(str(path.absolute().parent))
+    functions = {key: value for key, value in runpy.run_path(str(path)).items() if callable(value)}
+    if name not in functions:
+        raise unknown(f"function in {path.name} named", name, functions)
+    return {name: functions[name]}
+
+
+def _note(run: dict[str, Any]) -> str:
+    log = f"{run['log']}, " if "log" in run else ""
+    return f"{log}{run['method']}, k = {run['k']}: {run['notes']}"
+
+
+def _table(summary: list[dict[str, Any]]) -> str:
+    figures = [name for name in _HEADINGS if name in summary[0]]
     lines = (
-        [*key, min(row["smallest"] for row in seeds), *(_mean(seeds, name) for name in columns)]
-        for key, seeds in grouped.items()
+        [row["method"], row["k"], row["smallest"], *(_with_spread(row, name) for name in figures)]
+        for row in summary
     )
-    return table(["method", "k", "smallest", *map(_HEADINGS.__getitem__, columns)], lines)
+    return table(["method", "k", "smallest", *map(_HEADINGS.__getitem__, figures)], lines)
 
 
-def _mean(runs: list[dict[str, Any]], column: str) -> float | str | None:
-    values = [row[column] for row in runs]
-    if None in values:
-        return None
-    if column == "fitting_share":
-        return percentage(fmean(values))
-    return round(fmean(values)) if column == "arcs" else fmean(values)
+def _with_spread(row: dict[str, Any], name: str) -> Any:
+    mean, spread = shown(name, row[name]), shown(name, row[f"{name}_sd"])
+    if spread is None:
+        return mean
+    return f"{mean:.3f} ± {spread:.3f}" if isinstance(mean, float) else f"{mean} ± {spread}"

@@ -14,7 +14,7 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import Sample
-from cotrace.models.mining import mine
+from cotrace.models.mining import mine, on_commonest
 from cotrace.models.surrogate import Behaviour
 
 _EVERYWHERE = 0.15
@@ -188,7 +188,8 @@ class Scorer:
                 wanted = more
         rows = sorted(wanted.values(), key=np.count_nonzero, reverse=True)  # the slowest first
         clusters = [{self._traces[v]: int(row[v]) for v in np.flatnonzero(row)} for row in rows]
-        models = mine(clusters, self._problem.options, self.report)
+        options = self._problem.options
+        models = on_commonest(lambda c: mine(c, options, self.report), clusters, options.activities)
         for row, model in zip(rows, models, strict=True):
             f_score = model.conformance.f_score if model.conformance else None
             self._known[row.tobytes()] = f_score or 0.0

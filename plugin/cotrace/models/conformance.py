@@ -19,9 +19,8 @@ Language = Mapping[tuple[str, ...], int]
 """A log's variants, each with its number of cases."""
 
 RECENT_NETS = 32
-"""The nets whose work is kept, since a search by models often mines a net again. It bounds the
-memory, and holds a few rounds of that search; a judgement."""
-
+"""How many nets keep their replayed steps. A search by models often mines the same net again within
+a few rounds: with fewer it would replay those anew, and more would only take memory."""
 
 Marking = int
 Route = tuple[int, ...]
@@ -51,12 +50,16 @@ class Conformance:
     offers after each fitting prefix, the share that the log takes. `f_score` is their harmonic
     mean. A net that never offers an activity has neither.
 
-    `fitting_share` is the share of the cases that fit whole: the net has each of their activities,
-    and no token is missing or remains.
+    `event_share` is the share of the events whose activity is in the net. `fitting_share` is the
+    share of the cases that fit whole: the net has each of their activities, and no token is missing
+    or remains. If rare activities were taken out of the cases before mining, these two still count
+    the whole cases, and `shortened_fitting_share` is the share that fit once shortened.
     """
 
     fitness: float
+    event_share: float
     fitting_share: float
+    shortened_fitting_share: float | None = None
     precision: float | None
     f_score: float | None
 
@@ -83,7 +86,7 @@ def replay(net: Net, variants: Language) -> Conformance:
     replayer, step, close, offered = _remembering(net)
     root = _prefix_tree(variants)
     consumed, produced, missing, remaining = 0, root.cases * len(net.initial), 0, 0
-    allowed = escaping = fitting_cases = 0
+    allowed = escaping = fitting_cases = events = covered = 0
     labels = {transition.label for transition in net.transitions}
     # Each entry: a prefix, its marking, whether no token was missing, and no activity unknown.
     pending = [(root, replayer.initial, True, True)]
@@ -100,7 +103,11 @@ def replay(net: Net, variants: Language) -> Conformance:
             consumed += longer.cases * taken
             produced += longer.cases * given
             missing += longer.cases * lacking
-            pending.append((longer, after, fits and not lacking, in_net and activity in labels))
+            events += longer.cases
+            known = activity in labels
+            if known:
+                covered += longer.cases
+            pending.append((longer, after, fits and not lacking, in_net and known))
         if prefix.ending:
             left, taken, given, lacking = close(marking)
             consumed += prefix.ending * taken
@@ -110,12 +117,17 @@ def replay(net: Net, variants: Language) -> Conformance:
             if fits and in_net and not lacking and not left:
                 fitting_cases += prefix.ending
     fitness = 1 - (missing / consumed + remaining / produced) / 2 if consumed and produced else 0.0
-    share = fitting_cases / root.cases if root.cases else 0.0
-    if not allowed and root.next:
-        return Conformance(fitness=fitness, fitting_share=share, precision=None, f_score=None)
-    precision = 1 - escaping / allowed if allowed else 1.0  # empty traces need nothing offered
-    f_score = 2 * fitness * precision / (fitness + precision) if fitness and precision else 0.0
-    return Conformance(fitness=fitness, fitting_share=share, precision=precision, f_score=f_score)
+    precision = f_score = None
+    if allowed or not root.next:  # empty traces need nothing offered
+        precision = 1 - escaping / allowed if allowed else 1.0
+        f_score = 2 * fitness * precision / (fitness + precision) if fitness and precision else 0.0
+    return Conformance(
+        fitness=fitness,
+        event_share=covered / events if events else 1.0,
+        fitting_share=fitting_cases / root.cases if root.cases else 0.0,
+        precision=precision,
+        f_score=f_score,
+    )
 
 
 @lru_cache(maxsize=RECENT_NETS)

@@ -1,6 +1,6 @@
 """Judging splits by their silhouettes and by their clusters' process models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,13 +13,10 @@ from cotrace.log.model import Log
 from cotrace.metrics.silhouette import Silhouette, silhouettes
 from cotrace.models import mining
 from cotrace.models.conformance import Language, language
-from cotrace.models.mining import Model
+from cotrace.models.mining import Mine
 from cotrace.models.options import EvaluateOptions, ModelOptions
 from cotrace.models.scores import Evaluation, Score
 from cotrace.models.splits import Assignment, assign
-
-Mine = Callable[[Sequence[Language]], Sequence[Model]]
-"""Gives a scored model for each cluster."""
 
 
 def evaluate(
@@ -48,12 +45,14 @@ def judge(
     whole = language(log.traces)
     clusters_of = [_languages(whole, log.traces.variants.index, split.labels) for split in splits]
     distinct = {tuple(variants.items()): variants for variants in chain([whole], *clusters_of)}
-    models = dict(zip(distinct, mine(list(distinct.values())), strict=True))
+    mined = mining.on_commonest(mine, list(distinct.values()), options.activities)
+    models = dict(zip(distinct, mined, strict=True))
 
     def score(label: str, variants: Language, silhouette: float | None) -> Score:
         return Score(
             label=label,
             cases=sum(variants.values()),
+            events=mining.events_of(variants),
             variants=len(variants),
             silhouette=silhouette,
             model=models[tuple(variants.items())],

@@ -14,6 +14,10 @@ _CORE_MODEL = "http://www.pnml.org/version-2009/grammar/pnmlcoremodel"
 _NOT_XML = {code: printable(chr(code)) for code in range(32) if chr(code) not in "\t\n\r"}
 _NOT_XML |= {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
 
+WRAP = 32
+"""The letters in a line of an activity's name. Models run down the page in wide, flat boxes: from
+left to right, 25 activities would be twenty times as wide as high."""
+
 
 def pnml(net: Net, name: str) -> bytes:
     """The net with both its markings, and with ProM's mark on the silent transitions."""
@@ -28,7 +32,7 @@ def pnml(net: Net, name: str) -> bytes:
             page.append(E.transition(_name("tau"), mark, id=transition_id(number)))
         else:
             page.append(E.transition(_name(transition.label), id=transition_id(number)))
-    for number, (source, target) in enumerate(_arcs(net)):
+    for number, (source, target) in enumerate(arcs(net)):
         page.append(E.arc(id=f"a{number}", source=source, target=target))
     final = [E.place(E.text(str(n)), idref=place_id(p)) for p, n in Counter(net.final).items()]
     ending = E.finalmarkings(E.marking(*final))
@@ -37,29 +41,39 @@ def pnml(net: Net, name: str) -> bytes:
 
 
 def picture(net: Net) -> str:
-    """The net as an `<svg>` element, from left to right. Silent transitions are black bars."""
+    """The net as an `<svg>` element, from top to bottom. Silent transitions are black bars."""
     nodes = []
     for place in range(net.places):
         shape = "doublecircle" if place in net.final else "circle"
         token = "●" if place in net.initial else ""
-        look = {"shape": shape, "label": token, "width": 0.3, "fixedsize": "true"}
+        look = {"shape": shape, "label": token, "width": 0.22, "fixedsize": "true"}
         nodes.append(Node(place_id(place), look))
     for number, transition in enumerate(net.transitions):
         look = {"shape": "box", "style": "filled"}
         if transition.label is None:
-            look |= {"fillcolor": "black", "width": 0.1, "height": 0.35}
+            look |= {"fillcolor": "black", "width": 0.3, "height": 0.08, "fixedsize": "true"}
         else:
-            look |= {"fillcolor": "#eef3fa", "label": label(transition.label, width=16)}
+            look |= {
+                "fillcolor": "#eef3fa",
+                "label": label(transition.label, width=WRAP),
+                "height": 0,
+            }
         nodes.append(Node(transition_id(number), look | {"fontsize": 12}))
-    edges = [Edge(*ends, {"arrowsize": 0.6, "color": "#555555"}) for ends in _arcs(net)]
-    return svg(nodes, edges, rankdir="LR", ranksep=0.3, nodesep=0.2)
+    edges = [Edge(*ends, {"arrowsize": 0.6, "color": "#555555"}) for ends in arcs(net)]
+    return svg(nodes, edges, ranksep=0.17, nodesep=0.2)
 
 
-def _arcs(net: Net) -> Iterator[tuple[str, str]]:
+def arcs(net: Net) -> Iterator[tuple[str, str]]:
+    """The ids at the two ends of each arc."""
     for number, transition in enumerate(net.transitions):
         yield from ((place_id(place), transition_id(number)) for place in transition.inputs)
         yield from ((transition_id(number), place_id(place)) for place in transition.outputs)
 
 
+def xml_text(text: str) -> str:
+    """The text with an escape for each character that XML cannot hold."""
+    return text.translate(_NOT_XML)
+
+
 def _name(text: str) -> etree._Element:
-    return E.name(E.text(text.translate(_NOT_XML)))
+    return E.name(E.text(xml_text(text)))

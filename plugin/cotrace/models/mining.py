@@ -4,11 +4,13 @@ pm4py's miners are fed with counted variants in place of a log of events.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from typing import Any
 
+from cotrace._utils.errors import InputError
 from cotrace._utils.parallel import cores, is_spread, spread_map
 from cotrace._utils.processes import Unfinished, Workers
 from cotrace._utils.progress import Progress, silent
@@ -26,6 +28,9 @@ MEASURES = (*SCORES, *COUNTS)
 MOST_WORKERS = 4
 """Bounds the pool's memory: each worker was measured at about 200 MB."""
 
+_READABLE_ARCS = 200
+"""Around this size, a net that is shrunk to a sheet of A4 has letters of under five points."""
+
 POOL = Workers("pm4py", __name__, most=min(cores(), MOST_WORKERS))
 
 
@@ -40,6 +45,7 @@ class Model:
     conformance: Conformance | None = None
     complexity: Complexity | None = None
     problem: str | None = None
+    remark: str | None = None
 
     def figures(self) -> dict[str, Any]:
         """Every measure by name, None where it is missing, and the problem."""
@@ -51,12 +57,21 @@ class Model:
 
     @property
     def notices(self) -> list[str]:
-        """Which figures are missing and why, each worded to follow "cluster 2 has"."""
+        """What is missing and why, each worded to follow "cluster 2 has"."""
         if self.problem:
             return [f"no model: {self.problem}"]
         if self.conformance and self.conformance.precision is None:
             return ["no precision or F-score: its net cannot start, as no activity is enabled"]
-        return []
+        return [self.remark] if self.remark else []
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether there is a net, and it is small enough to read on a page."""
+        return self.complexity is not None and self.complexity.arcs <= _READABLE_ARCS
+
+
+Mine = Callable[[Sequence[Language]], Sequence[Model]]
+"""Gives a scored model for each cluster."""
 
 
 def scored(net: Net, variants: Language) -> Model:
@@ -66,8 +81,51 @@ def scored(net: Net, variants: Language) -> Model:
 
 def prepare(workers: int = 1) -> None:
     """Have pm4py load in the background, unless mining is to happen on other machines."""
-    if not is_spread():
-        POOL.warm(workers)
+    if is_spread():
+        return
+    if find_spec("pm4py") is None:
+        raise InputError('mining needs pm4py, which is not installed; run: pip install "pm4py<2.8"')
+    POOL.warm(workers)
+
+
+def on_commonest(mine: Mine, clusters: Sequence[Language], activities: int | None) -> list[Model]:
+    """Mine each cluster with all but its commonest `activities` taken out of its cases."""
+    if activities is None:
+        return list(mine(clusters))
+    shortened = [_shortened(variants, activities) for variants in clusters]
+    return list(map(_with_shares_of_whole_cases, mine(shortened), clusters, shortened))
+
+
+def _shortened(variants: Language, activities: int) -> Language:
+    """The variants with only the activities that have the most events. Ties go by name."""
+    events = _windows(variants, 0)
+    commonest = sorted(events, key=lambda name: (-events[name], name))[:activities]
+    kept = {activity for (activity,) in commonest}
+    shortened: Counter[tuple[str, ...]] = Counter()
+    for trace, cases in variants.items():
+        shortened[tuple(filter(kept.__contains__, trace))] += cases
+    return shortened
+
+
+def _with_shares_of_whole_cases(model: Model, variants: Language, shortened: Language) -> Model:
+    """The model of the `shortened` variants, with the shares that it has of the whole ones."""
+    if model.net is None or model.conformance is None:
+        return model
+    intact = {trace: cases for trace, cases in variants.items() if trace in shortened}
+    fitting_cases = replay(model.net, intact).fitting_share * sum(intact.values())
+    kept_share = events_of(shortened) / events_of(variants) if any(variants) else 1.0
+    conformance = replace(
+        model.conformance,
+        event_share=model.conformance.event_share * kept_share,
+        fitting_share=round(fitting_cases) / sum(variants.values()),
+        shortened_fitting_share=model.conformance.fitting_share,
+    )
+    return replace(model, conformance=conformance)
+
+
+def events_of(variants: Language) -> int:
+    """The number of events in the cases of these variants."""
+    return sum(len(trace) * cases for trace, cases in variants.items())
 
 
 def mine(clusters: Sequence[Language], options: ModelOptions, progress: Progress) -> list[Model]:
@@ -90,16 +148,19 @@ def _mine_one(options: ModelOptions, variants: Language) -> Model:
 
 
 def _in_worker(variants: Language, options: ModelOptions) -> Model:
-    from cotrace.models import _pm4py_patches
+    from cotrace.models import _pm4py_patches, _split_miner
 
     _pm4py_patches.install()
     try:
-        net = discover(variants, options)
+        if options.miner == "split" and any(variants):
+            net, remark = _split_miner.discover(variants)
+        else:
+            net, remark = discover(variants, options), None
     except ImportError:
         raise
     except Exception as error:
         return Model(problem=f"pm4py's {options.miner} miner failed with {error!r}")
-    return scored(net, variants)
+    return replace(scored(net, variants), remark=remark)
 
 
 def discover(variants: Language, options: ModelOptions) -> Net:

@@ -10,7 +10,15 @@ class ModelOptions(Options):
     """How a cluster's model is mined."""
 
     miner: str = option(
-        "inductive", "the discovery algorithm", choices=("inductive", "heuristics", "alpha")
+        "inductive",
+        "the discovery algorithm",
+        choices=("inductive", "split", "heuristics", "alpha"),
+    )
+    activities: int | None = option(
+        None,
+        "mine on only this many of each cluster's commonest activities",
+        minimum=1,
+        metavar="N",
     )
     noise: float = option(
         0.2, "the Inductive Miner's noise threshold", minimum=0, maximum=1, metavar="S"

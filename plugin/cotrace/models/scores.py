@@ -1,34 +1,40 @@
 """The scores of a split: for each cluster, weighted by size, and for the whole log."""
 
 import html
+import math
 import os
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from cotrace._utils.errors import announce, spell
 from cotrace._utils.files import result_folder
 from cotrace._utils.processes import Unfinished
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.text import percentage, printable, table
-from cotrace.io.opening import announce
+from cotrace.io.spreadsheet import write_csv
 from cotrace.models import export
+from cotrace.models.bpmn import bpmn
 from cotrace.models.mining import COUNTS, MEASURES, POOL, Model
 from cotrace.models.net import Net
 from cotrace.models.options import ModelOptions
 
 INDEX = "evaluation.json"
 
-# The columns of the two tables, with their headings.
-_QUALITY = {
-    "cases": "cases",
-    "variants": "variants",
-    "silhouette": "silhouette",
+_PAGE_OF_ACTIVITIES = 25
+"""So many activities in a row fill a page. Fewer would leave out more of the events."""
+
+QUALITY = {
     "fitness": "fitness",
-    "fitting_share": "cases fit",
     "precision": "precision",
     "f_score": "F-score",
+    "event_share": "events covered",
+    "fitting_share": "cases fit",
+    "shortened_fitting_share": "fit if shortened",
 }
+"""The heading of each measure of a model's quality."""
 _SIZE = {
     name: name.replace("and_", "AND ").replace("xor_", "XOR ").replace("_", " ") for name in COUNTS
 }
@@ -43,6 +49,7 @@ class Score:
 
     label: str
     cases: int
+    events: int
     variants: int
     silhouette: float | None
     model: Model
@@ -73,11 +80,12 @@ class Evaluation:
     options: ModelOptions
 
     def mean(self, measure: str) -> float | None:
-        """The size-weighted mean of a measure, such as "xor_splits"."""
-        if any(cluster.to_dict()[measure] is None for cluster in self.clusters):
+        """The mean of a measure such as "arcs", weighted by cases; "event_share" by events."""
+        values = [cluster.to_dict()[measure] for cluster in self.clusters]
+        weights = [c.events if measure == "event_share" else c.cases for c in self.clusters]
+        if None in values:
             return None
-        total = sum(cluster.cases * cluster.to_dict()[measure] for cluster in self.clusters)
-        return float(total / self.whole.cases)
+        return fmean(values, weights if any(weights) else None)
 
     @property
     def fitness(self) -> float | None:
@@ -116,6 +124,22 @@ class Evaluation:
         scores = self._named().items()
         return [f"{name} has {notice}" for name, s in scores for notice in s.model.notices]
 
+    @property
+    def remedy(self) -> dict[str, Any]:
+        """The options to try if a model is missing or a cluster's is too large; else empty."""
+        if self.whole.net is not None and all(score.model.is_readable for score in self.clusters):
+            return {}
+        activities = min(self.options.activities or math.inf, _PAGE_OF_ACTIVITIES)
+        if self.options.miner == "split" and activities == self.options.activities:
+            activities = math.ceil(activities / 2)
+        return {"miner": "split", "activities": activities}
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """The headings of the measures of quality that apply to this run."""
+        unused = None if self.options.activities else "shortened_fitting_share"
+        return {name: heading for name, heading in QUALITY.items() if name != unused}
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the nets, ready for JSON."""
         numbered = enumerate(self.clusters, 1)
@@ -136,26 +160,43 @@ class Evaluation:
         return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="cluster"))
 
     def save(self, folder: str | os.PathLike[str], *, progress: Progress = silent) -> None:
-        """Write each net as PNML and SVG, and the figures as evaluation.json."""
-        nets = {name: s.net for name, s in self._named().items() if s.net is not None}
-        tasks = [partial(export.picture, net) for net in nets.values()]
-        limit = max(self.options.time_limit, ModelOptions().time_limit)
-        pictures = POOL.map(tasks, limit=limit, progress=progress, stage="drawing")
-        with result_folder(Path(folder).expanduser(), INDEX, self.to_dict()) as draft:
-            for (name, net), picture in zip(nets.items(), pictures, strict=True):
+        """Write each model as PNML, BPMN and SVG, and the figures as CSV and as evaluation.json."""
+        files, drawings = {}, {}
+        for name, score in self._named().items():
+            if score.net is not None:
                 stem = name.removeprefix("the ").replace(" ", "-")
-                (draft / f"{stem}.pnml").write_bytes(export.pnml(net, name))
-                if isinstance(picture, Unfinished):
-                    announce([f"{name} is saved without a picture: {picture}"])
-                else:
-                    (draft / f"{stem}.svg").write_text(picture, encoding="utf-8")
+                files[f"{stem}.pnml"] = export.pnml(score.net, name)
+                drawings[f"{stem}.bpmn"] = partial(bpmn, score.net, name)
+                drawings[f"{stem}.svg"] = partial(_svg_file, score.net)
+        limit = max(self.options.time_limit, ModelOptions().time_limit)
+        drawn = POOL.map(list(drawings.values()), limit=limit, progress=progress, stage="drawing")
+        for name, content in zip(drawings, drawn, strict=True):
+            if isinstance(content, Unfinished):
+                announce([f"{name} is not written, as it could not be laid out: {content}"])
+            else:
+                files[name] = content
+        columns = list(self.whole.to_dict())
+        rows = ([name, *map(row.get, columns)] for name, row in self._rows().items())
+        with result_folder(Path(folder).expanduser(), INDEX, self.to_dict()) as draft:
+            write_csv(draft / "scores.csv", ["cluster", *columns], rows)
+            for name, content in files.items():
+                (draft / name).write_bytes(content)
 
-    def __repr__(self) -> str:
-        quality = dict(_QUALITY)
+    def tables(self) -> str:
+        """The figures as text, with the notices below them."""
+        quality = {name: name for name in ("cases", "variants", "silhouette")} | self.measures
         if any(score.label != str(number) for number, score in enumerate(self.clusters, 1)):
             quality = {"label": "given as", **quality}
-        parts = [self._table(quality), self._table(_SIZE), "\n".join(map(printable, self.notices))]
-        return "\n\n".join(filter(None, parts))
+        notes = list(map(printable, self.notices))
+        if self.options.activities:
+            notes.append(
+                "Fitness, precision and F-score are those of the cases shortened to their "
+                f"cluster's {self.options.activities} commonest activities."
+            )
+        return "\n\n".join([self._table(quality), self._table(_SIZE), "\n".join(notes)]).rstrip()
+
+    def __repr__(self) -> str:
+        return f"{self.tables()}\n\n{advice(self.remedy)}".rstrip()
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"
@@ -176,15 +217,29 @@ class Evaluation:
 
     def _table(self, columns: dict[str, str]) -> str:
         rows = (
-            [str(name), *(_shown(key, row.get(key, "")) for key in columns)]
+            [str(name), *(shown(key, row.get(key, "")) for key in columns)]
             for name, row in self._rows().items()
         )
         return table(["cluster", *columns.values()], rows)
 
 
-def _shown(measure: str, value: Any) -> Any:
+def advice(remedy: dict[str, Any]) -> str:
+    """The sentence that proposes these options, if there are any."""
+    words = []
+    for name, value in remedy.items():
+        is_keyword = spell(name).endswith("=")
+        words.append(f"{name}={value!r}" if is_keyword else f"{spell(name)} {value}")
+    return f"For models that can be read on a page, use {' and '.join(words)}." if words else ""
+
+
+def shown(measure: str, value: Any) -> Any:
+    """A figure as a table shows it: a share in percent, and a mean of counts rounded."""
     if value is None:
         return None
-    if measure == "fitting_share":
+    if measure.endswith("_share"):
         return percentage(value)
     return round(value) if measure in COUNTS else value
+
+
+def _svg_file(net: Net) -> bytes:
+    return export.picture(net).encode()

@@ -14,8 +14,6 @@ from cotrace.models.scores import Evaluation, Score
 from cotrace.report.diagram import LEAST_FILE_WIDTH, Picture
 from cotrace.report.parts import Section, figure, named, wide_table
 
-MOST_ARCS = 300
-"""A larger net cannot be read on a page. A judgement."""
 TITLE_ROOM = 30
 """The height above a net for its title, which is one line of 14 pixels."""
 _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -68,7 +66,7 @@ def _nets(nets: Mapping[str, tuple[Content, Score]], progress: Progress) -> Iter
         if score.net is None:
             continue
         arcs = score.to_dict()["arcs"]
-        if arcs > MOST_ARCS:
+        if not score.model.is_readable:
             note = f"Its {arcs:,} arcs are too many to read here; cotrace evaluate saves the net."
             yield tag("div", tag("h3", title), tag("p.key", note))
         else:
