@@ -36,7 +36,7 @@ CALLS = {
     cotrace.TraceIndex: IndexOptions,
     cotrace.Result.save: SaveOptions,
 }
-UNDECLARED = {"progress", "dask", "splits"}
+UNDECLARED = {"progress", "dask", "splits", "summary"}
 """Keywords whose values the command line cannot express, so that no class declares them."""
 
 FUNCTIONS = [item for name in cotrace.__all__ if inspect.isfunction(item := getattr(cotrace, name))]

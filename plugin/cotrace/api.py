@@ -7,7 +7,7 @@ editors and type checkers see it; `tests/test_api.py` keeps the two in step.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never, Unpack
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from cotrace.result import Result
     from cotrace.summaries.summary import Summary
 
-Miner = Literal["inductive", "heuristics", "alpha"]
+Miner = Literal["inductive", "split", "heuristics", "alpha"]
 TopicModel = Literal["svd", "nmf", "random"]
 Distance = Literal["euclidean", "cosine"]
 Linkage = Literal["average", "complete"]
@@ -47,6 +47,7 @@ ComparedMethod = Literal[
     "performance",
     "transition",
 ]
+Method = ComparedMethod | Callable[..., Any] | Mapping[str, Callable[..., Any]]
 
 
 def read(
@@ -158,6 +159,7 @@ def cluster(
     evaluations: int | None = None,
     coherence: float = 0.5,
     miner: Miner = "inductive",
+    activities: int | None = None,
     noise: float = 0.2,
     time_limit: float = 30.0,
     dask: Any = None,
@@ -207,7 +209,7 @@ def cluster(
     evaluations, coherence
         For `select="models"`: how many models to mine, and the share of the best silhouette to
         keep.
-    miner, noise, time_limit
+    miner, activities, noise, time_limit
         As in `evaluate`.
     dask
         "local", a scheduler's address or a `Client`. The workers then read, cluster and save a
@@ -391,6 +393,7 @@ def evaluate(
     labels: Any,
     *,
     miner: Miner = "inductive",
+    activities: int | None = None,
     noise: float = 0.2,
     time_limit: float = 30.0,
     exact: bool = False,
@@ -409,6 +412,8 @@ def evaluate(
         file of assignments, or a list or folder of sublogs.
     miner, noise
         pm4py's discovery algorithm, and the Inductive Miner's noise threshold.
+    activities
+        Mine on only this many of each cluster's commonest activities.
     time_limit
         The seconds after which mining one model is given up.
     exact, dask
@@ -438,8 +443,9 @@ def compare(
     source: Any,
     *,
     k: int | Iterable[int] = (),
-    methods: ComparedMethod | Sequence[ComparedMethod] | None = None,
+    methods: Method | Sequence[Method] | None = None,
     seeds: int = 1,
+    summary: bool = False,
     splits: Mapping[str, Any] | Sequence[str | os.PathLike[str]] | None = None,
     truth: str | None = None,
     mining: bool = True,
@@ -463,6 +469,7 @@ def compare(
     evaluations: int | None = None,
     coherence: float = 0.5,
     miner: Miner = "inductive",
+    activities: int | None = None,
     noise: float = 0.2,
     time_limit: float = 30.0,
     dask: Any = None,
@@ -473,14 +480,22 @@ def compare(
 
     Parameters
     ----------
-    source, progress, **reading
+    source
+        A log as in `read`, or a list of logs, or a mapping from names to logs. With several, the
+        table has a column `log`.
+    progress, **reading
         As in `read`.
     k
         The numbers of clusters; by default the one that `cluster` chooses.
     methods
         By default all but the standard views' names, which are k-medoids on that view alone.
+        Your own is a function of `(log, k, seed)` or `(log, k)` that returns what `evaluate` takes
+        as labels, or a mapping from names to such functions.
     seeds
         How many seeds each method runs with, counting up from `seed`.
+    summary
+        Give a row for each log, method and k, with the mean of each figure over the seeds and,
+        under its name and `_sd`, the standard deviation.
     splits
         Your own: paths, or a mapping from a name to anything that `evaluate` takes as labels.
     truth
@@ -491,7 +506,7 @@ def compare(
         As in `cluster`, for every run that they apply to.
     max_sequences, topic_file, topic_model, topic_balance, reduce, evaluations, coherence
         The same.
-    miner, noise, time_limit, dask
+    miner, activities, noise, time_limit, dask
         As in `evaluate`.
 
     Returns
@@ -505,13 +520,16 @@ def compare(
     >>> list(runs["method"])
     ['whole log', 'random', 'frequency', 'joint']
     """
-    options = CompareOptions.among(locals())
-    log = open_log(source, reading, progress, CompareOptions)
+    given = CompareOptions.picked_from(locals())
 
     from cotrace import comparison
 
+    given["methods"], functions = comparison.named_and_own(methods)
+    options = CompareOptions(**given)
+    logs = comparison.opened(source, lambda log: open_log(log, reading, progress, CompareOptions))
     with working(dask):
-        return comparison.compare(log, options, splits or {}, progress)
+        runs = comparison.compare(logs, options, functions, splits or {}, progress)
+    return comparison.as_frame(comparison.summarized(runs) if summary else runs)
 
 
 def stop_workers() -> None:

@@ -22,7 +22,7 @@ _PATIENCE = 0.7
 
 SPECIAL_OPTIONS = {
     "by silhouette or by models": ("method", "distance", "view_k", "restarts", "rounds"),
-    "by models": ("evaluations", "coherence", "miner", "noise", "time_limit"),
+    "by models": ("evaluations", "coherence", "miner", "activities", "noise", "time_limit"),
     "by edit distance, and on summaries": (
         *("linkage", "max_sequences"),
         *("by", "topics", "topic_file", "topic_model", "topic_balance", "reduce"),

@@ -180,7 +180,8 @@ class CompareOptions(HierarchyOptions, ModelSearchOptions):
     methods: tuple[str, ...] = option(
         COMPARED,
         "the methods of clustering; behaviour and models are those criteria, and a standard "
-        "view's name is k-medoids on that view alone",
+        "view's name is k-medoids on that view alone; "
+        "FILE.py:NAME is your function of log, k and seed",
         choices=COMPARED + SINGLE_VIEWS,
         metavar="METHOD",
     )

@@ -57,7 +57,7 @@ CRITERIA: Mapping[str, Entry] = {
         "the split with the best process models",
         (
             *("method", "distance", "min_share", "sample"),
-            *("evaluations", "coherence", "miner", "noise", "time_limit"),
+            *("evaluations", "coherence", "miner", "activities", "noise", "time_limit"),
         ),
     ),
 }
