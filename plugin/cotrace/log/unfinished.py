@@ -2,13 +2,14 @@
 
 A case's *state* is where it stands after an event, and its *silence* is the time from its last
 event to the log's end. Of the cases that stayed as long in the same state, some went on later and
-the others had finished. With S the Kaplan-Meier estimate of staying in a state, a silent case goes
-on with the chance 1 - S(forever) / S(silence), as in a mixture cure model.
+the others had finished. With S the life-table estimate of staying in a state, a silent case goes
+on with the chance 1 - S(forever) / S(silence), as in a mixture cure model. A state's *patience* is
+the silence after which that chance has become small.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,28 +19,38 @@ from cotrace.log.durations import Durations
 from cotrace.log.sequences import Sequences
 
 SAMPLE_CASES, SAMPLE_SEED = 5000, 0
-"""Endings are learned from this many cases. A judgement: a rare state of 1% still has 50 stays."""
+"""Endings are learned from this many cases, in which a state that 1% reach still has 50 stays."""
 _LEAST_CHANCE = 0.7
-"""A case is marked above this chance of going on. Chosen on public logs cut at a date,
-where 0.5 gave two thirds more false alarms."""
+"""A case is marked above this chance of going on. On public logs cut at a date, 0.5 gave two
+thirds more false alarms; a higher one misses more running cases."""
 _PRIOR_CASES = 2
-"""The weight, in cases, of a coarser state's estimate within a finer one's. A judgement."""
-_TICKS_A_SECOND = 100
-_STAY_BITS = 41
-"""A stay is sorted as hundredths of a second in this many bits, which hold 690 years."""
+"""The weight, in cases, of a coarser state's estimate within a finer one's. With none, a single
+stay would decide a rare state; with many, rare states could not differ from their activity."""
+_MOST_STATES = 2000
+"""Only the commonest fine states have a patience of their own, which keeps `model.json` small."""
+_FOREVER = 128
+"""The number of spans that times are counted in, four to each doubling from a second on."""
 
 
 @dataclass(frozen=True, eq=False)
 class Endings:
-    """Where and when a log's cases finish. It judges each case alone, so it serves any part.
+    """Where and when a log's cases finish. It judges each case alone, so it serves any other log.
 
-    `log_end` is in seconds since 1970. No case is marked without `stays`, or after one of the
-    `final` activities, most of whose events end a case.
+    Attributes
+    ----------
+    log_end, as_of
+        In seconds since 1970: the end of the log in use, and of the one that was learned from.
+        Silences run to the second, so a case of a later log counts as having just been active.
+    patience
+        By the hash of a state, the span of silence from which a case counts as finished.
+    running
+        Whether the user declared all cases to be running.
     """
 
-    log_end: float
-    stays: tuple["_Stays", ...] = ()
-    final: frozenset[str] = frozenset()
+    log_end: float = np.nan
+    as_of: float = np.nan
+    patience: Mapping[int, int] = field(default_factory=dict)
+    running: bool = False
 
     @classmethod
     def of(cls, sample: Durations) -> "Endings":
@@ -48,100 +59,110 @@ class Endings:
         Nothing is learned if most finished cases would look unfinished had they just ended, as in
         patients' open-ended records.
         """
-        log_end, traces = sample.log_end, sample.traces
-        if np.isnan(log_end):
-            return cls(log_end)
-        last_activities = traces.codes[traces.offsets[1:][traces.lengths > 0] - 1]
-        endings = np.bincount(last_activities, minlength=len(traces.names))
-        is_final = 2 * endings > np.bincount(traces.codes, minlength=len(traces.names))
-        final = frozenset(compress(traces.names, is_final))
-        learned = cls(log_end, tuple(_stays(sample, log_end)), final)
-        finished = (1 - learned._chances(traces, log_end - sample.case_ends))[traces.lengths > 0]
-        at_once = learned._chances(traces, np.zeros(len(traces)))[traces.lengths > 0]
-        are_telling = finished[at_once > _LEAST_CHANCE].sum() <= finished.sum() / 2
-        return learned if are_telling else cls(log_end)
+        end = _log_end(sample.case_ends)
+        nothing = cls(log_end=end, as_of=end)
+        if np.isnan(end):
+            return nothing
+        learned = replace(nothing, patience=_patience(sample, end))
+        is_finished = ~learned.unfinished(sample)
+        look_unfinished = learned._patience_of(sample.traces)[is_finished] > 0
+        return learned if 2 * look_unfinished.sum() <= is_finished.sum() else nothing
 
     def unfinished(self, cases: Durations) -> Flags:
-        """Whether each of these cases probably goes on after the log's end."""
-        if not self.stays or not len(cases.traces.codes):
-            return np.zeros(len(cases.traces), bool)
-        return self._chances(cases.traces, self.log_end - cases.case_ends) > _LEAST_CHANCE
+        """Whether each of these cases probably goes on."""
+        if self.running or not self.patience or not len(cases.traces.codes):
+            return np.full(len(cases.traces), self.running)
+        patience = self._patience_of(cases.traces)
+        doubtful = np.flatnonzero(patience)
+        silences = np.nan_to_num(self.as_of - cases.case_ends[doubtful])
+        is_unfinished = np.zeros(len(patience), bool)
+        is_unfinished[doubtful] = _spans(silences) < patience[doubtful]
+        return is_unfinished
 
-    def _chances(self, traces: Sequences, silences: Floats) -> Floats:
-        """Each case's chance of going on; 0 if its silence is unknown or outlasts all stays."""
-        variants = traces.variants
-        last_events = np.maximum(variants.sequences.offsets[1:] - 1, 0)
-        may_go_on = np.array([name not in self.final for name in traces.names])
-        may_go_on = may_go_on[variants.sequences.codes[last_events]]
-        recent = np.flatnonzero((silences <= self.stays[0].longest) & may_go_on[variants.index])
-        chances = np.zeros(len(traces))
-        for states, stays in zip(_states(variants.sequences), self.stays, strict=True):
-            codes = stays.codes_of(states[last_events])[variants.index[recent]]
-            chances[recent] = stays.chance(codes, silences[recent].clip(0), prior=chances[recent])
-        return chances
-
-
-def _states(traces: Sequences) -> Iterator[Ints]:
-    """Hashes of the state after each event: its activity, then that with all activities so far."""
-    activities = scrambled(Column(traces.codes, traces.names).checksums)
-    yield activities
-    yield scrambled(activities) + traces.running_sums(activities * traces.firsts)
-
-
-def _stays(reference: Durations, log_end: float) -> Iterator["_Stays"]:
-    """The stays after the events of the `reference` cases, for each kind of state."""
-    traces, variants = reference.traces, reference.traces.variants
-    went_on = np.zeros(len(traces.codes), bool)
-    went_on[traces.followed] = True
-    seconds = log_end - reference.case_ends[traces.owners]
-    seconds[traces.followed] = np.diff(reference.event_ends)[traces.followed]
-    known = ~np.isnan(seconds)
-    events = runs(variants.sequences.offsets[variants.index], traces.lengths)[known]
-    for states in _states(variants.sequences):
-        yield _Stays.of(states[events], np.maximum(seconds[known], 0), went_on[known])
-
-
-@dataclass(frozen=True, eq=False)
-class _Stays:
-    """Stays as `keys`, sorted by state and length; those of state `i` stop at `stops[i]`.
-
-    `hazards` is the running sum of -log(1 - 1 / stays at risk) over the stays that ended, so that
-    its differences are logarithms of ratios of S. `longest` is the longest stay that ended.
-    """
-
-    states: Ints
-    keys: Ints
-    stops: Ints
-    hazards: Floats
-    longest: float
+    def to_json(self) -> dict[str, Any]:
+        """What judges the cases of another log, as plain values."""
+        patience = {f"{state:x}": span for state, span in self.patience.items()}
+        return {"as_of": self.as_of if patience else None, "patience": patience}
 
     @classmethod
-    def of(cls, states: Ints, seconds: Floats, went_on: Flags) -> "_Stays":
-        """One more stay than was seen is taken to last forever, so that S never reaches 0."""
-        distinct, codes = np.unique(states, return_inverse=True)
-        keys = np.sort(_keys(codes, seconds) + ~went_on)
-        stops = np.cumsum(np.bincount(codes))
-        at_risk = stops[keys >> (_STAY_BITS + 1)] - np.arange(len(keys)) + 1
-        hazards = np.where(keys & 1, 0, -np.log1p(-1 / at_risk))
-        running_sum = np.concatenate([[0], np.cumsum(hazards)])
-        return cls(distinct, keys, stops, running_sum, seconds[went_on].max(initial=0))
+    def from_json(cls, data: Mapping[str, Any]) -> "Endings":
+        """The endings that `to_json` gave."""
+        patience = {int(state, 16): int(span) for state, span in data["patience"].items()}
+        return cls(as_of=float(data["as_of"]) if patience else np.nan, patience=patience)
 
-    def codes_of(self, states: Ints) -> Ints:
-        """Each state's number, or -1 if no reference case was in it."""
-        codes = np.minimum(np.searchsorted(self.states, states), len(self.states) - 1)
-        return np.where(self.states[codes] == states, codes, -1)
-
-    def chance(self, codes: Ints, silences: Floats, *, prior: Floats) -> Floats:
-        """The chance of going on after each silence, shrunk to the `prior` where few compare."""
-        stops = self.stops[codes]
-        longer = np.where(codes < 0, stops, np.searchsorted(self.keys, _keys(codes, silences) + 1))
-        others = np.maximum(stops - longer - 1, 0)
-        share = 1 - np.exp(self.hazards[longer] - self.hazards[stops])
-        chance: Floats = (share * others + prior * _PRIOR_CASES) / (others + _PRIOR_CASES)
-        return chance
+    def _patience_of(self, traces: Sequences) -> Ints:
+        """The patience of each case's last state: the fine one if that has its own."""
+        variants = traces.variants.sequences
+        last_events = np.maximum(variants.offsets[1:] - 1, 0)
+        coarse, fine = (states[last_events].tolist() for states in _states(variants))
+        get = self.patience.get
+        found = np.array([get(f, get(c, 0)) for c, f in zip(coarse, fine, strict=True)])
+        return (found * (variants.lengths > 0))[traces.variants.index]
 
 
-def _keys(codes: Ints, seconds: Floats) -> Ints:
-    """A state and a length of stay as one number. Its last bit is left to mark an open stay."""
-    ticks = np.minimum(seconds * _TICKS_A_SECOND, 2.0**_STAY_BITS - 1).astype(np.int64)
-    return (codes.astype(np.int64) << _STAY_BITS | ticks) << 1
+def _log_end(case_ends: Floats) -> float:
+    """The last end but for the latest few, since a mistyped date lies among those."""
+    ends = np.sort(case_ends[~np.isnan(case_ends)])
+    passed_over = min(2 + len(ends) // 500, len(ends) // 10)
+    return float(ends[-1 - passed_over]) if len(ends) else np.nan
+
+
+def _states(traces: Sequences) -> tuple[Ints, Ints]:
+    """Hashes of the state after each event: its activity, and that with all activities so far."""
+    activities = scrambled(Column(traces.codes, traces.names).checksums)
+    return activities, scrambled(activities) + traces.running_sums(activities * traces.firsts)
+
+
+def _spans(seconds: Floats) -> Ints:
+    return np.minimum(4 * np.log2(1 + seconds.clip(0)), _FOREVER - 1).astype(np.int64)
+
+
+def _patience(sample: Durations, log_end: float) -> dict[int, int]:
+    """The patience of each activity that has one, and of each common fine state that differs."""
+    traces, variants = sample.traces, sample.traces.variants
+    went_on = np.zeros(len(traces.codes), bool)
+    went_on[traces.followed] = True
+    seconds = log_end - sample.case_ends[traces.owners]
+    seconds[traces.followed] = np.diff(sample.event_ends)[traces.followed]
+
+    # An activity most of whose events end a case is final, and has no patience.
+    is_final = 2 * np.bincount(traces.codes, ~went_on) > np.bincount(traces.codes)
+    stays = np.flatnonzero(~np.isnan(seconds) & ~is_final[traces.codes])
+    spans, went_on = _spans(seconds[stays]), went_on[stays]
+    events = runs(variants.sequences.offsets[variants.index], traces.lengths)[stays]
+    of_coarse, of_fine = (states[events] for states in _states(variants.sequences))
+
+    coarse, coarse_codes = np.unique(of_coarse, return_inverse=True)
+    no_prior = np.zeros((len(coarse), _FOREVER))
+    chances, of_activities = _life_table(coarse_codes, spans, went_on, no_prior)
+
+    fine, firsts, codes, counts = np.unique(of_fine, True, True, True)
+    common = np.argsort(-counts, kind="stable")[:_MOST_STATES]
+    rows = np.full(len(fine), -1)
+    rows[common] = np.arange(len(common))
+    kept, parents = rows[codes] >= 0, coarse_codes[firsts[common]]
+    _, of_states = _life_table(rows[codes][kept], spans[kept], went_on[kept], chances[parents])
+
+    differs = of_states != of_activities[parents]
+    states = np.concatenate([coarse[of_activities > 0], fine[common][differs]])
+    patience = np.concatenate([of_activities[of_activities > 0], of_states[differs]])
+    return dict(zip(states.tolist(), patience.tolist(), strict=True))
+
+
+def _life_table(states: Ints, spans: Ints, went_on: Flags, prior: Floats) -> tuple[Floats, Ints]:
+    """From stays, each state's chance of going on after each span of silence, and its patience.
+
+    The chances are shrunk to the `prior` where few stays compare. One more stay than was seen is
+    taken to last forever. A state in which no case has finished has patience without end.
+    """
+    cells = states * _FOREVER + spans
+    stays = np.bincount(cells, minlength=prior.size).reshape(prior.shape)
+    left = np.bincount(cells[went_on], minlength=prior.size).reshape(prior.shape)
+    at_risk = np.cumsum(stays[:, ::-1], axis=1)[:, ::-1]
+    staying_on = np.cumprod((1 - left / (at_risk + 1))[:, ::-1], axis=1)[:, ::-1]
+    others = np.maximum(at_risk - 1, 0)
+    chances = ((1 - staying_on) * others + prior * _PRIOR_CASES) / (others + _PRIOR_CASES)
+
+    patience = (chances <= _LEAST_CHANCE).argmax(axis=1)
+    finished = ((stays - left) * (np.arange(_FOREVER) >= patience[:, None])).sum(axis=1)
+    return chances, np.where((finished == 0) & (patience > 0), _FOREVER, patience)
