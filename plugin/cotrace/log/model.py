@@ -144,7 +144,7 @@ class Log:
         state = {key: value for key, value in vars(self).items() if key not in _CACHED_LOGS}
         if self.parent is None:
             return state
-        return state | {"parent": None, "unfinished": self.unfinished, "end": self.end}
+        return state | {"parent": None, "unfinished": self.unfinished, "endings": self.known_endings}
 
     def __repr__(self) -> str:
         return f"<Log {self.name}: {self.size}>"
@@ -312,7 +312,7 @@ class Log:
     @cached_property
     def end(self) -> float:
         """When the whole log ends, in seconds since 1970; NaN without times."""
-        return self._endings.log_end if self.parent is None else self.parent[0].end
+        return self.known_endings.log_end
 
     @cached_property
     def unfinished(self) -> Flags:
@@ -320,17 +320,18 @@ class Log:
         if self.parent is not None:
             whole, cases = self.parent
             return whole.unfinished[cases]
-        return self._endings.unfinished(self.durations)
+        return self.known_endings.unfinished(self.folded.durations)
 
     @cached_property
-    def _endings(self) -> Endings:
-        if self.endings is not None:
-            return self.endings
-        if self.roles.time is None:
-            return Endings(np.nan)
-        if len(self) <= SAMPLE_CASES:
-            return Endings.of(self.durations)
-        return Endings.of(self.take(sample(self.ids, SAMPLE_CASES, SAMPLE_SEED)).durations)
+    def known_endings(self) -> Endings:
+        """Where and when the whole log's cases finish: as given, or as learned from a sample."""
+        if self.parent is not None:
+            return self.parent[0].known_endings
+        if self.endings is not None or self.roles.time is None:
+            return self.endings or Endings()
+        is_large = len(self) > SAMPLE_CASES
+        some = self.take(sample(self.ids, SAMPLE_CASES, SAMPLE_SEED)) if is_large else self
+        return Endings.of(some.folded.durations)
 
     def sequences(self, column: Column) -> Sequences:
         """Each case's values of an event column, skipping the events that have none."""
