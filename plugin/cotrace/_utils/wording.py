@@ -13,9 +13,10 @@ from cotrace._utils.text import printable
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _LISTS = {
     "with {}": " and ",
+    "mostly with {}": " and ",
     "without {}": " or ",
+    "seldom with {}": " and ",
     "handled by {}": " and ",
-    "not handled by {}": " or ",
 }
 """The phrases that can share their opening, and the word before the last of their names."""
 _UNITS = ((DAY, 2, "days"), (HOUR, 1, "h"), (MINUTE, 1, "min"), (1, 1, "s"), (0.001, 0, "ms"))
@@ -26,10 +27,23 @@ _SPAN_DIGITS = 4
 
 GAP = "…"
 LONGEST_WORD = 14
-"""Of a word that tells two names apart, the characters kept on each side of the difference.
-A judgement, not measured."""
+"""Of a word that tells two names apart, the characters kept on each side of the difference. Fewer
+cut ordinary words short, and more let a name without spaces fill a line."""
 _SEPARATOR = re.compile(r"[\s_+]")
 _ODD_SPACE = re.compile(r"^ | $|(?<= ) ")
+
+
+class Value(str):
+    """A name in a phrase that comes from an `attribute` of the log: a value, or a bound on one."""
+
+    attribute: str
+
+    @classmethod
+    def of(cls, attribute: str, text: str) -> "Value":
+        """This text, marked as coming from that attribute."""
+        value = cls(text)
+        value.attribute = attribute
+        return value
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,11 @@ class Phrase:
         """Its number of characters."""
         return len(self.template) + sum(len(name) - len("{}") for name in self.names)
 
+    @property
+    def values(self) -> tuple[Value, ...]:
+        """The names that come from attributes, resources included."""
+        return tuple(name for name in self.names if isinstance(name, Value))
+
     def filled(self, own: Callable[[str], str], quoted: Callable[[str], str]) -> str:
         """The phrase, with its own words and the log's names each passed through a function."""
         return own(self.template).format(*(quoted(name or "(empty)") for name in self.names))
@@ -56,8 +75,9 @@ class Phrase:
         return Phrase(template.replace("{}", self.template), self.names)
 
     def relabelled(self, labels: Mapping[str, str]) -> "Phrase":
-        """The same phrase, with each name that has a label replaced by it."""
-        return Phrase(self.template, tuple(labels.get(name, name) for name in self.names))
+        """The same phrase, with each name that has a label replaced by it. Values stay."""
+        names = (name if isinstance(name, Value) else labels.get(name, name) for name in self.names)
+        return Phrase(self.template, tuple(names))
 
 
 def join(phrases: Sequence[Phrase], separator: str, last: str | None = None) -> Phrase:
@@ -120,9 +140,9 @@ def exact_span(seconds: float) -> str:
 
 
 def roundest_span(low: float, high: float) -> float:
-    """The roundest time span above `low` and up to `high`, or a short one near them."""
+    """The roundest time span from `low` to just under `high`, or a short one near them."""
     size, _ = time_unit(low / 2 + high / 2)
-    value = roundest(low / size, high / size)
+    value = abs(roundest(-high / size, -low / size))
     return round(float(f"{value:.{_SPAN_DIGITS}g}") * size, 6)
 
 

@@ -151,9 +151,13 @@ def members(labels: Ints, k: int, index: Ints | None = None) -> Any:
     By default each case has a row of its own. A label below 0 is in no group.
     """
     index = np.arange(len(labels)) if index is None else index
+    rows = int(index.max(initial=-1)) + 1
     kept = labels >= 0
-    entries = (np.ones(np.count_nonzero(kept)), (labels[kept], index[kept]))
-    return sparse.csr_array(entries, shape=(k, int(index.max(initial=-1)) + 1))
+    labels, index = labels[kept].astype(np.int64), index[kept]
+    if k * rows <= len(labels):  # counting into a dense table spares a sort
+        counts = np.bincount(labels * rows + index, minlength=k * rows)
+        return sparse.csr_array(counts.reshape(k, rows).astype(float))
+    return sparse.csr_array((np.ones(len(labels)), (labels, index)), shape=(k, rows))
 
 
 def _picked(matrix: Any, columns: Ints) -> Any:
