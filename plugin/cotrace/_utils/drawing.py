@@ -16,7 +16,15 @@ INCH = 72
 """Points to the inch, in which Graphviz measures."""
 FONT = "Helvetica,Arial,sans-serif"
 _ESCAPES = str.maketrans(
-    {"\\": "\\\\", "&": "&amp;", "<": "&lt;", ">": "&gt;", "\ufffe": "\ufffd", "\uffff": "\ufffd"}
+    {
+        "\\": "\\\\",
+        "&": "&amp;",
+        '"': "&quot;",
+        "<": "&lt;",
+        ">": "&gt;",
+        "\ufffe": "\ufffd",
+        "\uffff": "\ufffd",
+    }
 )
 _BLANK = "\N{NO-BREAK SPACE}"  # an empty line in a label can crash Graphviz
 _graphviz = threading.Lock()  # Graphviz keeps its state in globals
@@ -115,20 +123,32 @@ def _points(inches: list[str]) -> list[Point]:
 
 
 def _drawn(nodes: Iterable[Node], edges: Iterable[Edge], layout: Attributes, kind: str) -> bytes:
+    """The graph goes in as one text, which is three times as quick as a call for each part."""
     import pygraphviz
 
+    font = {"fontname": FONT}
+    statements = [
+        f"graph{_listed({**layout, **font})}",
+        f"node{_listed({'label': '', **font})}",
+        f"edge{_listed(font)}",
+        *(f'"{node.name}"{_listed(node.attributes)}' for node in nodes),
+        *(f'"{edge.tail}"->"{edge.head}"{_listed(edge.attributes)}' for edge in edges),
+    ]
     with _graphviz:
-        graph = pygraphviz.AGraph(directed=True, strict=False)
-        graph.graph_attr.update(layout, fontname=FONT)
-        graph.node_attr.update(fontname=FONT, label="")
-        graph.edge_attr.update(fontname=FONT)
-        for node in nodes:
-            graph.add_node(node.name, **node.attributes)
-        for edge in edges:
-            graph.add_edge(edge.tail, edge.head, **edge.attributes)
-        drawn: bytes = graph.draw(format=kind, prog="dot")
+        graph = pygraphviz.AGraph(string=f"digraph {{{';'.join(statements)}}}")
+        drawn: bytes = graph.draw(format=kind, prog=str(layout.get("layout", "dot")))
         graph.close()
     return drawn
+
+
+def _listed(attributes: Attributes) -> str:
+    """Attributes in the DOT language. Only a `blank_label` is left unquoted, as HTML."""
+    return "[" + ",".join(f"{k}={_quoted(v)}" for k, v in attributes.items()) + "]"
+
+
+def _quoted(value: object) -> str:
+    text = str(value)
+    return text if text.startswith("<<TABLE") else '"' + text.replace('"', '\\"') + '"'
 
 
 @functools.cache

@@ -22,25 +22,23 @@ Content: TypeAlias = "str | Phrase | Iterable[Content] | None"
 
 def tag(name: str, /, *content: Content, **attributes: str | float | None) -> Markup:
     """An element. `"td.a.b"` gives it classes; a `_` in an attribute's name stands for `-`."""
-    name, *classes = name.split(".")
-    written = "".join(
-        f' {key.replace("_", "-")}="{_value(value)}"'
-        for key, value in {"class": " ".join(classes) or None, **attributes}.items()
-        if value is not None
-    )
-    closing = "" if name in _VOID else f"{markup(content)}</{name}>"
-    return Markup(f"<{name}{written}>{closing}")
+    opening, closing = _element(name)
+    for key, value in attributes.items():
+        if value is not None:
+            written = escaped(value) if isinstance(value, str) else f"{round(value, 2):g}"
+            opening += f' {key.replace("_", "-")}="{written}"'
+    return Markup(f"{opening}>{_written(content)}{closing}")
 
 
 def markup(content: Content) -> Markup:
     """Any content as markup. The log's names in a phrase are set in italics."""
-    if isinstance(content, Markup):
-        return content
-    if isinstance(content, str):
-        return Markup(_text(content))
-    if isinstance(content, Phrase):
-        return Markup(content.filled(_text, lambda name: f"<i>{_text(name)}</i>"))
-    return Markup("".join(map(markup, content or ())))
+    return Markup(_written(content))
+
+
+@lru_cache(maxsize=4096)
+def escaped(text: str) -> str:
+    """Text as it is written in an element or an attribute."""
+    return escape(_NOT_XML.sub("\ufffd", printable(text)))
 
 
 def table(header: Iterable[Content], rows: Iterable[Iterable[Content]], *, kinds: str) -> Markup:
@@ -52,10 +50,17 @@ def table(header: Iterable[Content], rows: Iterable[Iterable[Content]], *, kinds
     return tag("table", tag("thead", row("th", header)), tag("tbody", (row("td", r) for r in rows)))
 
 
-@lru_cache(maxsize=4096)
-def _text(text: str) -> str:
-    return escape(_NOT_XML.sub("\ufffd", printable(text)))
+def _written(content: Content) -> str:
+    if isinstance(content, str):
+        return content if isinstance(content, Markup) else escaped(content)
+    if isinstance(content, Phrase):
+        return content.filled(escaped, lambda name: f"<i>{escaped(name)}</i>")
+    return "".join([_written(part) for part in content or ()])
 
 
-def _value(value: str | float) -> str:
-    return _text(value) if isinstance(value, str) else f"{round(value, 2):g}"
+@lru_cache(maxsize=256)
+def _element(name: str) -> tuple[str, str]:
+    """An element's opening up to its further attributes, and its closing."""
+    name, *classes = name.split(".")
+    opening = f'<{name} class="{" ".join(classes)}"' if classes else f"<{name}"
+    return opening, "" if name in _VOID else f"</{name}>"

@@ -80,8 +80,8 @@ class Bullets:
 class Chart(Protocol):
     """A picture of a table's figures."""
 
-    def markup(self, html: Any) -> Content:
-        """The picture as HTML, whose cells an `html.Html` draws."""
+    def markup(self, html: Any, table: "Table") -> Content:
+        """The picture as HTML, with any cells drawn by an `html.Html`."""
 
 
 @dataclass(frozen=True)

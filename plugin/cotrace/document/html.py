@@ -27,6 +27,8 @@ LONGEST_NAME = 32
 """The characters of an activity in a trace, so that three or more fit on a line."""
 HEAD, TAIL = 6, 6
 """A long trace is folded to so many of its first and last steps: about two lines."""
+MOST_ROWS = 500
+"""The rows of a table that a page holds, at about 150 kB."""
 ROOM_FOR_TRACES = 500_000
 """The bytes that a page spends on opening its folded traces. Those that do not fit stay folded."""
 
@@ -78,7 +80,8 @@ class Html:
         if section.cluster:
             title = tag("span.named", self.cell(Cluster(section.cluster)), tag("span", title))
         heading = tag("h2", title) if section.title else None
-        return tag("section", heading, map(self.block, section.blocks), more, id=section.key)
+        blocks = tag("div.blocks", map(self.block, section.blocks))
+        return tag("section", heading, blocks, more, id=section.key)
 
     def block(self, block: Block) -> Content:
         """A paragraph, list, command or table."""
@@ -91,7 +94,7 @@ class Html:
                 listed = tag("ul", (tag("li", self.cell(item)) for item in items))
                 return [tag("h3", title) if title else None, listed]
             case Table():
-                return block.chart.markup(self) if block.chart else self.table(block)
+                return block.chart.markup(self, block) if block.chart else self.table(block)
 
     def table(self, table: Table) -> Markup:
         """A table's rows. Those beyond the first `shown` open without a script, and in print."""
@@ -100,15 +103,17 @@ class Html:
             parts = zip(table.kinds, cells, strict=True)
             return tag(name, (tag(f"{cell_name}.{kind}", self.cell(c)) for kind, c in parts))
 
-        shown = len(table.rows) if table.shown is None else table.shown
+        total = len(table.rows)
+        shown = MOST_ROWS if table.shown is None else table.shown
+        opener = f"all {total:,}" if total <= MOST_ROWS else f"{MOST_ROWS} of {total:,}"
         first = (row("tr", "td", cells) for cells in table.rows[:shown])
-        others = [row("tr.more", "td", cells) for cells in table.rows[shown:]]
+        others = [row("tr.more", "td", cells) for cells in table.rows[shown:MOST_ROWS]]
         header = tag("thead", row("tr", "th", table.header)) if any(table.header) else None
         return tag(
             "div.rows",
             tag("h3", table.title) if table.title else None,
             tag("table", header, tag("tbody", first, others)),
-            tag("details", tag("summary", f"all {len(table.rows):,}")) if others else None,
+            tag("details", tag("summary", opener)) if total > shown else None,
         )
 
     def cell(self, cell: Cell) -> Content:

@@ -1,5 +1,6 @@
 """Sections as plain text, for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -32,8 +33,12 @@ def as_text(sections: Iterable[Section]) -> str:
     for section in sections:
         number = f"Cluster {section.cluster}: " if section.cluster else ""
         title = [number + cell_text(section.title)] if section.title else []
-        blocks = ["\n".join(_lines(block)) for block in section.blocks]
-        paragraphs += ["\n".join([*title, *blocks[:1]]), *blocks[1:]]
+        lines = title
+        for block in section.blocks:
+            if isinstance(block, Table) and lines != title:
+                lines = [*lines, ""]
+            lines = [*lines, *_lines(block), *([""] if isinstance(block, Table) else [])]
+        paragraphs.append(re.sub("\n\n+", "\n\n", "\n".join(lines)).rstrip())
     return "\n\n".join(filter(None, paragraphs))
 
 
@@ -80,20 +85,39 @@ def _wrapped(cell: Cell, mark: str = "") -> str:
 
 
 def _table(table: Table) -> Iterator[str]:
-    """The widest column of text goes last, so that long words leave the figures in line."""
-    shown = table.rows[: table.shown]
-    rows = [[cell_text(cell) for cell in row] for row in (table.header, *shown)]
+    """The widest column of text goes last, so that long words leave the figures in line.
+
+    A cluster's number stays in its place, and a remark on that column goes below its row.
+    """
+    cells = [list(row) for row in (table.header, *table.rows[: table.shown])]
+    kinds, remarks = table.kinds, [""] * len(cells)
+    texts = [column for column, kind in enumerate(kinds) if kind == "t"]
+    if texts:
+        last = max(texts, key=lambda column: max(len(cell_text(row[column])) for row in cells))
+        kinds = f"{kinds[:last]}n{kinds[last + 1 :]}t"
+        for place, row in enumerate(cells):
+            row[last], words, remarks[place] = _apart(row[last])
+            row.append(words)
+    rows = [[cell_text(cell) for cell in row] for row in cells]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    texts = [column for column, kind in enumerate(table.kinds) if kind == "t"]
-    widest = max(texts, key=widths.__getitem__, default=None)
-    order = sorted(range(len(widths)), key=lambda column: column == widest)
-    sides = ["<" if kind == "t" else ">" for kind in table.kinds]
     if table.title:
         yield cell_text(table.title)
-    for row in rows:
-        yield "  ".join(f"{row[c]:{sides[c]}{widths[c]}}" for c in order).rstrip()
-    if len(shown) < len(table.rows):
-        yield f"and {len(table.rows) - len(shown):,} more"
+    for row, remark in zip(rows, remarks, strict=True):
+        parts = zip(row, widths, kinds, strict=True)
+        padded = [text.ljust(w) if kind == "t" else text.rjust(w) for text, w, kind in parts if w]
+        yield "  ".join(padded).rstrip()
+        if remark:
+            yield _wrapped(remark, " " * sum(len(text) + 2 for text in padded[:-1]) + "  ")
+    if left := len(table.rows) + 1 - len(rows):
+        yield f"and {left:,} more"
+
+
+def _apart(cell: Cell) -> tuple[str, Cell, str]:
+    """A cell's cluster number, its words and its remark."""
+    main, remark = (cell.cell, str(cell.remark)) if isinstance(cell, Noted) else (cell, "")
+    if isinstance(main, Cluster):
+        return str(main.number), main.name, remark
+    return "", main, remark
 
 
 def _steps(activities: Iterable[str]) -> str:

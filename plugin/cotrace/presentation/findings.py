@@ -1,37 +1,48 @@
 """What is found out about a split after the run, each part once and on first use."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cotrace._utils.errors import announce
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import Backend
-from cotrace.clustering.partition import Clustering
+from cotrace.clustering import pipeline
+from cotrace.clustering.options import ClusterOptions, SaveOptions
+from cotrace.clustering.partition import Alternative, Clustering
 from cotrace.clustering.saved import SavedModel
+from cotrace.presentation.command import repeating_command
 
 if TYPE_CHECKING:
+    from cotrace.document import Section
     from cotrace.explain.explanation import Explanation
     from cotrace.explain.indicators import Measured
     from cotrace.explain.mix import Mix
+    from cotrace.report.description import Description
+    from cotrace.timeline.history import History
+
+DEFAULT_FOLDER = Path("clusters")
+"""Where the command of a result that is not being saved writes."""
 
 
 class Findings:
-    """A clustering and the backend that holds its log, with all that follows from them."""
+    """A clustering, with all that follows from it."""
 
-    def __init__(self, clustering: Clustering, backend: Backend) -> None:
-        self.clustering, self.backend = clustering, backend
+    def __init__(self, clustering: Clustering, backend: object = None) -> None:  # GOING: backend
+        self.clustering, self.backend = clustering, clustering.backend
         self._explanation: Explanation | None = None
 
     @property
     def notices(self) -> tuple[str, ...]:
         """The notices of the run and of the chosen split."""
         clustering = self.clustering
-        return (*clustering.early_notices, *clustering.notices, *clustering.partition.notices)
+        return (*clustering.notices, *clustering.partition.notices)
 
     @property
     def silhouette_by_k(self) -> dict[int, float]:
         """The silhouette of each k that was tried, which may have to be measured first."""
-        return {k: each.silhouette.mean for k, each in self.clustering.partitions.items()}
+        return {k: self.clustering.silhouette(k).mean for k in self.clustering.partitions}
 
     @property
     def score_by_k(self) -> dict[int, float]:
@@ -73,6 +84,72 @@ class Findings:
         return mix_over_time(self.clustering.log, partition.labels, partition.k)
 
     @cached_property
+    def alternatives(self) -> list[Alternative]:
+        """Other ways in which the log divides."""
+        return pipeline.alternatives(self.clustering)
+
+    def describe(
+        self,
+        saving: SaveOptions | None = None,
+        place: Path = DEFAULT_FOLDER,
+        progress: Progress = silent,
+    ) -> "Description":
+        """All that is said of the split, as if it were being saved in this way to this place."""
+        from cotrace.report.description import Description
+        from cotrace.report.evidence import OtherSplit
+
+        saving, findings, change = saving or SaveOptions(), self, self._change()
+        self.explanation(progress)
+        if saving.anonymous:
+            findings, change = self._shared(saving.reveal, change, progress)
+        command = partial(_command, saving, place)
+        return Description(
+            clustering=findings.clustering,
+            explanation=findings.explanation(),
+            history=findings.history,
+            mix=findings.mix,
+            change=change,
+            alternatives=[
+                OtherSplit(
+                    each.description,
+                    each.clustering.partition.sizes,
+                    command(each.clustering, other=True),
+                )
+                for each in self.alternatives
+            ],
+            command=partial(command, self.clustering),
+            anonymous=saving.anonymous,
+        )
+
+    def _change(self) -> "Section | None":
+        """How the log differs from the one whose saved clusters were applied to it."""
+        return None
+
+    def _shared(
+        self, reveal: Sequence[str], change: "Section | None", progress: Progress
+    ) -> "tuple[Findings, Section | None]":
+        """The findings on the shared copy of the log, and what may be shown of the `change`."""
+        from cotrace.explain.explanation import explain
+        from cotrace.report.anonymous import ADVICE, Mask
+
+        self.clustering.silhouette(progress=progress)
+        mask = Mask(self.clustering, reveal)
+        shared = Findings(mask.clustering())
+        measured = mask.within(self.measured)
+        shared._explanation = explain(
+            shared.clustering, progress, measured=measured, hidden_ids=self.clustering.log.ids
+        )
+        announce([ADVICE])
+        return shared, mask.within(change)
+
+    @cached_property
+    def history(self) -> "History":
+        """When the process changed."""
+        from cotrace.report._going import History
+
+        return History()
+
+    @cached_property
     def unnamed_model(self) -> SavedModel:
         """The model that places further cases. It needs no explanation, which the names do."""
         return SavedModel.of(self.clustering)
@@ -82,3 +159,28 @@ class Findings:
         names = self.explanation(progress).names
         by_user = [name is not None for name in self.clustering.partition.user_names]
         return replace(self.unnamed_model, names=names, named_by_user=by_user)
+
+
+def _command(
+    saving: SaveOptions,
+    place: Path,
+    clustering: Clustering,
+    *,
+    k: int | None = None,
+    since: str | None = None,
+    other: bool = False,
+) -> str:
+    """The command of a run; or of one with another `k`, or on the cases `since` a date.
+
+    Any `other` run than the one that is being saved writes to a folder of its own.
+    """
+    if k is not None:
+        clustering = replace(clustering, options=replace(clustering.options, k=k, split=()))
+    if since is not None:
+        log = replace(clustering.log, options={**clustering.log.options, "since": since})
+        own = clustering.options
+        options = ClusterOptions(ignore=own.ignore, measure=own.measure)
+        clustering = replace(clustering, log=log, options=options, origin="search")
+    if other or k or since:
+        place = Path("other")
+    return repeating_command(clustering, saving, place, anonymous=saving.anonymous)

@@ -1,330 +1,262 @@
-"""The log behind a report that is shared: one that holds nothing that could name a person.
+"""The clustering behind a page that is shared.
 
-The page is made from this log alone, so what is not copied into it cannot appear. Only the
-activities' names are copied as text, less every word in them that is a value found elsewhere in
-the log.
+That page is made from a copy of the log, so what is not copied cannot appear. The copy has the
+activities, the times, and the numbers that were asked for. Its resources and text values are
+numbered, and it has no case ids. The few findings that cannot be made from the copy pass through
+`Mask.phrase`, which lets a name through only if it knows what that name is.
 """
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import permutations
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from cotrace._utils.arrays import numbering
-from cotrace._utils.errors import counted
+from cotrace._utils.errors import counted, unknown
+from cotrace._utils.wording import Phrase
+from cotrace.clustering.backend import LocalBackend, PerPart
 from cotrace.clustering.partition import Clustering, Partition
-from cotrace.explain.cases import names_people, repeats_ids
-from cotrace.explain.indicators import Measured
 from cotrace.log.columns import MISSING, Column, joined
-from cotrace.log.model import Log
+from cotrace.log.model import Log, activity_names
+from cotrace.views.profiles import STANDARD
 
-# The fewest characters with which a value counts as cited in an activity's name. Shorter ones
-# occur by chance, as in `Release A` and `Form 100`. Judgements, tried on the public logs.
-LEAST_OF_A_PERSON = 2
-LEAST_OF_A_WORD = 3
-LEAST_OF_A_NUMBER = 4
-LEAST_OF_A_PERSON_WITHIN_A_WORD = 4
-LEAST_WITHIN_A_WORD = 8
-
-LONGEST_ENDING = 3
-"""A person's name is also known with so many more letters, as in a genitive. A judgement."""
-LEAST_OF_A_STEM = 6
-"""The fewest letters that must precede such an ending, which may replace two. A judgement."""
-LOCAL_DIGITS = 7
-"""The last digits of a long number stand for it, as in a phone number without its area code."""
-
-_WORD = re.compile(r"[^\W_]+")
-_CONTACT = re.compile(r"[\w.+-]*@[\w-]+(\.[\w-]+)+|\+\d[\d ()/-]{7,}\d")
-"""A mail address or an international phone number, which needs no other value to give it away."""
-_DOMAIN = re.compile(
-    r"@((?:[\w-]+\.)*?(([\w-]+)(?:\.(?:com?|org|net|ac|edu|gov))?\.\w+))(?!\.?[\w-])"
+NAMES = "cluster"
+"""What the option `reveal` calls the names that the user gave the clusters."""
+ADVICE = (
+    "before you share the report, read its activities: a name that occurs only inside an activity "
+    "cannot be recognised. Only report.html is anonymous"
 )
-"""A mail address's domain, the same without subdomains, and the owner's name in it."""
+SHORTEST_RESOURCE, SHORTEST_ID, SHORTEST_NUMBER = 2, 3, 4
+"""The characters from which a value is sought in the activities. Shorter ones occur there by
+chance, as in `Release A`, `ER Triage` and `Form 100`."""
+
+LONGEST_RUN = 40
+"""The words of a value that is sought. Each letter and each number of a UUID may be one."""
+_UNSPACED = "\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u3040-\ud7af\uf900-\ufaff"
+"""Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where no space need end a word."""
+_WORD = re.compile(rf"[{_UNSPACED}]|\d+|[A-Z]?[a-z]+(?=[A-Z])|[^\W\d_{_UNSPACED}]+")
+_ADDRESS = re.compile(r"[\w.+'-]*@[\w-]+(\.[\w-]+)+|\+\d[\d ()/-]{7,}\d")
+"""A mail address or an international phone number."""
 _SEPARATORS = re.compile(r"[^\w\0]|_")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u3040-\ud7af\uf900-\ufaff]")
-"""Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where no space need end a name."""
-_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+
+T = TypeVar("T")
 
 
-def shared_clustering(clustering: Clustering) -> Clustering:
-    """The same splits on the shared log, without the notices, which may quote the log."""
-    log, drift = clustering.log, clustering.drift
-    named = [*clustering.views, *([clustering.attribute] if clustering.attribute else [])]
-    asked = {*named, *(key.removeprefix("case:").removeprefix("event:") for key in named)}
-    redactor = _Redactor(log.unfiltered or log, asked)
-    shared = _shared_log(log, asked, redactor)
-    if drift is not None:
-        is_text = set(log.roles.activity) <= set(_step_keys(log))
-        new = tuple(map(redactor.redact, drift.new_activities)) if is_text else ()
-        drift = replace(drift, new_activities=new)
-    partitions = {
-        k: replace(partition, notices=(), names=_shared_names(clustering, partition, redactor))
-        for k, partition in clustering.partitions.items()
-    }
-    notices = {*log.notices, *clustering.notices, *clustering.partition.notices}
-    left_out = f"{counted(len(notices), 'notice')} of the run left out: see summary.json"
-    return replace(
-        clustering,
-        log=shared,
-        partitions=partitions,
-        drift=drift,
-        notices=(left_out,) if notices else (),
-    )
+class Mask:
+    """Makes the shared copy of a clustering. The attributes to `reveal` keep their values."""
 
-
-def shared_measures(measured: Sequence[Measured], log: Log, shared: Log) -> list[Measured]:
-    """The measures but for the rates of people or cases, and of activities that name them."""
-    tasks = shared.event_attributes[shared.roles.activity[0]]
-    activities = {*shared.activity.names, *tasks.names}
-
-    def is_safe(each: Measured) -> bool:
-        subject, *value = each.label.names
-        column = log.case_attributes.get(subject) or log.event_attributes.get(subject)
-        if column is None:
-            return subject in activities
-        if subject in log.roles.activity and value and value[0] in activities:
-            return True
-        may_name = _is_personal(log, subject) or subject in log.roles.activity
-        return not value or not (may_name or repeats_ids(column, log))
-
-    return [each for each in measured if is_safe(each)]
-
-
-def _shared_names(
-    clustering: Clustering, partition: Partition, redactor: "_Redactor"
-) -> tuple[str | None, ...]:
-    """The clusters' given names, redacted; or none if they may be anyone's name.
-
-    That is so for the values of an attribute that stands for people, and for the names in a saved
-    model, which may cite a log that is not at hand.
-    """
-    key = clustering.attribute
-    is_personal = key is not None and _is_personal(clustering.log, key)
-    if partition.names_quote_log or is_personal:
-        return ()
-    return tuple(name and redactor.redact(name) for name in partition.names)
-
-
-def _shared_log(log: Log, asked: Collection[str], redactor: "_Redactor") -> Log:
-    """The same cases with their times, numbered resources, and the attributes `asked` for by key.
-
-    An attribute that stands for people or for the cases is numbered even if it is asked for.
-    """
-    roles = log.roles
-    events = _asked_for(log, log.event_attributes, asked)
-    steps = _step_keys(log)
-    for key in roles.activity:
-        column = log.event_attributes[key]
-        events[key] = redactor.column(column) if key in steps else _numbered(column, "value")
-    if set(roles.activity) <= set(steps):
-        activity = redactor.column(log.activity)
-    else:
-        activity = joined([events[key] for key in roles.activity])
-    tasks, lifecycle = log.durations.tasks, log.durations.lifecycle
-    if tasks is not None and lifecycle is not None and log.durations.tells_working:
-        events.setdefault(log.keys.lifecycle, redactor.column(lifecycle))
-        events.setdefault(log.keys.name, _numbered(tasks, "value"))
-    resource = None if log.resource is None else _numbered(log.resource, "resource")
-    if resource is not None and roles.resource is not None:
-        events[roles.resource] = resource
-    shared = Log(
-        ids=Column(np.full(len(log), MISSING, np.int32), []),
-        offsets=log.offsets,
-        activity=activity,
-        resource=resource,
-        times=log.times,
-        start_times=log.durations.start_times,
-        event_attributes=events,
-        case_attributes=_asked_for(log, log.case_attributes, asked),
-        roles=roles,
-        positions=log.positions,
-        exporter=log.exporter,
-        keys=log.keys,
-        path=Path(log.name),
-        left_out=log.left_out,
-    )
-    # These are judged on all cases, also those that a filter left out, so they are handed over.
-    vars(shared).update(unfinished=log.unfinished, end=log.end)
-    return shared
-
-
-def _asked_for(
-    log: Log, columns: Mapping[str, Column], asked: Collection[str]
-) -> dict[str, Column]:
-    kept = {key: columns[key] for key in columns if key in asked}
-    for key, column in kept.items():
-        if _is_personal(log, key) or repeats_ids(column, log):
-            kept[key] = _numbered(column, "value")
-    return kept
-
-
-def _is_personal(log: Log, key: str) -> bool:
-    return key in (log.roles.resource, *log.keys.resources) or names_people(key)
-
-
-def _step_keys(log: Log) -> list[str]:
-    """The parts of the activity that are kept as text: its name and its lifecycle."""
-    keys, parts = log.keys, log.roles.activity
-    name = (keys.name,) if keys.name in parts else parts[:1]
-    return [key for key in (*name, keys.lifecycle) if key in parts and not _is_personal(log, key)]
-
-
-def _numbered(column: Column, noun: str) -> Column:
-    """The column with `noun 1`, `noun 2` and so on, the most frequent first."""
-    counts = np.bincount(column.codes[column.codes >= 0])
-    ranks = np.argsort(np.argsort(-counts, kind="stable")) + 1
-    return Column.coded(column.codes, [f"{noun} {rank}" for rank in ranks.tolist()])
-
-
-class _Redactor:
-    """Replaces each word that cites a case id or an attribute's value by `name 1` and so on.
-
-    Texts are compared by their letters and digits alone, without case or accents.
-    """
-
-    def __init__(self, log: Log, asked: Collection[str]) -> None:
-        steps = _step_keys(log)
-        activities = {name for key in steps for name in _folded(log.event_attributes[key].names)}
-        public = [*steps, log.keys.lifecycle]
-        self._people: set[str] = set()
-        self._values = set(_folded(log.ids.names))
-        self._words: set[str] = set()
-        self._stems: set[str] = set()
-        for columns, skipped in ((log.event_attributes, public), (log.case_attributes, [])):
-            for key in columns:
-                if _is_personal(log, key):
-                    self._add_people(columns[key].names)
-                elif key not in skipped and key not in asked and key != log.roles.time:
-                    self._add_values(columns[key].names, activities)
-        self._lengths = sorted(set(map(len, self._people | self._values | self._words)) - {0})
+    def __init__(self, clustering: Clustering, reveal: Collection[str] = ()) -> None:
+        self._clustering, self._reveal = clustering, reveal
+        log = clustering.log.as_read
+        self._columns = {
+            **dict.fromkeys(log.event_attributes),
+            **dict.fromkeys(log.case_attributes),
+        }
+        for key in reveal:
+            if key != NAMES and key not in self._columns:
+                raise unknown("attribute to reveal", key, [*self._columns, NAMES])
+        self._activities = {*activity_names(log), *clustering.seen.activity.names}
+        self._activities.update(clustering.drift.new_activities if clustering.drift else ())
+        runs = {run for name in self._activities for run, _ in _runs(_normal(name))}
+        self._cited = set().union(*clustering.backend.survey(partial(_cited, runs, reveal)))
         self._numbers = numbering()
 
-    def column(self, column: Column) -> Column:
-        """The column with each of its texts redacted."""
-        return Column.coded(column.codes, [self.redact(name) for name in column.names])
+    def clustering(self) -> Clustering:
+        """The same split of the shared log, without the notices, which may quote the log."""
+        source, log = self._clustering, self._log()
+        partitions = {k: self._partition(each) for k, each in source.partitions.items()}
+        notices = {*source.log.notices, *source.notices, *source.partition.notices}
+        left_out = f"{counted(len(notices), 'notice')} of the run left out: see summary.json"
+        measured = {
+            partitions[k].parts: source.measured[each.parts]
+            for k, each in source.partitions.items()
+            if each.parts in source.measured
+        }
+        hidden = tuple("PATTERN" for _ in source.options.ignore)
+        return Clustering(
+            log=log,
+            backend=LocalBackend(log),
+            options=replace(source.options, ignore=hidden, measure=()),
+            partitions=partitions,
+            k=source.k,
+            views=source.views,
+            sample=source.sample,
+            reason=source.reason,
+            own_views=source.own_views,
+            tree=source.tree,
+            origin=source.origin,
+            attribute=source.attribute,
+            notices=(left_out,) if notices else (),
+            measured=measured,
+        )
 
-    def redact(self, text: str) -> str:
-        """The text with a number for each stretch that cites a value. Unlike texts stay unlike."""
-        text = unicodedata.normalize("NFC", text)
-        stretches: list[list[int]] = []
-        for start, stop in sorted(self._citations(text)):
-            if stretches and not _WORD.search(text, stretches[-1][1], start):
-                stretches[-1][1] = max(stretches[-1][1], stop)
-            else:
-                stretches.append([start, stop])
+    def within(self, found: T) -> T:
+        """Plain data with each of its phrases passed through `phrase`."""
+        if isinstance(found, Phrase):
+            return self.phrase(found)  # type: ignore[return-value]
+        if isinstance(found, list | tuple):
+            return type(found)(map(self.within, found))  # type: ignore[return-value]
+        if is_dataclass(found) and not isinstance(found, type):
+            parts = {each.name: self.within(getattr(found, each.name)) for each in fields(found)}
+            return replace(found, **parts)  # type: ignore[return-value]
+        return found
+
+    def phrase(self, phrase: Phrase) -> Phrase:
+        """The phrase with only keys, this log's activities and numbered values as its names."""
+        return Phrase(phrase.template, tuple(map(self._name, phrase.names)))
+
+    def activity(self, name: str) -> str:
+        """An activity with a number for each resource, case id or address in it."""
+        name = _normal(name)
+        spans = [found.span() for found in _ADDRESS.finditer(name)]
+        spans += [span for run, span in _runs(name) if run in self._cited]
         pieces, done = [], 0
-        for start, stop in stretches:
-            pieces += [text[done:start], f"name {self._numbers[text[start:stop]] + 1}"]
-            done = stop
-        return "".join([*pieces, text[done:]])
+        for start, stop in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if start >= done:
+                pieces += [name[done:start], f"name {self._numbers[name[start:stop]] + 1}"]
+            done = max(done, stop)
+        return "".join([*pieces, name[done:]])
 
-    def _add_people(self, names: Sequence[str]) -> None:
-        spellings = [spelling for name in names for spelling in _spellings(name)]
-        self._people.update(_folded(spellings))
-        self._add_domains(names)
-        words = _folded([word for name in spellings for word in _words(name)])
-        self._words.update(words)
-        self._words.update(name[:2] for name in names if _UNSPACED.match(name))  # the family name
-        for word in filter(str.isalpha, words):
-            if len(word) >= LEAST_OF_A_STEM:
-                self._stems.update([word, word[:-1], word[:-2]][: len(word) - LEAST_OF_A_STEM + 1])
+    def _name(self, name: str) -> str:
+        key = getattr(name, "attribute", None)
+        if key is not None:
+            return self._value(key, name)
+        if name in self._columns:
+            return name
+        return self.activity(name) if name in self._activities else "(left out)"
 
-    def _add_values(self, values: Sequence[str], activities: set[str]) -> None:
-        """A value that is a whole activity, as under `next step`, only restates that activity."""
-        names: list[str] = []
-        for value, letters in zip(values, _folded(values), strict=True):
-            if letters not in activities:
-                self._values.add(letters)
-                if letters.isdigit():
-                    self._values.add(letters[-LOCAL_DIGITS:])
-                if _looks_like_a_name(value):
-                    names += _spellings(value)
-        self._values.update(_folded(names))
-        self._add_domains(values)
-        self._words.update(_folded([word for name in names for word in _words(name)]))
+    def _value(self, key: str, value: str) -> str:
+        log = self._clustering.log.as_read
+        column = log.case_attributes.get(key) or log.event_attributes.get(key)
+        if key in self._reveal:
+            return value
+        if column is None or value not in column.names:
+            return "(left out)"
+        return self._labels(key, column)[column.names.index(value)]
 
-    def _add_domains(self, values: Sequence[str]) -> None:
-        domains = set(_DOMAIN.findall("\n".join(values)))
-        self._values.update(_folded([form for forms in domains for form in forms]))
+    def _partition(self, partition: Partition) -> Partition:
+        """A criterion's own names stay. The user's are kept only if they are revealed."""
+        source, names = self._clustering, partition.names
+        if source.attribute is not None and source.attribute not in self._reveal:
+            names = tuple(name and self._value(source.attribute or "", name) for name in names)
+            names = tuple(None if name == "(left out)" else name for name in names)
+        elif source.attribute is None and source.criterion != "time":
+            names = tuple(partition.user_names) if NAMES in self._reveal else ()
+        return replace(partition, parts=PerPart({0: partition.labels}), names=names, notices=())
 
-    def _citations(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where the text cites a value, widened to whole words so that no part gives it away."""
-        yield from (contact.span() for contact in _CONTACT.finditer(text))
-        yield from (word.span() for word in _WORD.finditer(text) if self._is_inflected(word[0]))
-        folded = _folded(list(text))
-        letters = "".join(folded)
-        places = [place for place, own in enumerate(folded) for _ in own]
-        breaks = _word_breaks(text)
-        for first in range(len(letters)):
-            for length in self._lengths:
-                if first + length > len(letters):
-                    break
-                start, stop = places[first], places[first + length - 1] + 1
-                whole = start in breaks and stop in breaks
-                if self._is_cited(letters[first : first + length], whole=whole):
-                    yield max(b for b in breaks if b <= start), min(b for b in breaks if b >= stop)
+    def _log(self) -> Log:
+        source, seen = self._clustering, self._clustering.seen
+        asked = {view.removeprefix("case:").removeprefix("event:") for view in source.views}
+        asked = {*asked.difference(STANDARD), *self._reveal}
+        roles, events = seen.roles, self._copied(seen.event_attributes, asked)
+        resource = None
+        if seen.resource is not None and roles.resource is not None:
+            resource = events[roles.resource] = self._numbered(roles.resource, seen.resource)
+        activity = self._activity_column(seen)
+        shared = Log(
+            ids=Column(np.full(len(seen), MISSING, np.int32), []),
+            offsets=seen.offsets,
+            activity=activity,
+            resource=resource,
+            times=seen.times,
+            start_times=seen.start_times,
+            event_attributes=events | dict.fromkeys(roles.activity, activity),
+            case_attributes=self._copied(seen.case_attributes, asked),
+            roles=roles,
+            positions=seen.positions,
+            exporter=seen.exporter,
+            options={"activity": roles.activity},  # it is folded already
+            groups=tuple(("PATTERN", self.activity(name)) for _, name in seen.groups),
+            left_out=source.log.left_out,
+        )
+        # These were judged on all events and cases, also those that are ignored or filtered out.
+        vars(shared).update(unfinished=source.log.unfinished, end=source.log.end)
+        whole = source.log.durations
+        times = {name: getattr(whole, name) for name in ("cases", "case_starts", "case_ends")}
+        vars(shared.durations).update(times)
+        return shared
 
-    def _is_inflected(self, word: str) -> bool:
-        """Whether a word is a person's name with another ending."""
-        letters = _folded([word])[0]
-        return any(letters[:-cut] in self._stems for cut in range(1, LONGEST_ENDING + 1))
+    def _activity_column(self, log: Log) -> Column:
+        """The activities. Of several attributes, only the name and the transition stay text."""
 
-    def _is_cited(self, letters: str, *, whole: bool) -> bool:
-        """Whether these letters are a value; they are `whole` words, or else lie within words."""
-        if letters in self._people:
-            least = LEAST_OF_A_PERSON if whole else LEAST_OF_A_PERSON_WITHIN_A_WORD
-        elif letters in self._values or letters in self._words:
-            least = LEAST_OF_A_WORD if whole else LEAST_WITHIN_A_WORD
-            if letters.isdigit():
-                least = max(least, LEAST_OF_A_NUMBER)
-            elif _UNSPACED.match(letters):
-                least = LEAST_OF_A_PERSON
-        else:
-            return False
-        return len(letters) >= least
+        def masked(column: Column) -> Column:
+            return Column.coded(column.codes, list(map(self.activity, column.names)))
+
+        keys, parts = log.keys, log.roles.activity
+        texts = {keys.name if keys.name in parts else parts[0], keys.lifecycle}
+        if texts.issuperset(parts):
+            return masked(log.activity)
+        columns = {key: log.event_attributes[key] for key in parts}
+        return joined(
+            [masked(c) if k in texts else self._numbered(k, c) for k, c in columns.items()]
+        )
+
+    def _copied(self, columns: Mapping[str, Column], keys: Collection[str]) -> dict[str, Column]:
+        """Those of the columns that have these keys. Numbers stay, unless they name someone."""
+        log, copies = self._clustering.log, {}
+        for key in (key for key in columns if key in keys):
+            column = columns[key]
+            names_someone = key in _resource_keys(log) or column.names == log.ids.names
+            if key in self._reveal or names_someone or column.numbers is None:
+                copies[key] = self._numbered(key, column)
+            else:
+                numbers, codes = np.unique(column.numbers, return_inverse=True)
+                texts = [None if np.isnan(number) else f"{number:.15g}" for number in numbers]
+                copies[key] = Column.coded(codes, texts)
+        return copies
+
+    def _numbered(self, key: str, column: Column) -> Column:
+        if key in self._reveal:
+            return column
+        log = self._clustering.log.as_read
+        whole = log.event_attributes.get(key) or log.case_attributes.get(key) or column
+        labels = dict(zip(whole.names, self._labels(key, whole), strict=True))
+        return Column.coded(column.codes, [labels.get(name) for name in column.names])
+
+    def _labels(self, key: str, column: Column) -> list[str]:
+        """`value 1`, `value 2` and so on for a column's names, the most frequent first."""
+        noun = "resource" if key == self._clustering.log.roles.resource else "value"
+        counts = np.bincount(column.codes[column.codes >= 0])
+        ranks = np.argsort(np.argsort(-counts, kind="stable")) + 1
+        return [f"{noun} {rank}" for rank in ranks.tolist()]
 
 
-def _folded(texts: Sequence[str]) -> list[str]:
-    """Each text's letters and digits, in lower case and without accents."""
+def _resource_keys(log: Log) -> set[str]:
+    return {key for key in (log.roles.resource, *log.keys.resources) if key is not None}
+
+
+def _cited(runs: set[str], reveal: Collection[str], log: Log) -> set[str]:
+    """Those of the activities' runs of words that are a resource or a case id of a log."""
+    log, found = log.as_read, set[str]()
+    keys = _resource_keys(log).intersection(log.event_attributes).difference(reveal)
+    resources = [name for key in keys for name in log.event_attributes[key].names]
+    for values, shortest in ((resources, SHORTEST_RESOURCE), (log.ids.names, SHORTEST_ID)):
+        for run in runs.intersection(_letters(values)):
+            if len(run) >= (SHORTEST_NUMBER if run.isdigit() else shortest):
+                found.add(run)
+    return found
+
+
+def _runs(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The letters of each run of whole words in a text, and where that run starts and stops."""
+    words = list(_WORD.finditer(text))
+    letters = _letters(word[0] for word in words)
+    for first, start in enumerate(words):
+        run = ""
+        for stop, more in zip(words[first : first + LONGEST_RUN], letters[first:], strict=False):
+            run += more
+            yield run, (start.start(), stop.end())
+
+
+def _letters(texts: Iterable[str]) -> list[str]:
+    """Each text's letters and digits, so that neither capitals nor separators tell texts apart."""
     whole = "\0".join(text.replace("\0", "") for text in texts)
-    plain = unicodedata.normalize("NFKD", whole).casefold().translate(_STROKED)
-    return _SEPARATORS.sub("", plain).split("\0")[: len(texts)]
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKD", whole).casefold()).split("\0")
 
 
-def _word_breaks(text: str) -> set[int]:
-    """The places where a word may start or end, as in `a b`, `a_b`, `aB`, `ABc` and `a1`."""
-    breaks = {0, len(text)}
-    for place in range(1, len(text)):
-        before, after = text[place - 1], text[place]
-        same_kind = (before + after).isalpha() or (before + after).isdigit()
-        capital = after.isupper() and (before.islower() or text[place + 1 : place + 2].islower())
-        if not same_kind or capital or _UNSPACED.search(before + after):
-            breaks.add(place)
-    return breaks
-
-
-def _words(name: str) -> list[str]:
-    """The words of a name, without the domain of a mail address."""
-    words = _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.partition("@")[0]))
-    return [word for word in words if len(word) >= LEAST_OF_A_WORD]
-
-
-def _looks_like_a_name(value: str) -> bool:
-    """Whether a value is a mail address, or two or three words that each start with a capital."""
-    words = value.replace(".", " ").replace("_", " ").split()
-    capitalised = 2 <= len(words) <= 3 and all(word[0].isupper() for word in words)
-    return capitalised or ("@" in value and " " not in value)
-
-
-def _spellings(name: str) -> set[str]:
-    """A name as it is, with its words in any order, and with `ü` and `ue` for one another."""
-    name = unicodedata.normalize("NFC", name)
-    words = _WORD.findall(name.partition("@")[0])
-    orders = map(" ".join, permutations(words)) if len(words) <= 3 else ()
-    lower = name.lower()
-    return {name, *orders, lower.translate(_UMLAUTS), re.sub("(?<=[aou])e", "", lower)}
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text)

@@ -1,259 +1,250 @@
 """The process maps of a split, all drawn by one rule and at one share of their steps."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property, reduce
-from operator import add
+from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
-from cotrace._utils.wording import percent, short_labels, span
+from cotrace._utils.wording import Phrase, join, percent, short_labels, span
 from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
-from cotrace.report import diagram
-from cotrace.report.diagram import END, START, Arrow, Box, Diagram, Layout, Picture
-from cotrace.report.flow import Flow, Graph, Ranking
+from cotrace.report.diagram import Picture
+from cotrace.report.flow import COMMON, Flow, Link, Ranking, Tally
+from cotrace.report.layout import END, START, Arrow, Box, Diagram, Layout
 
-SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
-"""The levels of detail: every map shows at least this share of its steps."""
-MOST_MAPS = 24
+SHARES = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
+"""The levels of detail: every map shows this share of its steps, as far as it has room."""
+MOST_MAPS = 30
 """Only so many clusters are drawn, which bounds the page's size and time."""
-EXTRA_PATHS = 40
-"""The most detailed map has so many paths beyond its essential ones; dot slows down beyond."""
-PLAIN_PATHS = 22
-"""Until the reader asks for more, no map has more paths beyond its essential ones than this.
-Judged by eye on sepsis, bpic12, bpic11_hospital and disco_purchasing."""
+PLAIN_PATHS = 16
+"""The paths beyond its essential ones with which a map may open. More make a tangle again."""
 WIDEST = 1130
 """In points: the widest map whose figures are 6 pt across an A4 page."""
-TYPICAL = 0.1
-"""A slow path shows its median unasked only if that is this share of its mean. A judgement."""
+MOST_NAMED = 300
+"""The activities that are named under one map, at about 15 kB."""
 LONGEST_NAME = 60
-OWNED = 2 / 3
-"""In the whole log, an activity has the colour of a cluster with this share of its cases."""
-MARKED_EFFECT, MARKED_RATIO = 0.25, 2
+"""The characters of an activity in a box: three lines."""
+MARKED_EFFECT, MARKED_RATIO = 0.2, 2
 """An activity is coloured if its share of a cluster's cases exceeds the other clusters' median
-by this much, and this many times. A judgement."""
+by this much, and this many times. The map's key says so."""
 
 
 class Atlas:
-    """The maps of one split. Clusters are numbered from 1, and 0 is the whole log.
+    """The maps of one split. Get it as `Description.maps`.
 
-    `flows` and `profiles` have the clusters that are drawn, by number; an empty one is not.
-    `shares` are the levels of detail that can be chosen, and `level` is the one shown first.
+    Attributes
+    ----------
+    numbers : list of int
+        The maps that there are: 0 for the whole log, and the first clusters that have cases.
+    levels : list of str
+        The levels of detail in words. `level` is the one to show first.
     """
 
     def __init__(self, explanation: Explanation, labels: Ints) -> None:
-        filled = [profile for profile in explanation.profiles if profile.size]
-        self.profiles = {profile.number: profile for profile in filled[:MOST_MAPS]}
-        self.cases = sum(profile.size for profile in filled)
-        self.graph = graph = Graph(explanation.cases)
-        self._labels = short_labels(graph.names, LONGEST_NAME)
-        clusters = {
-            p.number: Flow.of(graph, np.flatnonzero(labels == p.number - 1)) for p in filled
-        }
-        self.flows = {0: reduce(add, clusters.values())} | {n: clusters[n] for n in self.profiles}
-        self._rankings = {
-            number: Ranking(flow, self._named(number), EXTRA_PATHS)
-            for number, flow in self.flows.items()
-        }
-        levels = self._levels()
-        self.shares, self._paths = list(levels), list(levels.values())
-        self._layouts: dict[tuple[int, tuple[int, ...]], Layout] = {}
-        self._diagrams: dict[tuple[int, int], Diagram] = {}
+        log, filled = explanation.cases.log, np.flatnonzero(np.bincount(labels))[:MOST_MAPS]
+        self.profiles = {cluster + 1: explanation.profiles[cluster] for cluster in filled.tolist()}
+        self.cases = sum(profile.size for profile in explanation.profiles)
+        self._names = log.activity.names
+        self._labels = short_labels(self._names, LONGEST_NAME)
+        self.flows = {0: Flow(log, np.arange(len(log)))}
+        self.flows |= {n: Flow(log, np.flatnonzero(labels == n - 1)) for n in self.profiles}
+        self.numbers = list(self.flows)
+        self._marks = self._marked()
+        self._rankings = {n: Ranking(flow, list(self._marks[n])) for n, flow in self.flows.items()}
+        self._shares, self._links = self._levels()
+        self.levels = [f"{share:.0%} of the steps" for share in self._shares]
+        self.levels[0], self.levels[-1] = "the essentials", "all that fits"
+        self._layouts: dict[tuple[int, int], tuple[Diagram, Layout]] = {}
 
     @cached_property
     def level(self) -> int:
         """The most detailed level at which every map is plain and, if it can, fits a page."""
-        numbers = self.flows
-        plain = [
-            level
-            for level, drawn in enumerate(self._paths)
-            if all(len(drawn[n]) <= self._rankings[n].essential + PLAIN_PATHS for n in numbers)
-        ]
-        for level in reversed(plain):
-            reducible = (n for n in numbers if self._paths[level][n] != self._paths[0][n])
-            if all(self._layout(number, level).width <= WIDEST for number in reducible):
+        for level, drawn in reversed(list(enumerate(self._links))):
+            extras = {n: len(links) - self._rankings[n].essential for n, links in drawn.items()}
+            widths = (self._placed(n, level)[1].width for n, extra in extras.items() if extra)
+            if max(extras.values()) <= PLAIN_PATHS and all(width <= WIDEST for width in widths):
                 return level
         return 0
-
-    def paths(self, number: int, level: int | None = None) -> list[int]:
-        """The paths that a map shows at a level, by default the first."""
-        return self._paths[self.level if level is None else level][number]
-
-    def picture(self, number: int) -> Picture:
-        """A map at the first level, which also holds the levels below it."""
-        return self._layout(number, self.level).draw(self._diagram(number, self.level), self.level)
-
-    def detailed(self, number: int) -> Picture | None:
-        """A map for the levels above the first, if they add anything to it."""
-        top = len(self.shares) - 1
-        if self._paths[top][number] == self.paths(number):
-            return None
-        return self._layout(number, top).draw(self._diagram(number, top), top)
-
-    def png(self, number: int) -> bytes:
-        """A map at the first level as a PNG file, with its title; `legend` has the rest."""
-        return diagram.png(self._diagram(number, self.level))
-
-    def legend(self, number: int) -> list[str]:
-        """How much a map shows at the first level, and what its figures and colours mean."""
-        key = self._diagram(number, self.level).key
-        return [self.caption(number, self.level), diagram.MEANINGS["cases"], *key]
 
     def title(self, number: int) -> str:
         """A map's name and size."""
         if not number:
             return f"The whole log ({counted(self.cases, 'case')})"
         profile = self.profiles[number]
-        return f"Cluster {number}: {profile.name} ({counted(profile.size, 'case')})"
+        return f"Cluster {number}: {profile.title} ({counted(profile.size, 'case')})"
 
     def caption(self, number: int, level: int) -> str:
-        """How much of its flow a map shows at a level."""
-        flow, paths = self.flows[number], self._paths[level][number]
-        steps, activities = flow.paths.occurrences, flow.activities.occurrences
-        said = (
-            f"Shows {percent(steps[paths].sum() / steps.sum())} of its steps: "
-            f"{len(paths)} of {np.count_nonzero(steps):,} paths, "
-            f"{len(self.activities(paths))} of {np.count_nonzero(activities):,} activities."
-        )
-        return f"{said} Median times are from a sample." if flow.is_sampled else said
+        """How much of its flow a map shows at a level, and the activities that it lacks."""
+        return f"{self.extent(number, level)} {self.lacking(number, level)}".strip()
 
-    def simplicity(self, number: int) -> str:
-        """How many paths carry the maps' common share of the steps, against the whole log."""
-        share = max(self.shares[self.level], SHARES[1])
+    def key(self, number: int) -> list[str]:
+        """What a map's colours and lines mean."""
+        said = ["Coloured: twice as common in one cluster as in most others, and 20 points more."]
+        if self.flows[number].seconds:
+            said.append("Red: the waits and the work that hold the most time.")
+        if any(link.path is None for link in self._rankings[number].links):
+            said.append("Dotted: by way of activities that are not drawn.")
+        return said
+
+    def svg(self, number: int, level: int) -> str:
+        """A map as an SVG file, with its title, caption and key."""
+        return self.picture(number, level).file(self._legend(number, level))
+
+    def png(self, number: int, level: int | None = None) -> bytes:
+        """A map as a PNG file, with its title."""
+        return self.picture(number, self.level if level is None else level).png()
+
+    def picture(self, number: int, level: int) -> Picture:
+        """A map at a level. The levels up to the first one share a layout, as do those above."""
+        top = self.level if level <= self.level else len(self.levels) - 1
+        return Picture(*self._placed(number, top), level)
+
+    def links(self, number: int, level: int) -> list[Link]:
+        """The arrows that a map shows at a level."""
+        return self._links[level][number]
+
+    def extent(self, number: int, level: int) -> str:
+        """The steps, paths and activities that a map shows at a level."""
+        flow, links = self.flows[number], self.links(number, level)
+        steps, paths = flow.paths.occurrences, [x.path for x in links if x.path is not None]
+        return (
+            f"Shows {percent(steps[paths].sum() / steps.sum())} of its steps: "
+            f"{len(paths)} of {len(steps):,} paths, {len(self.activities(links))} of "
+            f"{np.count_nonzero(flow.activities.cases):,} activities."
+        )
+
+    def lacking(self, number: int, level: int) -> Phrase:
+        """The common activities that a map lacks at a level; at the highest, all that it lacks."""
+        flow = self.flows[number]
+        shares = flow.activities.cases / flow.size
+        shares[self.activities(self.links(number, level))] = 0
+        is_top = level == len(self.levels) - 1
+        count = np.count_nonzero(shares if is_top else shares >= COMMON)
+        named = np.argsort(-shares, kind="stable")[: min(count, MOST_NAMED)].tolist()
+        parts = [Phrase(f"{{}} {percent(shares[code])}", (self.label(code),)) for code in named]
+        if count > len(named):
+            parts.append(Phrase(f"and {count - len(named):,} more"))
+        return join(parts, ", ").within("Not drawn: {}.") if parts else Phrase("")
+
+    def simplicity(self, number: int, level: int) -> str:
+        """How many paths carry the level's share of the steps, against the whole log."""
+        share = max(self._shares[level], SHARES[1])
         own, whole = self.flows[number].paths_for(share), self.flows[0].paths_for(share)
         said = f"{share:.0%} of its steps need {counted(own, 'path')}"
-        if not number:
-            return said
-        if own < whole:
-            return f"{said}: {percent(1 - own / whole)} fewer than in the whole log"
-        return f"{said}: no simpler than the whole log"
+        return f"{said} (whole log: {whole:,})" if number else said
 
-    def activities(self, paths: Sequence[int]) -> list[int]:
-        """The activities at the ends of these paths."""
-        codes = dict.fromkeys(code for path in paths for code in self.graph.ends(path))
-        return [code for code in codes if code != self.graph.end]
+    def activities(self, links: Iterable[Link]) -> list[int]:
+        """The activities at the ends of these links."""
+        codes = dict.fromkeys(code for link in links for code in link[:2])
+        return [code for code in codes if code != len(self._names)]
 
     def label(self, activity: int) -> str:
         """An activity's name as a map shows it."""
-        return self._labels[self.graph.names[activity]] or "(empty)"
+        return self._labels[self._names[activity]] or "(empty)"
 
-    def keys(self, path: int) -> tuple[int, int]:
-        """A path's source and target as a diagram has them."""
-        source, target = self.graph.ends(path)
-        end = self.graph.end
+    def keys(self, link: Link) -> tuple[int, int]:
+        """A link's source and target as a diagram has them."""
+        end = len(self._names)
+        source, target, _ = link
         return START if source == end else source, END if target == end else target
 
-    def path_names(self, path: int) -> tuple[str, str]:
-        """A path's source and target in words."""
-        marks = {START: "start", END: "end"}
-        source, target = (marks.get(key) or self.label(key) for key in self.keys(path))
-        return source, target
+    def _legend(self, number: int, level: int) -> list[str]:
+        return [self.caption(number, level), "Figures: share of cases.", *self.key(number)]
 
-    def _named(self, number: int) -> list[int]:
-        """The activities in a cluster's name that half of its cases have."""
-        flow, names = self.flows[number], self.graph.names
-        cited = self.profiles[number].title.names if number else ()
-        common = np.flatnonzero(2 * flow.activities.cases >= flow.size).tolist()
-        return [code for code in common if {names[code], self.label(code)} & {*cited}]
+    def _levels(self) -> tuple[list[float], list[dict[int, list[Link]]]]:
+        """The shares that give different maps, and each map's links for each."""
+        shares: list[float] = []
+        links: list[dict[int, list[Link]]] = []
+        for share in SHARES:
+            drawn = {number: ranking.covering(share) for number, ranking in self._rankings.items()}
+            if links and drawn == links[-1]:
+                shares[-1] = share
+            else:
+                shares.append(share)
+                links.append(drawn)
+        return shares, links
 
-    def _levels(self) -> dict[float, dict[int, list[int]]]:
-        """Each map's paths for each share that all can show and that differs from the next."""
-        levels: dict[float, dict[int, list[int]]] = {}
-        for share in reversed(SHARES):
-            found = {number: ranking.covering(share) for number, ranking in self._rankings.items()}
-            drawn = {number: paths for number, paths in found.items() if paths is not None}
-            if len(drawn) == len(found) and drawn not in levels.values():
-                levels[share] = drawn
-        return dict(reversed(levels.items()))
-
-    def _layout(self, number: int, level: int) -> Layout:
-        key = (number, tuple(self._paths[level][number]))
-        if key not in self._layouts:
-            self._layouts[key] = Layout(self._diagram(number, level))
-        return self._layouts[key]
-
-    def _diagram(self, number: int, top: int) -> Diagram:
+    def _placed(self, number: int, top: int) -> tuple[Diagram, Layout]:
         """A map with all that the level `top` shows, each part with the level that adds it."""
-        if (number, top) in self._diagrams:
-            return self._diagrams[number, top]
-        path_levels: dict[int, int] = {}
-        box_levels: dict[int, int] = {}
-        for level in reversed(range(top + 1)):
-            paths = self._paths[level][number]
-            path_levels |= dict.fromkeys(paths, level)
-            box_levels |= dict.fromkeys(self.activities(paths), level)
-        flow = self.flows[number]
-        key = ["Coloured: an activity that is far more common in one cluster than in most others."]
-        if flow.slowest:
-            key.append("Red: the paths that hold the most time, with their median and share of it.")
-        self._diagrams[number, top] = Diagram(
-            [self._box(number, code, level) for code, level in box_levels.items()],
-            [self._arrow(flow, path, level) for path, level in path_levels.items()],
-            self.title(number),
-            key,
-            {level: self.caption(number, level) for level in range(len(self.shares))},
-        )
-        return self._diagrams[number, top]
+        size = len(self.links(number, top))
+        if (number, size) not in self._layouts:
+            link_levels: dict[Link, int] = {}
+            box_levels: dict[int, int] = {}
+            for level in reversed(range(top + 1)):
+                link_levels |= dict.fromkeys(self.links(number, level), level)
+                box_levels |= dict.fromkeys(self.activities(self.links(number, level)), level)
+            diagram = Diagram(
+                [self._box(number, code, level) for code, level in box_levels.items()],
+                [self._arrow(number, link, level) for link, level in link_levels.items()],
+                self.title(number),
+            )
+            self._layouts[number, size] = diagram, Layout(diagram)
+        return self._layouts[number, size]
 
     def _box(self, number: int, code: int, level: int) -> Box:
         flow = self.flows[number]
-        counts = flow.activities
-        share, events = percent(counts.cases[code] / flow.size), f"{counts.occurrences[code]:,.0f}"
-        time = short_span(flow.event_times.median(code))
-        tip = f"{self.graph.names[code]}: {share} of the cases, {events} events"
+        figures, tip, held = _figures(flow, flow.activities, code)
         return Box(
             key=code,
             name=self.label(code),
-            figures={"cases": share, "steps": events, "time": time},
-            tip=f"{tip}, median {time}" if time else tip,
+            figures=figures,
+            note=held if code in flow.slowest[1] else "",
+            tip=f"{self._names[code][:500]}: {tip}",
             cluster=self._marks[number].get(code, 0),
             badge=not number,
             level=level,
         )
 
-    def _arrow(self, flow: Flow, path: int, level: int) -> Arrow:
-        share, steps = flow.paths.cases[path] / flow.size, f"{flow.paths.occurrences[path]:,.0f}"
-        seconds, median = flow.paths.seconds[path], flow.step_times.median(path)
-        time = short_span(median)
-        figures = {"cases": percent(share), "steps": steps, "time": time}
-        tip = f"{' → '.join(self.path_names(path))}: {percent(share)} of the cases, {steps} steps"
-        note = ""
-        if time:
-            time_share = f"{percent(seconds / flow.seconds)} of time"
-            tip += f", median {time}, {time_share}"
-            if path in flow.slowest:
-                note = time_share
-            if note and median * flow.paths.occurrences[path] >= TYPICAL * seconds:
-                figures["cases"] += f" · {time}"
-        source, target = self.keys(path)
+    def _arrow(self, number: int, link: Link, level: int) -> Arrow:
+        flow, (source, target) = self.flows[number], self.keys(link)
+        if link.path is None:
+            return Arrow(source=source, target=target, dashes="2 4", level=level)
+        figures, tip, held = _figures(flow, flow.paths, link.path)
+        marks = {START: "start", END: "end"}
+        names = " → ".join(marks.get(key) or self.label(key) for key in (source, target))
+        is_slow = link.path in flow.slowest[0]
         return Arrow(
             source=source,
             target=target,
             figures=figures,
-            weight=float(share),
-            note=note,
-            tip=tip,
-            colour=palette.SLOW if note else None,
+            weight=float(flow.paths.cases[link.path] / flow.size),
+            note=held if is_slow else "",
+            tip=f"{names}: {tip}",
+            colour=palette.SLOW if is_slow else None,
+            loose=link in self._rankings[number].loose,
             level=level,
         )
 
-    @cached_property
-    def _marks(self) -> dict[int, dict[int, int]]:
-        """For each map, the activities to colour, with the cluster whose colour they get."""
+    def _marked(self) -> dict[int, dict[int, int]]:
+        """For each map, the activities to colour, the most telling first, and their clusters.
+
+        In the whole log, an activity has the colour of a cluster that has most of its cases.
+        """
         cases = {number: flow.activities.cases for number, flow in self.flows.items()}
         shares = {number: cases[number] / self.flows[number].size for number in self.profiles}
         marks: dict[int, dict[int, int]] = {0: {}}
         for number, inside in shares.items():
             others = [share for other, share in shares.items() if other != number] or [inside]
             outside = np.sort(others, axis=0)[len(others) // 2]
-            marked = (inside >= outside + MARKED_EFFECT) & (inside >= MARKED_RATIO * outside)
-            owned = marked & (cases[number] > OWNED * cases[0])
-            marks[number] = dict.fromkeys(np.flatnonzero(marked).tolist(), number)
-            marks[0] |= dict.fromkeys(np.flatnonzero(owned).tolist(), number)
+            is_marked = (inside >= outside + MARKED_EFFECT) & (inside >= MARKED_RATIO * outside)
+            marked = np.argsort(outside - inside, kind="stable")
+            marked = marked[is_marked[marked]]
+            owned = marked[2 * cases[number][marked] > cases[0][marked]]
+            marks[number] = dict.fromkeys(marked.tolist(), number)
+            marks[0] |= dict.fromkeys(owned.tolist(), number)
         return marks
+
+
+def _figures(flow: Flow, tally: Tally, code: int) -> tuple[dict[str, str], str, str]:
+    """A path's or an activity's figure in each mode, all in words, and its share of time."""
+    share, count = percent(tally.cases[code] / flow.size), f"{tally.occurrences[code]:,.0f}"
+    time = short_span(tally.median(code))
+    held = f"{percent(tally.seconds[code] / flow.seconds)} of time" if flow.seconds and time else ""
+    tip = f"{share} of the cases, {count} in all" + (f", median {time}, {held}" if held else "")
+    return {"cases": share, "steps": count, "time": time}, tip, held
 
 
 def short_span(seconds: float) -> str:

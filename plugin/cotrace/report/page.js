@@ -12,7 +12,9 @@ function element(name, classes, ...content) {
   return made;
 }
 
+// The data in an element, or nothing if the page had no room for it.
 async function unpacked(selector) {
+  if (!one(selector)) return undefined;
   const bytes = Uint8Array.from(atob(one(selector).textContent), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).json();
@@ -22,11 +24,12 @@ async function unpacked(selector) {
 
 const firstLevel = Number(one("#maps input.detail").defaultValue);
 const choice = { level: firstLevel, mode: "cases" };
-const maps = all("#maps figure").map((figure) => ({
-  canvas: one(".canvas", figure),
-  first: one(".canvas svg", figure),
-  detailed: one("template.detailed", figure)?.content.firstElementChild,
-}));
+const canvases = all("#maps .canvas");
+const plainMaps = canvases.map((canvas) => canvas.firstElementChild);
+let detailedMaps;
+
+// This markup is Python's, in which the log's text is escaped as in the rest of the page.
+const parsed = (markup) => document.createRange().createContextualFragment(markup).firstChild;
 
 function show(part, shown) {
   if (part instanceof HTMLElement) part.hidden = !shown;
@@ -34,19 +37,52 @@ function show(part, shown) {
   else part.setAttribute("display", "none");
 }
 
-function showChoice() {
-  const { level, mode } = choice;
-  for (const { canvas, first, detailed } of maps) {
-    canvas.replaceChildren(level > firstLevel && detailed ? detailed : first);
+async function showChoice() {
+  if (choice.level > firstLevel) {
+    detailedMaps ??= (await unpacked("#detailed")).map((markup) => markup && parsed(markup));
   }
+  const { level, mode } = choice;
+  const returnToPlace = readersPlace();
+  canvases.forEach((canvas, map) => {
+    canvas.replaceChildren((level > firstLevel && detailedMaps[map]) || plainMaps[map]);
+  });
   for (const part of all("[data-from]")) show(part, Number(part.dataset.from) <= level);
-  for (const part of all("[data-at]")) show(part, Number(part.dataset.at) === level);
+  for (const part of all("[data-at]")) show(part, part.dataset.at.split(" ").includes(`${level}`));
   for (const part of all("[data-mode]")) show(part, part.dataset.mode === mode);
   for (const text of all("#maps text[data-cases]")) text.textContent = text.dataset[mode];
-  for (const input of all("input.detail")) input.value = level;
-  for (const select of all("select.mode")) select.value = mode;
+  showControls();
   if (viewer.open) loadViewer();
   scrollToStarts("#maps");
+  returnToPlace();
+}
+
+function showControls() {
+  for (const input of all("input.detail")) input.value = choice.level;
+  for (const select of all("select.mode")) select.value = choice.mode;
+  const numbers = one("#pair")?.dataset.pair.split("-");
+  all("select.side").forEach((select, side) => (select.value = numbers[side]));
+}
+
+// Gives a function that scrolls back to the map that is being read, after the maps have moved.
+// While the reader moves the slider, that stays the same map.
+let reading;
+function readersPlace() {
+  const controls = one("#maps > .controls").getBoundingClientRect();
+  if (controls.top > 1) return () => {};
+  const seen = (figure) => {
+    const { top, bottom } = figure.getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0);
+  };
+  if (reading?.scrolled !== scrollY) {
+    const figure = all("#maps figure").reduce((best, next) => (seen(next) > seen(best) ? next : best));
+    const { top, height } = figure.getBoundingClientRect();
+    reading = { figure, top, height };
+  }
+  return () => {
+    const { top, height } = reading.figure.getBoundingClientRect();
+    scrollBy(0, top - reading.top * (reading.top < 0 ? height / reading.height : 1));
+    reading.scrolled = scrollY;
+  };
 }
 
 // A map that is wider than its frame is first shown around its start.
@@ -64,14 +100,34 @@ document.addEventListener("input", ({ target }) => {
   showChoice();
 });
 
-// A map is saved as it is shown, with the title and the key that the page keeps hidden.
+// A picture is saved as it is shown, between its heading and its caption.
+const LINE = 16, LETTER = 7.4, MARGIN = 12, LEAST_FILE_WIDTH = 420;
+
 function save(link) {
-  const svg = one(".canvas svg", link.closest("figure")).cloneNode(true);
-  if (!svg.dataset.file) return;
-  svg.setAttribute("viewBox", svg.dataset.file);
-  svg.setAttribute("width", svg.dataset.file.split(" ")[2]);
-  show(one(".legend", svg), true);
+  const figure = link.closest("figure"), svg = one(".canvas svg", figure).cloneNode(true);
   for (const hidden of all("[display=none]", svg)) hidden.remove();
+  const add = (name, attributes, text = "") => {
+    const made = document.createElementNS(svg.namespaceURI, name);
+    for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+    made.textContent = text;
+    svg.prepend(made);
+  };
+  const [x, y, inner, tall] = svg.getAttribute("viewBox").split(" ").map(Number);
+  const width = Math.max(inner, LEAST_FILE_WIDTH), left = x - (width - inner) / 2;
+  const fitting = new RegExp(`\\S.{0,${Math.floor((width - 2 * MARGIN) / LETTER)}}(?=\\s|$)|\\S+`, "g");
+  const title = (svg.getAttribute("aria-label") ?? "").match(fitting) ?? [];
+  const said = [one(".caption", figure), one(".key", figure.closest("section"))];
+  const legend = said.flatMap((part) => part?.innerText.match(fitting) ?? []);
+  const top = y - LINE * title.length - MARGIN, height = y + tall + LINE * legend.length + MARGIN - top;
+  const look = { x: left + MARGIN, "font-size": 13, "font-family": "Helvetica,Arial,sans-serif" };
+  legend.forEach((line, row) => add("text", { ...look, y: y + tall + LINE * (row + 1) }, line));
+  title.forEach((line, row) => {
+    add("text", { ...look, y: top + MARGIN / 2 + LINE * (row + 1), "font-weight": "bold" }, line);
+  });
+  add("rect", { x: left, y: top, width, height, fill: "#fff" });
+  svg.setAttribute("viewBox", [left, top, width, height].join(" "));
+  svg.setAttribute("width", width);
+  svg.setAttribute("height", height);
   const text = new XMLSerializer().serializeToString(svg);
   link.href = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`;
 }
@@ -85,7 +141,8 @@ document.addEventListener("click", ({ target }) => {
 
 const viewer = one("#viewer");
 const stage = one(".stage", viewer);
-const ZOOM_STEP = 1.3, PAN_STEP = 80, LEAST_SCALE = 0.05, MOST_SCALE = 8, MOST_FITTED = 2;
+const ZOOM_STEP = 1.3, PAN_STEP = 80, LEAST_SCALE = 0.05, MOST_SCALE = 8;
+const LEAST_OPENED = 1.2, MOST_FITTED = 2; // the page itself shows a map at 0.82
 const pointers = new Map();
 let enlarged, view; // the figure; and the picture's point at the stage's middle, with the scale
 
@@ -103,9 +160,22 @@ function loadViewer() {
   const sameLayout = stage.dataset.whole === svg.getAttribute("viewBox") && view;
   stage.dataset.whole = svg.getAttribute("viewBox");
   stage.replaceChildren(svg);
-  one(".key", viewer).replaceChildren(one("figcaption span", enlarged).cloneNode(true));
+  one(".note", viewer).replaceChildren(one(".caption", enlarged).cloneNode(true));
   if (sameLayout) drawView();
-  else fit();
+  else enlarge();
+}
+
+// A picture that would shrink to fit is shown large instead, from its start on.
+function enlarge() {
+  fit();
+  if (view.scale >= LEAST_OPENED) return;
+  const [left, top, width, height] = stage.dataset.whole.split(" ").map(Number);
+  const across = stage.clientWidth / LEAST_OPENED, down = stage.clientHeight / LEAST_OPENED;
+  const start = one(".start", stage)?.cx.baseVal.value ?? left;
+  if (width > across) view.x = Math.min(Math.max(start, left + across / 2), left + width - across / 2);
+  if (height > down) view.y = top + down / 2;
+  view.scale = LEAST_OPENED;
+  drawView();
 }
 
 function fit() {
@@ -171,7 +241,7 @@ viewer.addEventListener("close", () => {
   stage.replaceChildren();
   one("button.enlarge", enlarged).focus({ preventScroll: true });
 });
-window.addEventListener("resize", () => viewer.open && fit());
+window.addEventListener("resize", () => viewer.open && drawView());
 
 stage.addEventListener("wheel", (event) => {
   event.preventDefault();
@@ -194,23 +264,19 @@ stage.addEventListener("pointermove", (event) => {
 
 // ---- Two clusters compared ----
 
-function offerPairs([left, right]) {
-  const pair = one("#pair");
-  const first = { [pair.dataset.pair]: pair.innerHTML };
-  let others;
-  [left.value, right.value] = pair.dataset.pair.split("-");
-  for (const [changed, other] of [[left, right], [right, left]]) {
-    changed.addEventListener("change", async () => {
-      if (other.value === changed.value) other.selectedIndex = changed.selectedIndex ? 0 : 1;
-      others ??= unpacked("#pairs");
-      const pairs = { ...first, ...(await others) };
-      // This markup is Python's, in which the log's text is escaped as in the rest of the page.
-      pair.innerHTML = pairs[[left.value, right.value].sort((a, b) => a - b).join("-")];
-      revealControls();
-      scrollToStarts("#pair");
-    });
-  }
-}
+let pairs;
+
+document.addEventListener("change", async ({ target }) => {
+  if (!target.matches("select.side")) return;
+  const pair = one("#pair"), sides = all("select.side"), other = sides.find((side) => side !== target);
+  if (other.value === target.value) other.selectedIndex = target.selectedIndex ? 0 : 1;
+  pairs ??= { [pair.dataset.pair]: pair.innerHTML, ...(await unpacked("#pairs")) };
+  const numbers = sides.map((side) => side.value);
+  pair.dataset.pair = numbers.join("-");
+  pair.replaceChildren(parsed(pairs[numbers.sort((a, b) => a - b).join("-")]));
+  revealControls();
+  scrollToStarts("#pair");
+});
 
 // ---- Finding a case ----
 
@@ -231,7 +297,7 @@ function positions(ids, matches) {
 }
 
 function chips(steps, position) {
-  const variant = steps.variants[position] ?? -1;
+  const variant = steps?.variants[position] ?? -1;
   if (variant < 0) return element("small", "", "The page has no room for its steps: see the sublog.");
   const runs = [];
   for (const code of steps.codes.slice(steps.offsets[variant], steps.offsets[variant + 1])) {
@@ -247,6 +313,9 @@ function chips(steps, position) {
 }
 
 function foundCase(id, position, cases, steps) {
+  if (position >= cases.clusters.length) {
+    return element("p", "", element("b", "", id), " is in the log, but the filters left it out.");
+  }
   const cluster = one(`template[data-cluster="${cases.clusters[position]}"]`).content.cloneNode(true);
   const note = cases.unfinished.includes(position) ? " probably unfinished" : "";
   const label = element("div", "", element("b", "", id), element("small", "", note));
@@ -263,8 +332,9 @@ async function answerFor(typed) {
   }
   const part = typed.trim().toLowerCase();
   const near = cases.digits ? [] : positions(cases.ids, (id) => id.toLowerCase().includes(part));
+  const doubt = cases.filtered ? " The filters may have left it out." : "";
   return [
-    element("p", "", `No case has the id “${typed}”.`, near.length ? " These contain it:" : ""),
+    element("p", "", `No case here has the id “${typed}”.`, doubt, near.length ? " These contain it:" : ""),
     ...near.map((position) => foundCase(cases.ids[position], position, cases, steps)),
   ];
 }
@@ -281,7 +351,8 @@ function revealControls() {
   for (const control of all(".scripted")) control.hidden = false;
 }
 
-if (one("select.side")) offerPairs(all("select.side"));
+if (!one("#detailed")) for (const input of all("input.detail")) input.max = firstLevel;
+addEventListener("pageshow", () => setTimeout(showControls));
 revealControls();
-showChoice();
-scrollToStarts("#pair");
+showControls();
+scrollToStarts("main");

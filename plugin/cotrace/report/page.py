@@ -1,128 +1,270 @@
-"""`report.html`: one file that asks for nothing from outside, and is whole without its script."""
+"""`report.html`: one file that asks for nothing from outside, and reads without its script."""
 
 import hashlib
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, markup, tag
 from cotrace._utils.progress import Progress, silent
-from cotrace._utils.version import __version__
-from cotrace.clustering.partition import Clustering
-from cotrace.explain import display
-from cotrace.explain.explanation import Explanation, explain
-from cotrace.report import cases, charts, clusters, evidence, overview
-from cotrace.report.anonymous import shared_clustering, shared_measures
-from cotrace.report.comparison import comparison
-from cotrace.report.maps import Atlas
-from cotrace.report.parts import Chips, Section, chip_colours, data_uri
+from cotrace._utils.wording import percent
+from cotrace.document import Cluster, Paragraph, Section, Words
+from cotrace.document.html import Html, as_html, style
+from cotrace.report import cases, comparison
+from cotrace.report.description import Description
+from cotrace.report.diagram import MODES, Picture
+from cotrace.report.layout import Layout
+from cotrace.report.maps import WIDEST, Atlas
+from cotrace.report.parts import Room, figure, scripted
 
-if TYPE_CHECKING:
-    from cotrace.models.scores import Evaluation
-
-MOST_BYTES = 4_900_000
-"""The case finder takes no more room than keeps the page within this, and so under 5 MB."""
+MOST_COMPARED = 12
+"""Only so many clusters can be compared, since the pairs grow with their square."""
 _STAGE = "drawing the report"
-_NEVER_SAMPLED = ("change", "alternatives", "scores", "models", "run")
-"""The sections that are of the whole log, or that say themselves what they are of."""
 
 
-def render(
-    clustering: Clustering,
-    explanation: Explanation,
-    *,
-    command: str,
-    anonymous: bool = False,
-    evaluation: "Evaluation | None" = None,
-    progress: Progress = silent,
-) -> str:
-    """The whole page. An `anonymous` one is explained anew, from a log without the names."""
-    original = clustering.log
-    if anonymous:
-        clustering = shared_clustering(clustering)
-        measured = shared_measures(explanation.measured, original, clustering.log)
-        explanation = explain(clustering, progress, hidden_ids=original.ids, measured=measured)
-    same_activities = clustering.log.activity.names == original.activity.names
+def render(clustering, explanation, *, anonymous=False, progress=silent, **_):  # GOING
+    """Use `document`."""
+    from cotrace.clustering.options import SaveOptions
+    from cotrace.presentation.findings import Findings
+
+    return document(Findings(clustering).describe(SaveOptions(anonymous=anonymous)), progress)
+
+
+def document(description: Description, progress: Progress = silent) -> str:
+    """The whole page."""
     progress(_STAGE, 0)
-    partition, profiles = clustering.partition, explanation.profiles
-    atlas, chips = Atlas(explanation, partition.labels), Chips(explanation)
-    findings = _present(
-        cases.change(clustering, explanation, chips),
-        overview.maps(atlas, len(profiles), progress),
-        comparison(atlas),
-        charts.time(explanation),
-        charts.mix(explanation, partition.labels),
-    )
-    progress(_STAGE, 0.8)
-    details = _present(
-        cases.oddest(explanation, partition.labels, chips),
-        evidence.alternatives(clustering),
-        evidence.other_splits(clustering, explanation),
-        charts.hierarchy(clustering, profiles),
-        evidence.scores(clustering, explanation),
-        _models(explanation, evaluation, same_activities, progress),
-        _run(clustering, command, anonymous),
-    )
-    before = markup(_marked_up(findings, clustering))
-    note, estimated = _sample_note(clustering), bool(partition.silhouette.error)
-    each = markup(
-        clusters.section(profile, chips, note, ids=not anonymous, estimated=estimated)
-        for profile in profiles
-    )
-    after = markup(_marked_up(details, clustering))
-
-    # The case finder comes last, since it takes the room that is left.
-    room = MOST_BYTES - len((before + each + after).encode())
-    find = _finder(clustering, explanation, chips, room, anonymous=anonymous)
-    header = overview.header(clustering, explanation, _contents(findings, [find, *details]))
-    progress(_STAGE, 1)
-    title = f"{clustering.log.name}: {counted(clustering.k, 'cluster')}"
-    return _document(title, [header, before, each, find.markup(), after], atlas)
+    page = _Page(description, progress)
+    return _around(description.title, [page.body(), _viewer(description.maps)])
 
 
-def notebook(clustering: Clustering, explanation: Explanation) -> str:
-    """The report's opening for a notebook, with styles that touch nothing outside it.
+def notebook(description: Description) -> str:
+    """The findings, the maps and the clusters, for a notebook.
 
     The maps are images, since a notebook that is not trusted drops inline SVG.
     """
-    atlas = Atlas(explanation, clustering.partition.labels)
-    images = (tag("img", src=data_uri(atlas.picture(n)), alt=atlas.title(n)) for n in atlas.flows)
-    details = map(display.section, explanation.profiles)
-    fragment = tag(
-        f"div.cotrace.notebook.{display.NO_MATHS}",
-        tag("style", _asset("content.css")),
-        overview.summary(explanation, linked=False),
-        overview.verdict(explanation),
-        tag("div.maps", images),
-        overview.notices(clustering),
-        tag("details", tag("summary", "What sets each cluster apart"), details),
+    atlas, html = description.maps, _html(description, linked=())
+    files = {number: atlas.svg(number, atlas.level).encode() for number in atlas.numbers}
+    images = (
+        tag("img", src=f"data:image/svg+xml;base64,{b64encode(file).decode()}", alt=atlas.title(n))
+        for n, file in files.items()
     )
-    return str(fragment)
+    each = (html.section(description.cluster(number)) for number in atlas.profiles)
+    details = tag("details", tag("summary", "What sets each cluster apart"), each)
+    return str(as_html(description.opening, tag("div.maps", images), details, html=html))
 
 
-def _present(*sections: Section | None) -> list[Section]:
-    return [section for section in sections if section is not None]
+class _Page:
+    """Lays the description out, and adds what only a script can show while there is room."""
+
+    def __init__(self, description: Description, progress: Progress) -> None:
+        self._description, self._progress = description, progress
+        self._atlas = description.maps
+        self._html = _html(description, linked=list(self._atlas.profiles))
+        self._pairs = list(combinations(list(self._atlas.profiles)[:MOST_COMPARED], 2))
+
+    def body(self) -> Content:
+        """The findings, then the maps, the comparison, each cluster, and the rest."""
+        description, html, room = self._description, self._html, Room()
+        opening = room.spend(map(html.section, description.opening))
+        maps = room.spend(self._maps())
+        pair = room.spend(self._first_pair() if self._pairs else None)
+        self._progress(_STAGE, 0.5)
+        each = room.spend(html.section(description.cluster(n)) for n in self._atlas.profiles)
+        details = room.spend(map(self._detail, description.details))
+
+        find = self._finder(room)
+        detailed = room.data("detailed", self._detailed_maps())
+        self._progress(_STAGE, 0.8)
+        others = room.data("pairs", self._other_pairs()) if len(self._pairs) > 1 else None
+        steps = cases.steps(description.explanation.cases.log, html, room) if find else None
+        self._progress(_STAGE, 1)
+
+        where = "The run's assignments.csv has every case's cluster."
+        parts = {
+            "maps": ("Process maps", maps),
+            "compare": ("Two clusters compared", pair and [others and self._pickers(), pair]),
+            "each": ("Each cluster", tag("div.columns", each)),
+            "find": ("Find a case", [find, tag("p.note", where)]),
+        }
+        shown = {key: part for key, part in parts.items() if part[1]}
+        titles = {key: title for key, (title, _) in shown.items()}
+        titles |= {section.key: str(section.title) for section in description.details}
+        links = (tag("li", tag("a", title, href=f"#{key}")) for key, title in titles.items())
+        return [
+            tag("h1", description.title),
+            tag("p.note", description.size),
+            tag("nav", tag("ul", links), aria_label="Contents"),
+            tag("div.opening", opening),
+            [self._framed(key, title, content) for key, (title, content) in shown.items()],
+            tag("div.columns", details),
+            [detailed, others, steps],
+        ]
+
+    def _framed(self, key: str, title: str, content: Content) -> Markup:
+        note = self._description.sample_note if key != "find" else ""
+        return self._html.section(
+            Section(key, title, [Paragraph(note, "note")] if note else []), content
+        )
+
+    def _named(self, number: int) -> Content:
+        return self._html.cell(Cluster(number, self._atlas.profiles[number].title))
+
+    def _maps(self) -> Iterator[Content]:
+        atlas, figures = self._atlas, []
+        levels = range(len(atlas.levels))
+        for number in atlas.numbers:
+            self._progress(_STAGE, 0.4 * len(figures) / len(atlas.numbers))
+            name, heading, size = "whole-log", markup("The whole log"), counted(atlas.cases, "case")
+            if profile := atlas.profiles.get(number):
+                name, heading = f"cluster-{number}-map", markup(self._named(number))
+                size = f"{counted(profile.size, 'case')} ({percent(profile.share)})"
+            simplicity = _by_level([atlas.simplicity(number, at) for at in levels], atlas.level)
+            caption = [
+                _by_level([atlas.extent(number, at) for at in levels], atlas.level),
+                " ",
+                _by_level([atlas.lacking(number, at) for at in levels], atlas.level),
+            ]
+            above = [heading, tag("small", size, " · ", simplicity)]
+            figures.append(figure(atlas.picture(number, atlas.level).svg(), name, above, caption))
+        key = dict.fromkeys(said for number in atlas.numbers for said in atlas.key(number))
+        meanings = (
+            tag("span", f"Figures: {words.lower()}. ", data_mode=mode, hidden="" if place else None)
+            for place, (mode, words) in enumerate(MODES.items())
+        )
+        yield tag("p.note.key", meanings, " ".join(key))
+        if len(atlas.profiles) < sum(map(bool, self._description.clustering.partition.sizes)):
+            yield tag(
+                "p.note", f"Only the first {len(atlas.profiles)} clusters are shown from here on."
+            )
+        yield scripted("div.controls", _choices(atlas))
+        yield tag("div.maps", figures)
+
+    def _detailed_maps(self) -> list[Markup | None]:
+        """For each map, its picture at the levels above the first, if they add anything."""
+        atlas, top = self._atlas, len(self._atlas.levels) - 1
+        return [
+            atlas.picture(number, top).svg()
+            if len(atlas.links(number, top)) > len(atlas.links(number, atlas.level))
+            else None
+            for number in atlas.numbers
+        ]
+
+    def _first_pair(self) -> Markup:
+        """The first pair is printed, so it has a layout of its own that fits a page."""
+        numbers = self._pairs[0]
+        for level in (self._atlas.level, 0):
+            pair = comparison.Pair(self._atlas, self._description.explanation, numbers, level)
+            layout = Layout(pair.diagram)
+            if layout.width <= WIDEST or not level:
+                break
+        drawn = self._pair(numbers, Picture(pair.diagram, layout))
+        return tag("div", drawn, id="pair", data_pair="-".join(map(str, numbers)))
+
+    def _other_pairs(self) -> dict[str, Markup]:
+        """The other pairs share one layout, on their essential paths."""
+        explanation = self._description.explanation
+        diagrams = {
+            numbers: comparison.Pair(self._atlas, explanation, numbers, 0).diagram
+            for numbers in self._pairs[1:]
+        }
+        layout = Layout(*diagrams.values())
+        return {
+            "-".join(map(str, numbers)): self._pair(numbers, Picture(diagram, layout))
+            for numbers, diagram in diagrams.items()
+        }
+
+    def _pair(self, numbers: tuple[int, int], picture: Picture) -> Markup:
+        first, second = numbers
+        heading = [self._named(first), tag("span.versus", " against "), self._named(second)]
+        caption = f"Figures: share of cases in cluster {first} | {second}. {comparison.KEY}"
+        drawn = figure(picture.svg(), f"clusters-{first}-{second}", heading, caption)
+        lists = map(self._html.block, self._description.comparison(first, second).blocks)
+        return tag("div.pair", drawn, tag("div.said", lists))
+
+    def _pickers(self) -> Markup:
+        profiles = list(self._atlas.profiles.values())[:MOST_COMPARED]
+        options = [tag("option", f"{p.number}: {p.title}", value=p.number) for p in profiles]
+        select = tag("select.side", options, autocomplete="off")
+        return scripted(
+            "div.controls", tag("label", "Compare", select), tag("label", "with", select)
+        )
+
+    def _finder(self, room: Room) -> Content:
+        description, clustering = self._description, self._description.clustering
+        if description.anonymous or description.sample_note:
+            return None
+        labels = clustering.partition.labels
+        return cases.finder(clustering.log, description.explanation, labels, self._html, room)
+
+    def _detail(self, section: Section) -> Markup:
+        """A section of the description; that of the models also gets their nets."""
+        description = self._description
+        evaluation = description.clustering.partition.models
+        if section.key != "models" or evaluation is None or description.anonymous:
+            return self._html.section(section)
+        from cotrace.report.nets import figures
+
+        return self._html.section(section, figures(evaluation, description.explanation, self._html))
 
 
-def _sample_note(clustering: Clustering) -> str:
-    """A sentence if only a sample of the log is at hand, as on Dask."""
-    if len(clustering.log) == sum(clustering.partition.sizes):
-        return ""
-    return f"Figures other than sizes are from a sample of {counted(len(clustering.log), 'case')}."
+def _html(description: Description, linked: Sequence[int]) -> Html:
+    """A writer that has the strongest colours for the activities of the top variants."""
+    explanation = description.explanation
+    variants = (variant for profile in explanation.profiles for variant in profile.variants)
+    shown = Counter(name for variant in variants for name in dict.fromkeys(variant.activities))
+    names = sorted(explanation.cases.log.activity.names, key=lambda name: -shown[name])
+    return Html(names, linked)
 
 
-def _marked_up(sections: Sequence[Section], clustering: Clustering) -> Iterator[Markup]:
-    for section in sections:
-        yield section.markup("" if section.anchor in _NEVER_SAMPLED else _sample_note(clustering))
+def _choices(atlas: Atlas) -> Iterator[Markup]:
+    """The controls for the level of detail and for the kind of figure.
+
+    A browser must not restore them on Back, as it would not restore the maps.
+    """
+    top = len(atlas.levels) - 1
+    slider = tag("input.detail", type="range", max=top, value=atlas.level, autocomplete="off")
+    shown = tag("output", _by_level(atlas.levels, atlas.level))
+    yield tag("label", "Detail", slider, shown, hidden=None if top else "")
+    modes = [mode for mode in MODES if mode != "time" or atlas.flows[0].seconds]
+    options = (tag("option", MODES[mode], value=mode) for mode in modes)
+    yield tag("label", "Figures", tag("select.mode", options, autocomplete="off"))
+
+
+def _by_level(texts: Sequence[Words], shown: int) -> Markup:
+    """A text for each level of detail, of which the script shows the chosen one."""
+    levels: dict[Words, list[int]] = {}
+    for level, text in enumerate(texts):
+        levels.setdefault(text, []).append(level)
+    return markup(
+        tag("span", text, data_at=" ".join(map(str, at)), hidden=None if shown in at else "")
+        for text, at in levels.items()
+    )
+
+
+def _viewer(atlas: Atlas) -> Markup:
+    """The dialog in which the script shows an enlarged picture."""
+    commands = {"-": "Zoom out", "+": "Zoom in", "0": "Fit", "Escape": "Close"}
+    buttons = (tag("button", name, type="button", data_key=key) for key, name in commands.items())
+    keys = "Drag or use the arrow keys to move; the wheel, + and - zoom; 0 fits; Escape closes."
+    return scripted(
+        "dialog",
+        tag("h3", id="viewer-title"),
+        tag("div.controls", tag("div.choices", _choices(atlas)), tag("div.buttons", buttons)),
+        tag("div.stage", tabindex="0", role="group", aria_label=keys),
+        tag("p.note"),
+        id="viewer",
+        aria_labelledby="viewer-title",
+    )
 
 
 def _asset(name: str) -> Markup:
     return Markup(Path(__file__).with_name(name).read_text("utf-8"))
 
 
-def _document(title: str, body: Content, atlas: Atlas) -> str:
+def _around(title: str, body: Content) -> str:
     """The page around its body. Its policy lets only its own script run, and loads nothing."""
     script = _asset("page.js")
     digest = b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -137,49 +279,8 @@ def _document(title: str, body: Content, atlas: Atlas) -> str:
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("link", rel="icon", href="data:,"),
         tag("title", title),
-        tag("style", _asset("content.css"), _asset("page.css"), Markup(chip_colours())),
+        tag("style", style(), _asset("page.css")),
     )
-    main = tag("main.cotrace", body, overview.viewer(atlas))
+    main = tag("main.cotrace", body)
     page = tag("html", head, tag("body", main, tag("script", script)), lang="en")
     return f"<!doctype html>\n{page}\n"
-
-
-def _contents(before: Sequence[Section], after: Sequence[Section]) -> Markup:
-    """Links to the sections before and after the clusters' own."""
-
-    def links(sections: Sequence[Section]) -> Iterator[Markup]:
-        return (tag("li", tag("a", part.title, href=f"#{part.anchor}")) for part in sections)
-
-    each = tag("li", tag("a", "Each cluster", href="#cluster-1"))
-    return tag("nav", tag("ul", links(before), each, links(after)), aria_label="Contents")
-
-
-def _finder(
-    clustering: Clustering, explanation: Explanation, chips: Chips, room: int, *, anonymous: bool
-) -> Section:
-    total = sum(clustering.partition.sizes)
-    if anonymous:
-        return cases.elsewhere("A shared page has no case ids.")
-    if total > min(cases.MOST_CASES, len(clustering.log)):
-        return cases.elsewhere(f"The page cannot hold {total:,} ids.")
-    return cases.finder(explanation, clustering.partition.labels, chips, room)
-
-
-def _models(
-    explanation: Explanation, evaluation: "Evaluation | None", drawn: bool, progress: Progress
-) -> Section | None:
-    if evaluation is None:
-        return None
-    from cotrace.report.nets import models
-
-    return models(evaluation, explanation, progress, drawn=drawn)
-
-
-def _run(clustering: Clustering, command: str, anonymous: bool) -> Section:
-    facts = {"Columns": str(clustering.log.roles), "Views": ", ".join(clustering.views)}
-    if anonymous:
-        facts["Left out"] = "Case ids and the attributes not asked for; people are numbered."
-    facts["Made by"] = f"cotrace {__version__}"
-    listed = ([tag("dt", name), tag("dd", said)] for name, said in facts.items() if said)
-    lead = "The same log and options give the same clusters."
-    return Section("run", "Repeat this run", lead, [tag("pre", command), tag("dl", listed)])

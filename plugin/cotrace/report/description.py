@@ -1,0 +1,181 @@
+"""The one description of a split, from which the page, the terminal, notebooks and ProM draw."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cotrace._utils.errors import counted
+from cotrace._utils.wording import number, span
+from cotrace.clustering.partition import Clustering
+from cotrace.document import (
+    Block,
+    Bullets,
+    Cell,
+    Cluster,
+    Command,
+    Noted,
+    Paragraph,
+    Section,
+    Share,
+    Table,
+)
+from cotrace.explain import display
+from cotrace.explain.explanation import Explanation
+from cotrace.explain.mix import Mix
+from cotrace.report import _going, cases, charts, evidence  # noqa: F401
+
+if TYPE_CHECKING:
+    from cotrace.report.maps import Atlas
+    from cotrace.timeline.history import History
+
+MOST_LISTED = 30
+"""The clusters that the opening lists until the reader asks for all."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Description:
+    """All that is said of a split, as sections of plain data. Get it from `Result.describe`.
+
+    Each part is made when it is first asked for. `cotrace.document` has the types.
+
+    Attributes
+    ----------
+    title, size : str
+        The log with its number of clusters, and its numbers of cases and events.
+    opening : list of Section
+        The findings: the clusters, what changed and when, and where the time goes.
+    maps : Atlas
+        The process maps of the whole log and of the clusters, at each level of detail.
+    details : list of Section
+        The oddest cases, other splits, the models, the method's scores and the command.
+
+    Examples
+    --------
+    >>> import cotrace
+    >>> description = cotrace.cluster("examples/orders.xes.gz", k=4).describe()
+    >>> description.title
+    'orders.xes.gz in 4 clusters'
+    """
+
+    clustering: Clustering
+    explanation: Explanation
+    history: "History"
+    mix: Mix | None
+    change: Section | None
+    alternatives: Sequence[evidence.OtherSplit]
+    command: Callable[..., str]
+    anonymous: bool = False
+
+    @property
+    def title(self) -> str:
+        """The log, and how it was split."""
+        clustering = self.clustering
+        if clustering.attribute is not None:
+            groups = counted(clustering.k, "group")
+            return f"{clustering.log.name} split by {clustering.attribute} into {groups}"
+        return f"{clustering.log.name} in {counted(clustering.k, 'cluster')}"
+
+    @property
+    def size(self) -> str:
+        """The log's size, and what was left out of it."""
+        log = self.clustering.log
+        said = log.size
+        if self.sample_note:
+            said = f"{counted(sum(self.clustering.partition.sizes), 'case')}. {self.sample_note}"
+        if log.left_out:
+            said = f"{said.rstrip('.')}. The filters left out {counted(log.left_out, 'more case')}."
+        return said
+
+    @property
+    def sample_note(self) -> str:
+        """A sentence if only a sample of the log is at hand, as on Dask; otherwise empty."""
+        log = self.clustering.log
+        if len(log) == sum(self.clustering.partition.sizes):
+            return ""
+        return f"Traits, times and maps are from a sample of {counted(len(log), 'case')}."
+
+    @cached_property
+    def opening(self) -> list[Section]:
+        """The findings, which make about one page."""
+        sections = [
+            Section("clusters", "", list(self._clusters())),
+            self.change,
+            Section("mix", "What changed, and when", list(self._changes())),
+            Section("time", "Where the time goes", list(self._time())),
+            Section("notices", "", self._notices()),
+        ]
+        return [section for section in sections if section and section.blocks]
+
+    @cached_property
+    def maps(self) -> "Atlas":
+        """The process maps."""
+        from cotrace.report.maps import Atlas
+
+        return Atlas(self.explanation, self.clustering.partition.labels)
+
+    def cluster(self, number: int) -> Section:
+        """What sets one cluster apart, its variants and a typical case."""
+        index = self.clustering.partition.index_of(number)
+        return display.cluster(self.explanation.profiles[index])
+
+    def comparison(self, first: int, second: int) -> Section:
+        """All that only one of two clusters has, has more of, or takes longer over."""
+        return display.comparison(self.explanation, first, second)
+
+    @cached_property
+    def details(self) -> list[Section]:
+        """What follows the clusters' own sections."""
+        clustering, explanation = self.clustering, self.explanation
+        sections = [
+            cases.oddest(explanation, clustering.partition.labels),
+            evidence.alternatives(self.alternatives),
+            evidence.other_splits(clustering, explanation, self.command),
+            charts.hierarchy(clustering, explanation.profiles),
+            self._models(),
+            evidence.scores(clustering),
+            evidence.run(clustering, self.command(), anonymous=self.anonymous),
+        ]
+        return [section for section in sections if section]
+
+    def _clusters(self) -> Iterator[Block]:
+        profiles = self.explanation.profiles
+        columns: dict[str, list[Cell]] = {
+            "Cluster": [Noted(Cluster(p.number, p.title), p.sentence) for p in profiles],
+            "Cases": [f"{p.size:,}" for p in profiles],
+            "Share": [Share(p.share, p.number) for p in profiles],
+            "Median time": [span(p.duration) for p in profiles],
+            "Median events": [number(p.length) for p in profiles],
+        }
+        columns = {name: cells for name, cells in columns.items() if set(cells) != {"–"}}
+        rows = list(zip(*columns.values(), strict=True))
+        yield Table(list(columns), rows, "t".ljust(len(columns), "n"), shown=MOST_LISTED)
+        yield from display.verdict(self.explanation)
+        yield from map(Paragraph, self.clustering.partition.notes)
+        if self.mix and self.mix.eras:
+            yield Paragraph(self.mix.eras.sentence, "finding")
+            yield Command(self.command(since=self.mix.eras.since))
+        yield from display.measures(self.explanation)
+
+    def _changes(self) -> Iterator[Block]:
+        yield from self.history.blocks()
+        if self.mix:
+            yield charts.mix(self.mix)
+
+    def _time(self) -> Iterator[Block]:
+        yield from charts.durations(self.explanation.profiles[:MOST_LISTED])
+        yield from display.time(self.explanation)
+
+    def _notices(self) -> list[Block]:
+        clustering = self.clustering
+        notices = (*clustering.log.notices, *clustering.notices, *clustering.partition.notices)
+        said = [notice[:1].upper() + notice[1:] for notice in dict.fromkeys(notices)]
+        return [Bullets(said)] if said else []
+
+    def _models(self) -> Section | None:
+        evaluation = self.clustering.partition.models
+        if evaluation is None:
+            return None
+        from cotrace.report.nets import scores
+
+        return scores(evaluation, self.explanation, anonymous=self.anonymous)
