@@ -1,97 +1,65 @@
-"""Each cluster's share of the cases that start in each period, and whether it shifts."""
+"""Each cluster's share of the cases that start in each period."""
 
-import math
 from dataclasses import dataclass
 from datetime import date
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from cotrace._utils.arrays import Flags, Floats, Ints, Times
-from cotrace._utils.wording import DAY, percent
+from cotrace._utils.wording import DAY
+from cotrace.clustering.partition import Clustering
 from cotrace.log.model import Log
+from cotrace.timeline.edges import Spans
+from cotrace.timeline.eras import Eras, eras
+from cotrace.timeline.history import Change, History
 
 _MOST_PERIODS = 24
-"""The unit is the shortest that gives no more periods, which suits a chart. A judgement."""
+"""The unit is the shortest that gives no more periods. More columns leave no room for labels."""
 _CASES_A_PERIOD = 20
-"""A small log gets fewer periods, so that each has about this many cases. A judgement."""
-_FALSE_ALARMS = 0.001
-"""The chance of a sentence for a mix that does not change, by Bonferroni's bound. A judgement."""
-_LEAST_SHIFT = 0.05
-"""A share must move by this much, or else by half of this and a factor of 2, to be worth a
-sentence. A judgement: in a large log every difference is beyond chance."""
-_LEAST_CASES = 30
-"""The least number of cases on each side of a comparison, for the normal approximation."""
-_FINISHING = 95
-"""A period is complete if this percentile of each cluster's durations fits between it and the
-log's end. A judgement, not measured."""
-_EARLY_SHARE = 0.25
-"""The share of a complete period's cases that may start well before any case ends. A judgement:
-every log begins with a few."""
-_LASTING = 0.8
-"""A shift that lasts is told in place of a passing one if it has this share of its evidence.
-A judgement: it is the simpler story."""
+"""A small log gets fewer periods, with about this many cases each. With fewer, shares are noise."""
+_DISTORTED = 0.05
+"""A period is complete unless the log's edges can bear on more than this share of its cases."""
 _MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Shift:
-    """A `cluster`, numbered from 1, has the share `inside` in the periods `first` to `last`.
+class Mark(NamedTuple):
+    """A change's middle, start and end among the periods: 2.5 is halfway through the third."""
 
-    It has `outside` in the other complete periods. If the shift is `lasting`, those all precede.
-    """
-
-    cluster: int
-    first: int
-    last: int
-    inside: float
-    outside: float
-    lasting: bool
+    at: float
+    start: float
+    end: float
+    change: Change
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mix:
     """The cases of each cluster (column of `counts`) by the period (row) in which they start.
 
-    A period is not `complete` if the log may lack its slow cases or have them cut short, or lacks
-    its quick ones. Periods are in UTC, and those without a case are left out.
+    Periods are in UTC. One is not `complete` if the log may lack its slow cases or have them cut
+    short, or lacks its quick ones. `marks` are the large changes, in order.
     """
 
     unit: str
-    starts: Times
     periods: tuple[str, ...]
     counts: Ints
     complete: Flags
-    shift: Shift | None
+    marks: list[Mark]
+    eras: Eras | None
+    sentence = None  # GOING
 
     @property
     def shares(self) -> Floats:
-        """Each cluster's share of each period's cases."""
-        shares: Floats = self.counts / self.counts.sum(axis=1, keepdims=True)
+        """Each cluster's share of each period's cases; 0 in a period that has none."""
+        shares: Floats = self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1)
         return shares
 
     @property
-    def sentence(self) -> str | None:
-        """The strongest shift in words, if there is one beyond chance and the log's edges."""
-        if self.shift is None:
-            return None
-        shift = self.shift
-        first, last = self.periods[shift.first], self.periods[shift.last]
-        if self.unit == "week":
-            first, last = f"the week of {first}", f"the week of {last}"
-        inside, outside = percent(shift.inside), percent(shift.outside)
-        if shift.lasting:
-            verb = "rose" if shift.inside > shift.outside else "fell"
-            return (
-                f"Cluster {shift.cluster} {verb} from {outside} of the cases that started before "
-                f"{first} to {inside} from then on."
-            )
-        within = "on" if self.unit == "day" else "in"
-        when = f"{within} {first}" if first == last else f"from {first} to {last}"
-        return (
-            f"Cluster {shift.cluster} had {inside} of the cases that started {when}, against "
-            f"{outside} at other times."
-        )
+    def caption(self) -> str:
+        """How to read a chart of it."""
+        caption = f"Each cluster's share of the cases that start in each {self.unit}, in UTC."
+        pale = " The pale columns are distorted by the log's start or end."
+        return caption if self.complete.all() else caption + pale
 
     @property
     def header(self) -> list[str]:
@@ -108,51 +76,64 @@ class Mix:
         ]
 
 
-def mix_over_time(log: Log, labels: Ints, k: int | None = None) -> Mix | None:
-    """The mix of `k` clusters, which `labels` number from 0; None without two periods of cases."""
-    durations = log.durations
-    timed = ~np.isnan(durations.case_starts)
-    if not timed.any():
+def mix_of(clustering: Clustering, history: History) -> Mix | None:
+    """The mix of a split's whole log; None unless its cases start in two periods or more."""
+    spans, labels = zip(*clustering.collect(_spans_and_labels), strict=True)
+    return _mix(Spans.joined(spans), np.concatenate(labels), clustering.partition.k, history)
+
+
+def mix_over_time(log: Log, labels: Ints, k: int) -> Mix | None:  # GOING
+    """Use `mix_of`."""
+    return _mix(Spans.of(log), labels, k, History())
+
+
+def _spans_and_labels(log: Log, labels: Ints) -> tuple[Spans, Ints]:
+    return Spans.of(log), labels
+
+
+def _mix(spans: Spans, labels: Ints, k: int, history: History) -> Mix | None:
+    timed = np.flatnonzero(~np.isnan(spans.starts))
+    if not len(timed):
         return None
-    k = int(labels.max()) + 1 if k is None else k
-    days = np.floor(durations.case_starts[timed] / DAY).astype(np.int64)
-    unit, edges, periods = _periods(days)
-    if len(edges) < 2:
+    spans, labels = spans.take(timed), labels[timed]
+    days = (spans.starts // DAY).astype(np.int64).astype("datetime64[D]")
+    most = min(max(len(days) // _CASES_A_PERIOD, 4), _MOST_PERIODS)
+    unit, edges = _periods(days.min(), days.max(), most)
+    size = len(edges) - 1
+    if size < 2:
         return None
-    cells = periods * k + labels[timed]
-    counts = np.bincount(cells, minlength=len(edges) * k).reshape(-1, k)
-    complete = _complete(log, labels, k, timed, periods, counts.sum(axis=1))
+    periods = np.searchsorted(edges, days, side="right") - 1
+    counts = np.bincount(periods * k + labels, minlength=size * k).reshape(-1, k)
+    distorted = np.bincount(periods, _near_an_edge(spans, labels), size)
+    ticks = edges.astype("datetime64[us]").view(np.int64)
+    marks = []
+    for change in filter(lambda change: change.large, history.changes):
+        times = np.array([change.time, *change.span]).view(np.int64)
+        at, start, end = np.interp(times, ticks, np.arange(len(ticks))).tolist()
+        marks.append(Mark(at, start, end, change))
     return Mix(
         unit=unit,
-        starts=edges,
-        periods=tuple(_label(day, unit) for day in edges),
+        periods=tuple(_label(day, unit) for day in edges[:-1]),
         counts=counts,
-        complete=complete,
-        shift=_strongest_shift(counts, np.flatnonzero(complete)),
+        complete=distorted <= _DISTORTED * counts.sum(axis=1),
+        marks=marks,
+        eras=eras(spans.starts, labels, history),
     )
 
 
-def _periods(days: Ints) -> tuple[str, Times, Ints]:
-    """The unit for these days since 1970, the first day of each period, and each day's period."""
-    most = min(max(len(days) // _CASES_A_PERIOD, 4), _MOST_PERIODS)
-    earliest = days.min()
-    occurring = (np.flatnonzero(np.bincount(days - earliest)) + earliest).astype("datetime64[D]")
-    for unit in ("day", "week", *_MONTHS):
-        edges = np.unique(_first_days(occurring, unit))
-        if len(edges) <= most:
+def _periods(first: np.datetime64, last: np.datetime64, most: int) -> tuple[str, Times]:
+    """A unit for the days from `first` to `last`, and the days that bound its periods."""
+    monday = first - (first - np.datetime64("1970-01-05")) % np.timedelta64(7, "D")
+    for unit, start, days in (("day", first, 1), ("week", monday, 7)):
+        edges = np.arange(start, last + days + 1, days)
+        if len(edges) <= most + 1:
+            return unit, edges
+    earliest, latest = np.array([first, last], "datetime64[M]").view(np.int64)
+    for unit, months in _MONTHS.items():  # noqa: B007  (the last unit serves if none does)
+        edges = np.arange(earliest - earliest % months, latest + months + 1, months)
+        if len(edges) <= most + 1:
             break
-    return unit, edges, np.searchsorted(edges.view(np.int64), days, side="right") - 1
-
-
-def _first_days(days: Times, unit: str) -> Times:
-    """The first day of each day's period. A week starts on Monday."""
-    if unit == "day":
-        return days
-    if unit == "week":
-        monday = np.datetime64("1970-01-05")
-        return days - (days - monday) % np.timedelta64(7, "D")
-    months = days.astype("datetime64[M]").view(np.int64)
-    return (months - months % _MONTHS[unit]).astype("datetime64[M]").astype("datetime64[D]")
+    return unit, edges.astype("datetime64[M]").astype("datetime64[D]")
 
 
 def _label(first_day: np.datetime64, unit: str) -> str:
@@ -166,64 +147,10 @@ def _label(first_day: np.datetime64, unit: str) -> str:
     return labels.get(unit, day.isoformat())
 
 
-def _complete(log: Log, labels: Ints, k: int, timed: Flags, periods: Ints, sizes: Ints) -> Flags:
-    """The periods in which few cases start too near either edge of the log.
-
-    Late cases had no time to turn out slow. Cases from before any had ended are there only if they
-    were slow, in an export of the cases that ended within some time.
-    """
-    durations = log.durations
-    finished = timed & ~log.unfinished
-    spans = (durations.cases[finished & (labels == cluster)] for cluster in range(k))
-    needed = max((np.percentile(span, _FINISHING) for span in spans if len(span)), default=0)
-    starts = durations.case_starts[timed]
-    is_late = starts > log.end - needed
-    late = np.bincount(periods, is_late | log.unfinished[timed], len(sizes))
-    first_ends = np.percentile(durations.case_ends[timed], 1)
-    is_early = starts < first_ends - np.median(durations.cases[timed])
-    early = np.bincount(periods, is_early, len(sizes))
-    complete: Flags = (late <= _LEAST_SHIFT * sizes) & (early <= _EARLY_SHARE * sizes)
-    return complete
-
-
-def _strongest_shift(counts: Ints, periods: Ints) -> Shift | None:
-    """Compare each run of these `periods` with the rest of them, for each cluster, by a z-test."""
-    totals = np.concatenate([np.zeros_like(counts[:1]), np.cumsum(counts[periods], axis=0)])
-    runs = list(combinations(range(1, len(periods) + 1), 2))
-    if not runs:
-        return None
-    firsts, stops = np.array(runs).T
-    inside = totals[stops] - totals[firsts]
-    evidence, shares_inside, shares_outside = _compared(inside, totals[-1] - inside)
-    chance = math.erfc(math.sqrt(evidence.max() / 2))
-    if chance * evidence.size > _FALSE_ALARMS:
-        return None
-    is_lasting = stops == len(periods)
-    if evidence[is_lasting].max() >= _LASTING * evidence.max():
-        evidence[~is_lasting] = 0
-    strongest = np.isclose(evidence, evidence.max())
-    rise = np.where(strongest, shares_inside - shares_outside, -1)  # of two alike, tell the riser
-    run, cluster = divmod(int(rise.argmax()), counts.shape[1])
-    return Shift(
-        cluster=cluster + 1,
-        first=int(periods[firsts[run]]),
-        last=int(periods[stops[run] - 1]),
-        inside=float(shares_inside[run, cluster]),
-        outside=float(shares_outside[run, cluster]),
-        lasting=bool(is_lasting[run]),
-    )
-
-
-def _compared(inside: Ints, outside: Ints) -> tuple[Floats, Floats, Floats]:
-    """The squared z of two shares, 0 where they differ too little to tell, and the shares.
-
-    z is Cohen's arcsine difference over its standard error, which also holds for small shares.
-    """
-    sizes = [counts.sum(axis=1, keepdims=True) for counts in (inside, outside)]
-    one, other = inside / sizes[0], outside / sizes[1]
-    effect = 2 * np.arcsin(np.sqrt(one)) - 2 * np.arcsin(np.sqrt(other))
-    evidence = effect**2 / (1 / sizes[0] + 1 / sizes[1])
-    difference = np.abs(one - other)
-    doubles = (difference >= _LEAST_SHIFT / 2) & (difference >= np.minimum(one, other))
-    matters = (difference >= _LEAST_SHIFT) | doubles
-    return evidence * (matters & (np.minimum(*sizes) >= _LEAST_CASES)), one, other
+def _near_an_edge(spans: Spans, labels: Ints) -> Flags:
+    """The cases that are unfinished, too late to be of the slowest cluster, or too early."""
+    finished = np.isfinite(spans.durations)
+    durations = (spans.durations[finished & (labels == c)] for c in np.unique(labels[finished]))
+    needed = max((np.quantile(each, 1 - _DISTORTED) for each in durations), default=0)
+    near: Flags = ~finished | (spans.starts > spans.end - needed) | (spans.starts < spans.opening)
+    return near

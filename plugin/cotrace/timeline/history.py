@@ -243,9 +243,9 @@ def _earlier_version(until_now: Sequence[Version]) -> int | None:
     now = until_now[-1].period
     for earlier, version in enumerate(until_now[:-2]):
         since = (shift for later in until_now[earlier + 1 :] for shift in later.shifts[:1])
-        if all(shift.is_undone(version.period, now) for shift in since):
-            if not shifts(version.period, now):
-                return earlier
+        are_undone = all(shift.is_undone(version.period, now) for shift in since)
+        if are_undone and not shifts(version.period, now):
+            return earlier
     return None
 
 
@@ -253,9 +253,8 @@ def _notes(cases: int, timed: int, first: int, stop: int) -> list[str]:
     """Say which of the `cases` lie outside the positions that were compared, and why."""
     left_out = {
         "{} without a time": cases - timed,
-        "the first {}, from when the log holds only slow ones": first * (first >= LEAST_CASES),
-        "the last {}, which differ only as the log's end makes them, by being unfinished or quick": timed
-        - stop,
+        "the first {}, where the log holds only slow ones": first if first >= LEAST_CASES else 0,
+        "the last {}, where the log's end leaves unfinished or quick ones": timed - stop,
     }
     parts = [why.format(counted(number, "case")) for why, number in left_out.items() if number]
     return [f"Left out of the comparison: {'; '.join(parts)}."] if parts else []

@@ -5,6 +5,7 @@ While a process changes gradually, each case follows the new version with a chan
 steps, each of which is a mixture of its neighbours.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def without_the_end(table: Table, bounds: list[int], spans: Spans, ends: Flags) 
     `ends` marks the traits that a case gains by being cut short.
     """
     kept, (first, stop) = bounds[:1], bounds[:2]
-    for cut, following in zip(bounds[1:-1], bounds[2:], strict=True):
+    for cut, following in pairwise(bounds[1:]):
         if _is_beyond_the_end(table, slice(first, stop), slice(cut, following), spans, ends):
             kept.append(cut)
             first, stop = cut, following
@@ -79,7 +80,7 @@ def passages(table: Table, bounds: list[int]) -> list[Passage]:
             bounds[place : place + 2] = [joined]
             place = max(place - 1, 1)
     found, first = [], bounds[0]
-    for cut, stop in zip(bounds[1:-1], bounds[2:], strict=True):
+    for cut, stop in pairwise(bounds[1:]):
         classes = likeness(table, first, cut, stop, telling(table, first, cut, stop))
         found.append(_likeliest_passage(table, first, cut, classes)[0])
         first = found[-1].stop
