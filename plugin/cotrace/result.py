@@ -22,8 +22,8 @@ from cotrace.io.opening import open_log
 from cotrace.io.options import ReadKeywords
 from cotrace.log.model import Log
 from cotrace.presentation import terminal
-from cotrace.presentation.findings import Findings
-from cotrace.presentation.folder import DEFAULT_FOLDER, case_columns, command, page, save, summary
+from cotrace.presentation.findings import DEFAULT_FOLDER, Findings
+from cotrace.presentation.folder import case_columns, command, page, save, summary
 from cotrace.views import tables
 from cotrace.views.features import Features, Scale
 from cotrace.views.profiles import STANDARD, profile
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
     from cotrace.explain.explanation import Explanation
     from cotrace.models.scores import Evaluation
+    from cotrace.report.description import Description
 
 
 class Result:
@@ -51,7 +52,7 @@ class Result:
 
     def __init__(self, clustering: Clustering) -> None:
         self.clustering = clustering
-        self._findings = Findings(clustering, clustering.backend)
+        self._findings = Findings(clustering)
 
     @property
     def log(self) -> Log:
@@ -429,6 +430,24 @@ class Result:
             distances = tables.euclidean(self._features(view, scaled=True).take(cases))
         return pd.DataFrame(distances, index=pd.Index(ids, name="case"), columns=ids)
 
+    def describe(
+        self, *, anonymous: bool = False, reveal: Iterable[str] = (), progress: Progress = silent
+    ) -> "Description":
+        """Get all that the report says as plain data, to draw it in a viewer of your own.
+
+        Parameters
+        ----------
+        anonymous, reveal, progress
+            As in `report`.
+
+        Returns
+        -------
+        Description
+            Sections of sentences and tables, and the maps at each level of detail.
+        """
+        saving = SaveOptions(anonymous=anonymous, reveal=tuple(reveal))
+        return self._findings.describe(saving, progress=progress)
+
     def report(
         self, *, anonymous: bool = False, reveal: Sequence[str] = (), progress: Progress = silent
     ) -> str:
@@ -509,7 +528,7 @@ class Result:
     def _repr_html_(self) -> str:
         from cotrace.report.page import notebook
 
-        return notebook(self.clustering, self.explain())
+        return notebook(self.describe())
 
     def _then(self, clustering: Clustering) -> Self:
         """Another split of the same log. The notices of the run as a whole are not repeated."""

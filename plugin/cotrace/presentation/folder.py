@@ -19,9 +19,6 @@ from cotrace.log.model import Log
 from cotrace.presentation.command import repeating_command
 from cotrace.presentation.findings import Findings
 
-DEFAULT_FOLDER = Path("clusters")
-"""Where the command of a result that is not being saved writes."""
-
 
 def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progress) -> list[Path]:
     """Write the whole folder, or nothing. Gives what was written."""
@@ -56,16 +53,9 @@ def command(
 
 def page(findings: Findings, saving: SaveOptions, place: Path, progress: Progress) -> str:
     """The content of `report.html`."""
-    from cotrace.report.page import render
+    from cotrace.report.page import document
 
-    return render(
-        findings.clustering,
-        findings.explanation(progress),
-        command=command(findings, saving, place, anonymous=saving.anonymous),
-        anonymous=saving.anonymous,
-        evaluation=findings.clustering.partition.models,
-        progress=progress,
-    )
+    return document(findings.describe(saving, place, progress), progress)
 
 
 def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, Any]:
