@@ -16,6 +16,7 @@ __all__ = [  # noqa: RUF022 (in the order of the reference)
     "load",
     "evaluate",
     "compare",
+    "changes",
     "outliers",
     "summarize",
     "stop_workers",
@@ -42,6 +43,7 @@ __all__ = [  # noqa: RUF022 (in the order of the reference)
 
 if TYPE_CHECKING:
     from cotrace.api import (
+        changes,
         cluster,
         compare,
         evaluate,

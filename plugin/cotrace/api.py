@@ -134,7 +134,7 @@ def cluster(
     *,
     k: int | None = None,
     k_range: Sequence[int] = (),
-    select: Literal["behaviour", "silhouette", "models"] | None = None,
+    select: Literal["behaviour", "silhouette", "models", "time"] | None = None,
     method: Literal["pool", "paper", "joint", "ensemble", "hierarchical"] | None = None,
     views: Sequence[str | Mapping[str, Any]] | Mapping[str, Any] = (),
     ignore: Sequence[str] = (),
@@ -308,6 +308,47 @@ def load(folder: str | os.PathLike[str]) -> ClusterModel:
 
     place = Path(folder).expanduser().absolute()
     return ClusterModel(SavedModel.read(place), place)
+
+
+def changes(
+    source: Any,
+    *,
+    ignore: str | Sequence[str] = (),
+    dask: Any = None,
+    progress: Progress = silent,
+    **reading: Unpack[ReadKeywords],
+) -> DataFrame:
+    """Find when the process changed, and say how.
+
+    Parameters
+    ----------
+    source, progress, **reading
+        As in `read`.
+    ignore, dask
+        As in `cluster`.
+
+    Returns
+    -------
+    DataFrame
+        A row a change, in time order, and none for a steady log: its `time` in UTC, its `position`
+        (the cases that started before), the `change` in words, its `size` from 0 to 1, whether that
+        is `large`, the `start` and `end` of a gradual one, and any version that it `returns_to`.
+
+    Examples
+    --------
+    >>> list(cotrace.changes("examples/orders.xes.gz").columns[:4])
+    ['time', 'position', 'change', 'size']
+    """
+    from pandas import DataFrame
+
+    from cotrace.runs import history
+
+    options = ClusterOptions(ignore=ignore)  # type: ignore[arg-type]  # a name becomes a tuple
+    with working(executor_of(dask)) as executor:
+        log = open_on(executor, source, reading, progress)
+        table = DataFrame(history(log, options, progress).columns())
+    times = {name: table[name].dt.tz_localize("UTC") for name in ("time", "start", "end")}
+    return table.assign(**times)
 
 
 def outliers(

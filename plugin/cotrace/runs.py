@@ -11,7 +11,7 @@ from cotrace._utils.errors import InputError, OptionsNeeded, announce, spell
 from cotrace._utils.progress import Progress
 from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
-from cotrace.clustering import editing, pipeline
+from cotrace.clustering import by_time, editing, pipeline
 from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering
@@ -20,6 +20,7 @@ from cotrace.clustering.saved import SavedModel, applied
 from cotrace.io import output
 from cotrace.log.model import Log
 from cotrace.models import splits
+from cotrace.timeline.history import History
 from cotrace.views import tables
 
 
@@ -39,6 +40,12 @@ def searched(
     clustering = pipeline.run(pipeline.prepare(backend, options, features, progress))
     announce([*clustering.notices, *clustering.partition.notices])
     return clustering
+
+
+def history(log: Any, options: ClusterOptions, progress: Progress) -> History:
+    """The changes over time of a log that `open_on` gave."""
+    problem = pipeline.prepare(backend_of(log, options, progress), options, {}, progress)
+    return by_time.changes_in(problem.backend, options.ignore, progress)
 
 
 def labelled(

@@ -52,6 +52,7 @@ CRITERIA: Mapping[str, Entry] = {
     "silhouette": Entry(
         "by_silhouette", "a method's split with the best silhouette", ("method", "distance")
     ),
+    "time": Entry("by_time", "the versions between the changes over time", ("min_share",)),
     "models": Entry(
         "by_models",
         "the split with the best process models",
@@ -65,6 +66,7 @@ CRITERIA: Mapping[str, Entry] = {
 
 EXTENDERS: Mapping[str, Entry] = {
     "mixture": Entry("behaviour.mixture:Mixture", "by the traits of each cluster's cases", ()),
+    "versions": Entry("by_time:ByStart", "by the start of each case", ()),
 }
 """The classes that `model.json` can hold, by their key in it. Each is a `saved.Storable`."""
 
