@@ -304,10 +304,10 @@ def load(folder: str | os.PathLike[str]) -> ClusterModel:
     4
     """
     from cotrace.cluster_model import ClusterModel
-    from cotrace.clustering.saved import SavedModel
+    from cotrace.clustering import saved
 
     place = Path(folder).expanduser().absolute()
-    return ClusterModel(SavedModel.read(place), place)
+    return ClusterModel(saved.load(place), place)
 
 
 def changes(

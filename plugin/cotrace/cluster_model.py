@@ -48,6 +48,7 @@ class ClusterModel:
         self,
         source: Any,
         *,
+        running: bool = False,
         dask: Any = None,
         progress: Progress = silent,
         **reading: Unpack[ReadKeywords],
@@ -58,6 +59,9 @@ class ClusterModel:
         ----------
         source, progress, **reading
             As in `cotrace.read`. The first log's columns and date format are tried first.
+        running
+            Declare that all cases are still running. By default the model tells that from each
+            case's last steps. A running case is placed by what it has done so far.
         dask
             As in `cotrace.cluster`.
 
@@ -67,7 +71,7 @@ class ClusterModel:
             The cases under the saved numbers and names, so a cluster can be empty. Its `notices`
             say how the mix has changed, which activities are new, and which cases fit no cluster.
         """
-        clustering = runs.assigned(self._saved, source, dask, reading, progress)
+        clustering = runs.assigned(self._saved, source, dask, reading, progress, running=running)
         return Result(replace(clustering, source=self.folder))
 
     def _read(

@@ -13,17 +13,16 @@ from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import InputError, announce, listing
 from cotrace._utils.progress import Progress, silent
 from cotrace.clustering import editing, pipeline
-from cotrace.clustering.assigning import assign
 from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import SaveOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.transformers import EDIT, edit_transformer
-from cotrace.io.opening import open_log
 from cotrace.io.options import ReadKeywords
 from cotrace.log.model import Log
 from cotrace.presentation import terminal
 from cotrace.presentation.findings import DEFAULT_FOLDER, Findings
 from cotrace.presentation.folder import case_columns, command, page, save, summary
+from cotrace.traits.measures import decide
 from cotrace.views import tables
 from cotrace.views.features import Features, Scale
 from cotrace.views.profiles import STANDARD, profile
@@ -156,9 +155,9 @@ class Result:
                 "the cases are with Dask's workers; write the sublogs with save(), and read the "
                 "folder of the cluster that you need"
             )
-        labels, origin = self.clustering.partition.labels, self.log.origin
-        parts = [self.log.take(np.flatnonzero(labels == cluster)) for cluster in range(self.k)]
-        return parts if origin is None else [origin.native(part) for part in parts]
+        labels, log = self.clustering.partition.labels, self.log.as_read
+        parts = [log.take(np.flatnonzero(labels == cluster)) for cluster in range(self.k)]
+        return parts if log.origin is None else [log.origin.native(part) for part in parts]
 
     def explain(self, *, progress: Progress = silent) -> "Explanation":
         """Find what sets each cluster apart.
@@ -188,10 +187,8 @@ class Result:
         Result
             The same split, whose `measures`, report and summary have these figures too.
         """
-        options = self.clustering.options
-        options = replace(options, measure=tuple(dict.fromkeys([*options.measure, *keys])))
-        runs.check_measures(self.log, options)
-        return type(self)(replace(self.clustering, options=options))
+        new = [key for key in keys if key not in self.clustering.options.measure]
+        return type(self)(runs.with_measures(self.clustering, decide(self.log, new)))
 
     @property
     def measures(self) -> "DataFrame":
@@ -223,7 +220,8 @@ class Result:
             return self._then(replace(clustering, k=k, reason="", options=options))
         own, examples = clustering.own_views, clustering.examples
         backend = clustering.backend.for_run(options, progress, ids=examples)
-        return self._then(pipeline.run(pipeline.prepare(backend, options, own, progress, examples)))
+        found = pipeline.run(pipeline.prepare(backend, options, own, progress, examples))
+        return self._then(replace(found, measures=clustering.measures))
 
     def split(self, cluster: int, *, progress: Progress = silent) -> Self:
         """Divide one cluster in two, by the same method on its cases alone.
@@ -298,6 +296,7 @@ class Result:
         self,
         source: Any,
         *,
+        running: bool = False,
         dask: Any = None,
         progress: Progress = silent,
         **reading: Unpack[ReadKeywords],
@@ -306,7 +305,7 @@ class Result:
 
         Parameters
         ----------
-        source, dask, progress, **reading
+        source, running, dask, progress, **reading
             As in `ClusterModel.apply`.
 
         Returns
@@ -315,25 +314,29 @@ class Result:
             The other log's cases, under the same numbers and names.
         """
         model = self._findings.named_model(progress)
-        return Result(runs.assigned(model, source, dask, reading, progress))
+        return Result(runs.assigned(model, source, dask, reading, progress, running=running))
 
     def assign(
-        self, source: Any, *, progress: Progress = silent, **reading: Unpack[ReadKeywords]
+        self,
+        source: Any,
+        *,
+        running: bool = False,
+        progress: Progress = silent,
+        **reading: Unpack[ReadKeywords],
     ) -> Ints:
-        """Give each case of another log a cluster. A case of this result keeps its own.
+        """Give each case of another log a cluster: the `labels` of what `apply` gives.
 
         Parameters
         ----------
-        source, progress, **reading
-            As in `cotrace.read`.
+        source, running, progress, **reading
+            As in `ClusterModel.apply`.
 
         Returns
         -------
         numpy.ndarray
-            Each case's cluster, in that log's order. `apply` gives a whole result.
+            Each case's cluster, in that log's order.
         """
-        log = open_log(source, reading, progress)
-        return assign(self.clustering, lambda: self._findings.unnamed_model, log, progress) + 1
+        return self.apply(source, running=running, progress=progress, **reading).labels
 
     def to_frame(self, *, progress: Progress = silent) -> "DataFrame":
         """List the cases, as `cases.csv` does.

@@ -2,25 +2,31 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from cotrace._utils import files
 from cotrace._utils.errors import InputError, OptionsNeeded, announce, spell
 from cotrace._utils.progress import Progress
 from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
 from cotrace.clustering import by_time, editing, pipeline
+from cotrace.clustering.assigning import applied, has_attribute
 from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.problem import ClusteringProblem
-from cotrace.clustering.saved import SavedModel, applied
+from cotrace.clustering.saved import SavedModel
 from cotrace.io import output
 from cotrace.log.model import Log
 from cotrace.models import splits
+from cotrace.models.splits import Assignment
 from cotrace.timeline.history import History
+from cotrace.traits.measures import Measure, decide
 from cotrace.views import tables
 
 
@@ -35,11 +41,13 @@ def searched(
             "name those"
         )
     backend = backend_of(log, options, progress)
-    check_measures(backend.log, options)
+    measures = decide(backend.log, options.measure)
     features = {name: tables.own_features(name, each, backend.log) for name, each in own.items()}
-    clustering = pipeline.run(pipeline.prepare(backend, options, features, progress))
-    announce([*clustering.notices, *clustering.partition.notices])
-    return clustering
+    problem = pipeline.prepare(backend, options, features, progress)
+    announce(early := pipeline.floor_notices(problem))
+    clustering = pipeline.run(problem)
+    announce([*clustering.notices[len(early) :], *clustering.partition.notices])
+    return replace(clustering, measures=measures)
 
 
 def history(log: Any, options: ClusterOptions, progress: Progress) -> History:
@@ -59,7 +67,7 @@ def labelled(
     """Split by labels or by an attribute. Labels that are a result come with its `names`."""
     if (labels is None) == (attribute is None):
         raise InputError(f"give either labels or {spell('attribute')}")
-    check_measures(log, options)
+    measures = decide(log, options.measure)
     problem = pipeline.prepare(LocalBackend(log), options, {}, progress)
     source = Path(labels).expanduser().absolute() if isinstance(labels, str | os.PathLike) else None
     known: dict[str, str] = {}
@@ -67,51 +75,84 @@ def labelled(
         partition = editing.of_attribute(log, attribute)
     else:
         assignment = splits.assign(log, labels, progress)
-        known = _names_of_numbers(names, source)
+        known = {str(number): name for number, name in enumerate(names, start=1) if name}
+        if source is not None:
+            known = _saved_names(log, source, assignment, progress)
         partition = editing.of_labels(assignment, known)
     announce(partition.notices)
-    clustering = pipeline.given(problem, partition)
+    clustering = replace(pipeline.given(problem, partition), measures=measures)
     return replace(clustering, source=source, attribute=attribute, names_quote_log=bool(known))
 
 
-def _names_of_numbers(names: Sequence[str | None], source: Path | None) -> dict[str, str]:
-    """By cluster number, these names or those that the user gave in the folder of `source`."""
-    if source is not None:
-        folder = source.parent if source.name == output.ASSIGNMENTS else source
-        with suppress(InputError):  # without a model, the clusters get names of their own
-            saved = SavedModel.read(folder)
-            pairs = zip(saved.names, saved.named_by_user, strict=True)
-            names = [name if by_user else None for name, by_user in pairs]
-    return {str(number): name for number, name in enumerate(names, start=1) if name is not None}
+def _saved_names(log: Log, source: Path, split: Assignment, progress: Progress) -> dict[str, str]:
+    """By label, the names that the user gave in the result's folder that `source` is or lies in.
+
+    If the assignments were edited, each name goes to where most of its cases now are, as
+    `cases.csv` tells.
+    """
+    folder = source.parent if source.name == output.ASSIGNMENTS else source
+    try:
+        saved = SavedModel.read(folder / output.MODEL)
+        pairs = enumerate(zip(saved.names, saved.named_by_user, strict=True), start=1)
+        names = {str(number): name for number, (name, by_user) in pairs if by_user}
+        if not names or not files.was_changed(folder / output.ASSIGNMENTS, output.SUMMARY):
+            return names
+        if files.was_changed(folder / output.CASES, output.SUMMARY):
+            raise InputError(f"{output.CASES} was edited too")
+        before = splits.assign(log, folder / output.CASES, progress)
+    except InputError:  # the clusters get names of their own
+        return {}
+    joined: dict[str, list[str]] = {}
+    for number, name in names.items():
+        if number in before.names:
+            members = split.labels[before.labels == before.names.index(number)]
+            joined.setdefault(split.names[np.bincount(members).argmax()], []).append(name)
+    return {label: " + ".join(own) for label, own in joined.items()}
 
 
 def assigned(
-    model: SavedModel, source: Any, dask: Any, reading: Mapping[str, Any], progress: Progress
+    model: SavedModel,
+    source: Any,
+    dask: Any,
+    reading: Mapping[str, Any],
+    progress: Progress,
+    *,
+    running: bool,
 ) -> Clustering:
     """Put the cases of a log into a saved model's clusters."""
     options = ClusterOptions(ignore=model.ignore)
     with working(executor_of(dask)) as executor:
         log = open_as_before(model, executor, source, reading, progress)
-        if isinstance(log, Log):
-            log = model.vocabulary.applied(log)
-        backend = backend_of(log, options, progress)
+        adapt = partial(model.adapted, running=running)
+        backend = backend_of(
+            adapt(log) if isinstance(log, Log) else log.adapted(adapt), options, progress
+        )
         clustering = applied(ClusteringProblem(backend, options, {}, progress), model)
-    clustering = _with_measures(clustering, model.measure)
+    clustering = _with_saved_measures(clustering, model)
     announce(clustering.notices)
     return clustering
 
 
-def _with_measures(clustering: Clustering, measures: Sequence[str]) -> Clustering:
-    """Add those of a saved model's measures that the new log has, and a notice for each other."""
-    options, notices = clustering.options, list(clustering.notices)
-    for measure in measures:
+def _with_saved_measures(clustering: Clustering, model: SavedModel) -> Clustering:
+    """Add those of a model's measures that the new log has, and a notice for each other."""
+    log, notices = clustering.log, list(clustering.notices)
+    for text in model.measure:
         try:
-            check_measures(clustering.log, ClusterOptions(measure=(measure,)))
+            found = [m for m in model.measures if m.text == text] or decide(log, [text])
+            if found[0].key and not has_attribute(log, found[0].key):
+                raise InputError(f"this log has no attribute {found[0].key!r}")
         except InputError as error:
-            notices.append(f"left out the saved measure {measure!r}: {error}")
+            notices.append(f"left out the saved measure {text!r}: {error}")
         else:
-            options = replace(options, measure=(*options.measure, measure))
-    return replace(clustering, options=options, notices=tuple(notices))
+            clustering = with_measures(clustering, found)
+    return replace(clustering, notices=tuple(notices))
+
+
+def with_measures(clustering: Clustering, measures: Sequence[Measure]) -> Clustering:
+    """The same run, with these measures too."""
+    every = list({each.label: each for each in (*clustering.measures, *measures)}.values())
+    texts = tuple(dict.fromkeys(each.text for each in every))
+    return replace(clustering, measures=every, options=replace(clustering.options, measure=texts))
 
 
 def open_as_before(
@@ -132,11 +173,3 @@ def open_as_before(
     except OptionsNeeded as error:
         has_same_columns = any(saved.get(name) == v for name, v in error.options.items())
         raise (as_before if has_same_columns else error) from None
-
-
-def check_measures(log: Log, options: ClusterOptions) -> None:
-    """Raise for a measure that the log lacks, before any long work."""
-    if options.measure:
-        from cotrace.explain.indicators import indicators
-
-        indicators(log, options.measure)

@@ -85,6 +85,12 @@ def replaceable(
     return earlier
 
 
+def was_changed(path: Path, index: str) -> bool:
+    """Whether a file of a result is there, but no longer as the `index` beside it describes it."""
+    digest = (_listed(path.with_name(index)) or {}).get(path.name)
+    return digest is not None and path.is_file() and _digest(path) != digest
+
+
 def _earlier_result(folder: Path, index: str, inputs: Iterable[Path]) -> list[Path]:
     """The files that the index lists, and the index. Raises if one was changed or is an input."""
     digests = _listed(folder / index)

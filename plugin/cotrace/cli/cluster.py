@@ -132,6 +132,9 @@ def run_report(args: argparse.Namespace) -> None:
 def configure_assign(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `cotrace assign`."""
     parser.add_argument("folder", metavar="DIR", type=Path, help="a folder that has a model.json")
+    parser.add_argument(
+        "--running", action="store_true", help="all cases are still running; place them as such"
+    )
     add_dask(parser, "read, assign and write a folder of files")
     add_list_options(parser, ClusterOptions, "measure")
     _add_output(parser)
@@ -146,6 +149,7 @@ def run_assign(args: argparse.Namespace) -> None:
     with working(args.dask) as executor, progress_bar() as progress:
         log = model._read(executor, args.log, given(args, ReadOptions), progress)
         _check_output(args, log)
-        result = model.apply(log, dask=executor, progress=progress).measure(*args.measure)
+        result = model.apply(log, running=args.running, dask=executor, progress=progress)
+        result = result.measure(*args.measure)
         written = _write_result(args, result, progress)
     _print_result(args, log, result, written)

@@ -1,160 +1,117 @@
-"""Putting another log's cases into the clusters that a run found."""
+"""Putting the cases of another log into the clusters of a saved model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints, numbering, scrambled
-from cotrace._utils.errors import InputError, announce, listing
-from cotrace._utils.progress import Progress
-from cotrace.clustering.extension import NearestCase, deciding_views
-from cotrace.clustering.partition import Clustering, Extender
-from cotrace.clustering.transformers import ProfileTransformer, unfilled, view_key
-from cotrace.io.assemble import reassign, transitions_of, with_transitions
-from cotrace.io.options import RoleOptions
+from cotrace._utils.errors import InputError, counted, listing, spell
+from cotrace.clustering.backend import collect
+from cotrace.clustering.extension import spread
+from cotrace.clustering.partition import Clustering, Drift
+from cotrace.clustering.pipeline import given
+from cotrace.clustering.problem import ClusteringProblem
+from cotrace.clustering.saved import FAITHFUL, SavedModel
+from cotrace.clustering.transformers import unfilled
 from cotrace.log.model import Log
-from cotrace.log.sampling import drawn_order, lots
-from cotrace.log.sequences import Sequences
-from cotrace.views.features import row_digests
+from cotrace.views.profiles import STANDARD
+
+_BEYOND_CHANCE = 3
+"""The standard errors by which a share must change: chance does so for 1 cluster in 370."""
 
 
-def assign(
-    clustering: Clustering, model: Callable[[], Extender], log: Log, progress: Progress
-) -> Ints:
-    """The cluster, from 0, of each case of `log`. A case of the run itself keeps its own.
+def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
+    """The cases of a log that the model has `adapted`, in its clusters, with what is new."""
+    log = problem.log
+    for view in _views(model):
+        if view not in STANDARD and not has_attribute(log, view):
+            raise InputError(f"the clusters go by {view!r}, which this log lacks; export it too")
+    surveys = collect(problem.backend, partial(_survey, model), problem.progress)
+    activities, misfits = zip(*surveys, strict=True)
+    new = model.vocabulary.new_activities(set().union(*activities))
 
-    Where distances made the clusters, the nearest case decides; otherwise the split's `model`.
+    partition = spread(problem, model.labels(log), model.labels, model.extender.needs_attributes)
+    named = zip(model.names, model.named_by_user, strict=True)
+    partition = replace(
+        partition,
+        sizes=partition.sizes + [0] * (len(model.sizes) - partition.k),
+        extender=model.extender,
+        numbers=model.clusters,
+        names=tuple(model.names),
+        automatic_names=frozenset(name for name, by_user in named if not by_user),
+    )
+    drift = Drift(
+        model=model,
+        shares_before=tuple(size / sum(model.assigned) for size in model.assigned),
+        shifted=_shifted(model.assigned, partition.sizes),
+        new_activities=tuple(new),
+        misfits=np.flatnonzero(model.misfits(log)),
+        misfit_count=sum(misfits),
+    )
+    clustering = given(problem, partition)
+    notices = (*clustering.notices, *_remarks(model, drift, partition.sizes, log))
+    return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
+
+
+def _views(model: SavedModel) -> Sequence[str]:  # GOING
+    extender: Any = model.extender
+    return extender.views if hasattr(extender, "views") else extender.traits.other_views
+
+
+def _survey(model: SavedModel, log: Log) -> tuple[Sequence[str], int]:
+    """A part's activities, and the number of its cases that fit no cluster."""
+    return log.folded.activity.names, int(model.misfits(log).sum())
+
+
+def has_attribute(log: Log, view: str) -> bool:
+    """Whether the log has the attribute of this key, which may begin with `case:` or `event:`."""
+    keys = {view, view.removeprefix("case:"), view.removeprefix("event:")}
+    return not keys.isdisjoint([*log.as_read.case_attributes, *log.as_read.event_attributes])
+
+
+def _shifted(before: Sequence[int], after: Sequence[int]) -> tuple[int, ...]:
+    """The clusters whose share changed beyond chance, by the z-test of two proportions.
+
+    z = (a / m - b / n) / √(p · (1 - p) · (1 / m + 1 / n)), where p = (a + b) / (m + n).
     """
-    if clustering.own_views:
-        raise InputError(
-            f"new cases have no rows in your own view {next(iter(clustering.own_views))!r}; "
-            "add its features to the log as attributes, and name those as views"
+    m, n = sum(before), sum(after)
+    shifted = []
+    for cluster, (a, b) in enumerate(zip(before, after, strict=True)):
+        pooled = (a + b) / (m + n)
+        error = math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n))
+        if abs(a / m - b / n) > _BEYOND_CHANCE * error:
+            shifted.append(cluster)
+    return tuple(shifted)
+
+
+def _remarks(model: SavedModel, drift: Drift, sizes: Sequence[int], log: Log) -> Iterator[str]:
+    if model.agreement < FAITHFUL:
+        yield (
+            f"the model gives back only {model.agreement:.1%} of the split that it was made from, "
+            "so the clusters and their shares are approximate"
         )
-    vocabulary = Vocabulary.of(clustering.log)
-    log = vocabulary.applied(log)
-    new = vocabulary.new_activities(log.activity.names)
-    if new:
-        announce([f"activities that the clusters never saw: {listing(new)}"])
-    if clustering.transformers:
-        labels = _by_distance(clustering, log, progress)
-    else:
-        labels = model().labels(log, progress)
-    first = clustering.log
-    variants = _shared_variants([first.traces, log.traces])
-    ids = np.concatenate([lots(first.ids, 0), lots(log.ids, 0)])
-    same = _equal_cases(clustering, scrambled(ids) + variants.astype(np.uint64))
-    is_known = (same >= 0) & (log.ids.codes >= 0)
-    return np.where(is_known, clustering.partition.labels[same], labels)
-
-
-def _by_distance(clustering: Clustering, log: Log, progress: Progress) -> Ints:
-    """The cluster of an equal or else the nearest case, by the views that both logs can fill."""
-    options, labels = clustering.options, clustering.partition.labels
-    views = deciding_views(clustering.log, options, clustering.transformers, progress)
-    lacking = {name: unfilled(log).get(view_key(name, options)) for name in views}
-    reasons = [f"without the {name} view: {reason}" for name, reason in lacking.items() if reason]
-    if len(reasons) == len(views):
-        raise InputError(f"cannot assign cases {reasons[0]}")
-    announce(f"assigned {reason}" for reason in reasons)
-    usable = [transformer for name, transformer in views.items() if not lacking[name]]
-    sample = clustering.log.take(clustering.sample)
-    nearest = NearestCase.of(sample, labels[clustering.sample], usable, options.ignore)
-    twins = _twins(clustering, log)
-    return np.where(twins >= 0, labels[twins], nearest.labels(log, progress))
-
-
-def _twins(clustering: Clustering, log: Log) -> Ints:
-    """For each case of `log`, a case of the run with the same trace and features, or else -1.
-
-    The nearest sampled case need not be in a twin's cluster: distances tie, and some methods
-    give the cases outside the sample their clusters by other means.
-    """
-    first, options = clustering.log, clustering.options
-    viewed = [each.without(options.ignore) for each in (first, log)]
-    parts = [_shared_variants([first.traces, log.traces])]
-    for key in options.by:
-        if all(key in each.event_attributes for each in viewed):
-            parts.append(_shared_variants([v.sequences(v.event_attributes[key]) for v in viewed]))
-    absent = unfilled(log).keys() - unfilled(first).keys()
-    for transformer in clustering.transformers.values():
-        if isinstance(transformer, ProfileTransformer) and transformer.name not in absent:
-            features = [transformer.scale.select(transformer.features(each)) for each in viewed]
-            parts.append(np.concatenate([row_digests(rows) for rows in features]))
-    digests = np.zeros(len(first) + len(log), np.uint64)
-    for part in parts:
-        digests = scrambled(digests) + part.astype(np.uint64)
-    return _equal_cases(clustering, digests)
-
-
-def _equal_cases(clustering: Clustering, digests: Ints) -> Ints:
-    """Given digests of the run's cases and then of others: each other's equal in the run, or -1."""
-    order = drawn_order(clustering.log.ids, clustering.options.seed)
-    known, first_drawn = np.unique(digests[order], return_index=True)
-    new = digests[len(clustering.log) :]
-    places = np.searchsorted(known, new).clip(max=len(known) - 1)
-    return np.where(known[places] == new, order[first_drawn[places]], -1)
-
-
-def _shared_variants(logs: Sequence[Sequences]) -> Ints:
-    """A number for each sequence of these logs, which equal sequences share."""
-    number_of, numbers = numbering(), []
-    for variants in (sequences.variants for sequences in logs):
-        named = map(variants.sequences.named, range(len(variants.counts)))
-        own = np.array([number_of[tuple(names)] for names in named], np.uint64)
-        numbers.append(own[variants.index])
-    return np.concatenate(numbers)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Vocabulary:
-    """What the activities and resources of a log are made of, so that another can be read alike.
-
-    `resource_keys` has one key or none, and `transitions` the spellings of the lifecycle.
-    """
-
-    activity_keys: tuple[str, ...]
-    resource_keys: tuple[str, ...]
-    transitions: tuple[str, ...]
-    activities: tuple[str, ...]
-
-    @classmethod
-    def of(cls, log: Log) -> "Vocabulary":
-        """The vocabulary of this log."""
-        return cls(
-            activity_keys=log.roles.activity,
-            resource_keys=() if log.roles.resource is None else (log.roles.resource,),
-            transitions=tuple(transitions_of(log)),
-            activities=tuple(log.activity.names),
+    if model.endings is None and not log.known_endings.running:
+        yield (
+            "a model of cotrace 0.2.0 takes every case as finished; for open cases use "
+            f"{spell('running')}, or cluster the first log again"
         )
-
-    def applied(self, log: Log) -> Log:
-        """`log` with its activity and resource from the same attributes, as far as it has them.
-
-        In another format the keys differ, and only whether the lifecycle counts is carried over.
-        """
-        keys, activity = log.event_attributes, self.activity_keys
-        if not all(key in keys for key in activity):
-            activity = log.roles.activity
-            if "activity" not in log.options and log.keys.lifecycle in keys:
-                both = (log.keys.name, log.keys.lifecycle)
-                activity = both if len(self.activity_keys) > 1 else both[:1]
-        resource = next((key for key in self.resource_keys if key in keys), log.roles.resource)
-        if (activity, resource) != (log.roles.activity, log.roles.resource):
-            log = reassign(log, RoleOptions(activity=activity, resource=resource))
-        return with_transitions(log, self.transitions)
-
-    def activities_in(self, log: Log) -> Sequence[str]:
-        """The activities of another log, in this vocabulary."""
-        return self.applied(log).activity.names
-
-    def new_activities(self, activities: Sequence[str]) -> list[str]:
-        """Those of another log's activities that are new. Raises if all are."""
-        known = set(self.activities)
-        new = [name for name in activities if name not in known]
-        if new and len(new) == len(activities):
-            raise InputError(
-                f"the clusters know none of this log's activities, {listing(new, limit=5)}; "
-                f"theirs are {listing(self.activities, limit=5)}. Read both logs the same way"
-            )
-        return new
+    for view, reason in unfilled(log).items():
+        if view in _views(model):
+            yield f"assigned without the {view} view: {reason}"
+    changes = [
+        f"cluster {c + 1} from {drift.shares_before[c]:.1%} to {sizes[c] / sum(sizes):.1%}"
+        for c in drift.shifted
+    ]
+    if changes:
+        yield f"the mix has changed by more than chance: {', '.join(changes)}"
+    if drift.new_activities:
+        yield f"activities that the clusters never saw: {listing(drift.new_activities)}"
+    if drift.misfit_count:
+        examples = listing(log.ids.take(drift.misfits[:3]).values())
+        yield (
+            f"no cluster fits {counted(drift.misfit_count, 'case')}, such as {examples}; each is "
+            "in the likeliest one, and marked in the column `misfit` of cases.csv"
+        )

@@ -135,7 +135,7 @@ class LocalBackend:
     @property
     def events(self) -> int:
         """The number of events."""
-        return self.log.events
+        return self.log.as_read.events
 
     def map(self, function: Callable[..., Any], *inputs: PerPart, reads: Reads) -> PerPart:
         """Call `function` at once."""

@@ -21,6 +21,7 @@ from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.transformers import ViewTransformer, build_views
 from cotrace.log.model import Log
 from cotrace.metrics.silhouette import Silhouette, measured_cases
+from cotrace.traits.measures import Measure
 from cotrace.views.features import Features
 
 if TYPE_CHECKING:
@@ -225,10 +226,12 @@ class Choice:
 class Drift:
     """How a log differs from the one whose clusters it was put into.
 
-    `shifted` are the clusters whose share changed by more than chance. `misfits` are the positions
-    of the cases at hand that fit no cluster, of which the whole log has `misfit_count`.
+    `model` is the `SavedModel` of that log. `shifted` are the clusters whose share changed by more
+    than chance. `misfits` are the positions of the cases at hand that fit no cluster, of which the
+    whole log has `misfit_count`.
     """
 
+    model: Any
     shares_before: tuple[float, ...]
     shifted: tuple[int, ...]
     new_activities: tuple[str, ...]
@@ -251,6 +254,8 @@ class Clustering:
         The names of the views in use, what makes them for another log, and the user's own tables.
     examples
         By case id, the names of the groups that the user put cases in.
+    measures
+        What the option `measure` means in this log, with the way in which each is counted.
     sample
         The positions of the cases that were searched on.
     origin, source, attribute, drift
@@ -273,6 +278,7 @@ class Clustering:
     transformers: Mapping[str, ViewTransformer] = field(default_factory=dict)
     own_views: Mapping[str, Features] = field(default_factory=dict)
     examples: Mapping[str, str] = field(default_factory=dict)
+    measures: Sequence[Measure] = ()
     tree: Tree | None = None
     origin: Literal["search", "labels", "model"] = "search"
     source: Path | None = None

@@ -57,7 +57,7 @@ def run(problem: ClusteringProblem) -> Clustering:
         own_views=problem.own_views,
         examples=problem.examples,
         tree=proposal.tree,
-        notices=(*_floor_notices(problem), *problem.backend.notices, *proposal.notices),
+        notices=(*floor_notices(problem), *problem.backend.notices, *proposal.notices),
     )
     for cluster in options.split:
         clustering = divide(clustering, cluster, problem.progress)
@@ -108,7 +108,8 @@ def _checked(problem: ClusteringProblem, partition: Partition, k: int) -> Partit
     return replace(partition, notices=tuple(notices), meets_floor=meets_floor)
 
 
-def _floor_notices(problem: ClusteringProblem) -> list[str]:
+def floor_notices(problem: ClusteringProblem) -> list[str]:
+    """The notice that the size floor was lowered, if k clusters cannot all meet it."""
     options, cases = problem.options, problem.cases
     if options.floor_is_possible(cases):
         return []

@@ -1,203 +1,193 @@
 """`model.json`: all that it takes to put new cases into the clusters of a split.
 
-Every split is saved in one form, a mixture whose components each belong to a cluster. For a split
-that no mixture made, one is fitted to its labels, and gives back only a share of them.
+It holds the split's own extender, whose labels each belong to a cluster. For a split that has none,
+a mixture is fitted to the labels, and gives back only a share of them.
 """
 
 import json
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
 
+from cotrace._utils import files
 from cotrace._utils.arrays import Flags, Floats, Ints
-from cotrace._utils.errors import InputError, counted, listing
+from cotrace._utils.errors import InputError
 from cotrace._utils.options import typed
-from cotrace._utils.progress import Progress, silent
 from cotrace._utils.text import command_line
 from cotrace._utils.version import __version__
-from cotrace.clustering.assigning import Vocabulary
-from cotrace.clustering.backend import collect
+from cotrace.clustering import calibration
 from cotrace.clustering.behaviour.mixture import Mixture
-from cotrace.clustering.behaviour.traits import FLOW
-from cotrace.clustering.extension import spread
-from cotrace.clustering.partition import Clustering, Drift
-from cotrace.clustering.pipeline import given
-from cotrace.clustering.problem import ClusteringProblem
-from cotrace.clustering.transformers import EDIT, ignoring, unfilled
+from cotrace.clustering.options import ClusterOptions
+from cotrace.clustering.partition import Clustering, Extender
+from cotrace.clustering.registry import EXTENDERS
+from cotrace.clustering.transformers import EDIT
+from cotrace.clustering.vocabulary import Steps, Vocabulary
+from cotrace.io.grouping import Rules, grouped
 from cotrace.io.options import ReadOptions
 from cotrace.io.output import ASSIGNMENTS, MODEL, SUMMARY
 from cotrace.log.model import Log
-from cotrace.log.sampling import sample
-from cotrace.log.sequences import Sequences
-from cotrace.views.features import Features
-from cotrace.views.profiles import STANDARD
+from cotrace.log.sampling import drawn_order
+from cotrace.log.unfinished import Endings
+from cotrace.traits.measures import Measure
+from cotrace.traits.trait import FLOW
 
-FORMAT = 1
-"""The version of the file's layout. Every later release must read this one."""
+FORMAT = 2
+"""The version of the file's layout. Every later release must read this one and format 1."""
 
+FAITHFUL = 0.99
+"""A model that gives back a smaller share of its split is called approximate."""
 _CHECKED = 50_000
 """The cases that a mixture is fitted to and checked on: enough for a tenth of a per cent."""
-_FAITHFUL = 0.99
-"""A split's own mixture is kept if it gives back this share; otherwise a new one is tried too."""
-_USUAL = 0.99
-"""A misfit has more unknown steps than this share of the first log's cases. A judgement."""
-_BEYOND_CHANCE = 3
-"""The standard errors by which a share must change: chance does so for 1 cluster in 370."""
-_MANY_UNFINISHED = 0.05
-"""Above this share, unfinished cases can shift the mix by themselves. A judgement."""
+_CALIBRATING = 5000
+"""The finished cases on which probabilities are calibrated. More would only cost time."""
 
 _CARRIED = (
     *("activity", "classifier", "resource", "sort_by_time", "header", "date_format"),
     *("case_column", "activity_column", "time_column", "start_column"),
-    *("resource_column", "lifecycle_column"),
+    *("resource_column", "lifecycle_column", "decimal_mark"),
 )
 """The reading options that describe a kind of export, and not one file or one choice of cases."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class KnownSteps:
-    """The directly-follows steps that each cluster has, and how many unknown ones are usual.
+class Storable(Extender, Protocol):
+    """An extender that `model.json` can hold. Its class has a `from_json`, and is registered."""
 
-    `steps` has for each cluster the numbers source · (n + 1) + target, where an activity is its
-    place among the n `activities`, and n stands for the start and the end.
-    """
+    @property
+    def k(self) -> int:
+        """The number of its labels."""
 
-    activities: Sequence[str]
-    steps: Sequence[Sequence[int]]
-    usual_share: float
+    @property
+    def views(self) -> Sequence[str]:
+        """The views that it reads."""
 
-    @classmethod
-    def of(cls, traces: Sequences, labels: Ints, k: int) -> "KnownSteps":
-        """The steps of a split. For what is usual, each case is left out of its cluster in turn."""
-        variants = traces.variants
-        counts, codes = _step_counts(variants.sequences, traces.names)
-        ones = np.ones(len(labels))
-        members = sparse.csr_array((ones, (labels, variants.index)), (k, counts.shape[0]))
-        having = (members @ counts.sign()).tocsr()
-        having.sort_indices()
-        shared = (having > 1).astype(float) @ counts.T
-        cases = members.tocoo()
-        known = shared.tocsr()[cases.row, cases.col]
-        shares = 1 - known / (variants.sequences.lengths[cases.col] + 1)
-        usual = np.quantile(shares, _USUAL, weights=cases.data, method="inverted_cdf")
-        steps = [codes[own].tolist() for own in np.split(having.indices, having.indptr[1:-1])]
-        return cls(activities=list(traces.names), steps=steps, usual_share=float(usual))
+    @property
+    def is_storable(self) -> bool:
+        """Whether `to_json` can hold this one."""
 
-    def misfits(self, traces: Sequences, open_ended: Flags) -> Flags:
-        """The cases that have an unusual share of unknown steps, whichever cluster is asked.
+    def probabilities(self, log: Log) -> Floats:
+        """Each case's probability of each label, of shape (cases, k)."""
 
-        One unknown step, its end, is forgiven in a case that is `open_ended`.
-        """
-        variants = traces.variants
-        counts, codes = _step_counts(variants.sequences, self.activities)
-        most_known = np.zeros(counts.shape[0])
-        for steps in self.steps:
-            most_known = np.maximum(most_known, counts @ np.isin(codes, steps))
-        steps_taken = traces.lengths + 1
-        unknown = steps_taken - most_known[variants.index] - open_ended
-        return unknown / steps_taken > self.usual_share + 1e-9
-
-
-def _step_counts(traces: Sequences, activities: Sequence[str]) -> tuple[Any, Ints]:
-    """How often each trace has each step, and each step's number; -1 if an activity is unknown."""
-    place = {name: code for code, name in enumerate(activities)}
-    places = np.array([*(place.get(name, -1) for name in traces.names), len(activities)])
-    pairs = traces.steps.pairs
-    sources, targets = places[pairs.sources], places[pairs.targets]
-    codes = np.where((sources < 0) | (targets < 0), -1, sources * (len(activities) + 1) + targets)
-    return Features.counts(codes.tolist(), pairs.index, traces.steps.offsets).matrix, codes
+    def to_json(self) -> dict[str, Any]:
+        """The extender as plain lists and numbers."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SavedModel:
-    """A split without its cases. It is an `Extender`.
+    """A split without its cases. The methods that take a log need one that is `adapted`.
 
     Attributes
     ----------
-    mixture, clusters
-        The model of behaviour, and the cluster that each of its components belongs to.
+    extender, clusters
+        What labels a case, and the cluster that each of its labels belongs to.
     sizes, names, named_by_user
         Each cluster's cases in the first log, its name, and whether that name was given.
     agreement, assigned
         The share of the first log's cases that the model puts back into their cluster, and how
         many of the cases that were checked it puts into each.
-    measure
-        The amounts and outcomes that the clusters were compared by.
-    vocabulary, ignore, reading
-        How the first log was read, and which activities were left out of the views.
+    endings
+        What tells a running case from a finished one. Format 1 lacks it.
+    hit_rates
+        The tables that calibrate the probabilities of "running" and of "finished" cases.
+    measure, measures
+        The amounts and outcomes that the clusters were compared by, as the user typed them and as
+        they were counted. Format 1 has only the first.
+    reading, vocabulary, groups, ignore
+        How the first log was read, and which activities were grouped and left out.
     """
 
-    mixture: Mixture
+    extender: Storable
     clusters: Ints
     sizes: Sequence[int]
     names: Sequence[str] = ()
     named_by_user: Sequence[bool] = ()
     agreement: float = 1.0
     assigned: Sequence[int]
+    endings: Endings | None
+    hit_rates: Mapping[str, Floats] = field(default_factory=dict)
     measure: tuple[str, ...]
-    vocabulary: Vocabulary
-    ignore: tuple[str, ...]
+    measures: Sequence[Measure]
     reading: Mapping[str, Any]
-    known: KnownSteps
+    vocabulary: Vocabulary
+    groups: Rules
+    ignore: tuple[str, ...]
+    steps: Steps
 
     @classmethod
     def of(cls, clustering: Clustering) -> "SavedModel":
         """The model of a run's split, as yet without names."""
-        log, partition, ignore = clustering.log, clustering.partition, clustering.options.ignore
-        viewed = log.without(ignore)
-        checked = sample(log.ids, _CHECKED, seed=0)
-        some = viewed if len(checked) == len(log) else viewed.take(checked)
-        labels, tried = partition.labels[checked], []
-        for mixture, clusters in _mixtures(clustering, some, labels):
-            found = clusters[mixture.labels(some)]
-            agreement = float(np.mean(found == labels))
-            tried.append((agreement, mixture, clusters, found))
-            if agreement >= _FAITHFUL:
-                break
-        agreement, mixture, clusters, found = max(tried, key=lambda each: each[0])
-        assigned = np.bincount(found, minlength=partition.k).tolist()
-        return cls(
-            mixture=mixture,
+        log, seen, partition = clustering.log, clustering.seen, clustering.partition
+        order = drawn_order(log.ids, seed=0)
+        extender, clusters, agreement, assigned = _best_extender(clustering, order[:_CHECKED])
+        model = cls(
+            extender=extender,
             clusters=clusters,
             sizes=partition.sizes,
             agreement=agreement,
-            assigned=partition.sizes if agreement == 1 else assigned,
+            assigned=assigned,
+            endings=log.known_endings,
             measure=clustering.options.measure,
-            vocabulary=Vocabulary.of(log),
-            ignore=ignore,
+            measures=clustering.measures,
             reading={name: value for name, value in log.options.items() if name in _CARRIED},
-            known=KnownSteps.of(viewed.traces, partition.labels, partition.k),
+            vocabulary=Vocabulary.of(log),
+            groups=log.groups,
+            ignore=clustering.options.ignore,
+            steps=Steps.of(seen.folded),
         )
+        if clustering.drift is not None:
+            earlier = clustering.drift.model
+            return replace(model, hit_rates=earlier.hit_rates, endings=earlier.endings)
+        finished = order[~log.unfinished[order]][:_CALIBRATING]
+        return model._calibrated(seen.take(finished), partition.labels[finished])
 
-    @property
-    def needs_attributes(self) -> bool:
-        """Whether the mixture reads more than the activities, resources and times."""
-        return self.mixture.needs_attributes
+    def adapted(self, log: Log, *, running: bool = False) -> Log:
+        """Another log with the first one's roles and groups, and its way to tell running cases."""
+        endings = replace(self.endings or Endings(), log_end=log.end, running=running)
+        read = replace(
+            self.vocabulary.applied(log.as_read),
+            parent=None,
+            endings=endings,
+            notices=log.notices,
+            unfiltered=log.unfiltered,
+            left_out=log.left_out,
+        )
+        return grouped(read, self.groups or log.groups)
 
-    def labels(self, log: Log, progress: Progress = silent) -> Ints:
-        """The cluster, from 0, of each case of `log`."""
-        progress("assigning cases", 0)
-        return self.clusters[self.mixture.labels(self._viewed(log))]
+    def labels(self, log: Log) -> Ints:
+        """The cluster, from 0, of each case."""
+        return self.clusters[self.extender.labels(log.seen(self.ignore))]
 
     def probabilities(self, log: Log, labels: Ints) -> Floats:
-        """The probability of each case's cluster, given its behaviour."""
-        of_components = self.mixture.probabilities(self._viewed(log))
-        return (of_components * (self.clusters == labels[:, None])).sum(axis=1)
+        """The probability of each case's cluster; NaN for a running case, if not calibrated."""
+        raw = self._by_cluster(log.seen(self.ignore))[np.arange(len(log)), labels]
+        found = np.where(log.unfinished, np.nan, raw)
+        for kind, rates in self.hit_rates.items():
+            cases = log.unfinished == (kind == "running")
+            found[cases] = calibration.calibrated(rates, raw[cases], labels[cases])
+        return found
 
     def misfits(self, log: Log) -> Flags:
         """The cases that fit no cluster."""
-        return self.known.misfits(self._viewed(log).traces, log.unfinished)
+        return self.steps.misfits(log.seen(self.ignore).folded)
 
-    def _viewed(self, log: Log) -> Log:
-        return ignoring(self.vocabulary.applied(log), self.ignore)
+    def _by_cluster(self, seen: Log) -> Floats:
+        """The extender's probabilities, summed over the labels of each cluster."""
+        return self.extender.probabilities(seen) @ np.eye(len(self.sizes))[self.clusters]
+
+    def _calibrated(self, finished: Log, labels: Ints) -> "SavedModel":
+        rates = {}
+        begun, cases = calibration.cut_off(finished)
+        if len(cases):
+            rates["running"] = calibration.hit_rates(self._by_cluster(begun), labels[cases])
+        if len(finished) and self.agreement < FAITHFUL:
+            rates["finished"] = calibration.hit_rates(self._by_cluster(finished), labels)
+        return replace(self, hit_rates=rates)
 
     def write(self, path: Path) -> None:
-        """Write the model as JSON."""
+        """Write the model as JSON, with a line for each key."""
         clusters = zip(self.names, self.named_by_user, self.sizes, strict=True)
         content = {
             "tool": "cotrace",
@@ -207,36 +197,37 @@ class SavedModel:
             "agreement": self.agreement,
             "assigned": self.assigned,
             "measure": self.measure,
+            "measures": [measure.to_dict() for measure in self.measures],
             "reading": self.reading,
+            "groups": self.groups,
             "ignore": self.ignore,
             "vocabulary": vars(self.vocabulary),
-            "known_steps": vars(self.known),
+            "known_steps": vars(self.steps),
+            "endings": self.endings and self.endings.to_json(),
+            "hit_rates": {kind: rates.tolist() for kind, rates in self.hit_rates.items()},
             "component_clusters": (self.clusters + 1).tolist(),
-            "mixture": self.mixture.to_json(),
+            _key_of(self.extender): self.extender.to_json(),
         }
         lines = (f'"{key}": {json.dumps(v, ensure_ascii=False)}' for key, v in content.items())
         path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
     @classmethod
-    def read(cls, place: Path) -> "SavedModel":
-        """The model in a file, or in a result's folder."""
-        path = place if place.is_file() and place.suffix == ".json" else place / MODEL
-        folder = path.parent
-        if not path.exists():
-            raise InputError(_without_model(folder))
+    def read(cls, path: Path) -> "SavedModel":
+        """The model in a file."""
         try:
             content = json.loads(path.read_bytes())
             if content["tool"] == "cotrace" and content["format"] > FORMAT:
                 newer = content.get("version")
             else:
                 return cls._from_json(content)
+        except FileNotFoundError:
+            raise InputError(_without_model(path.parent)) from None
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         except (
             ValueError,
-            KeyError,
+            LookupError,
             TypeError,
-            IndexError,
             AttributeError,
             OverflowError,
             RecursionError,
@@ -244,7 +235,7 @@ class SavedModel:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(
                 f"{path} is damaged ({cause}); restore it, or make a new one with: "
-                + _command_for_model(folder)
+                + _command_for_model(path.parent)
             ) from error
         raise InputError(
             f"{path} was written by a newer cotrace ({newer}) than this one, {__version__}; "
@@ -252,144 +243,128 @@ class SavedModel:
         )
 
     @classmethod
-    def _from_json(cls, content: Mapping[str, Any]) -> "SavedModel":
-        _require(content["tool"] == "cotrace" and content["format"] == FORMAT, "its stamp")
+    def _from_json(cls, content: dict[str, Any]) -> "SavedModel":
+        _require(content["tool"] == "cotrace" and content["format"] in (1, FORMAT), "its stamp")
+        if content["format"] == 1:
+            content = _upgraded(content)
         clusters, known, words = content["clusters"], content["known_steps"], content["vocabulary"]
+        folds = words.pop("folds") is True
+        key = next((key for key in EXTENDERS if key in content), "mixture")
         model = cls(
-            mixture=Mixture.from_json(content["mixture"]),
+            extender=EXTENDERS[key].load().from_json(content[key]),
             clusters=np.array(_listed(int, content["component_clusters"]), np.int64) - 1,
             sizes=_listed(int, [each["cases"] for each in clusters]),
             names=_listed(str, [each["name"] for each in clusters]),
             named_by_user=_listed(bool, [each["named_by_user"] for each in clusters]),
             agreement=float(content["agreement"]),
             assigned=_listed(int, content["assigned"]),
+            endings=None if content["endings"] is None else Endings.from_json(content["endings"]),
+            hit_rates={kind: np.array(v, float) for kind, v in content["hit_rates"].items()},
             measure=_listed(str, content["measure"]),
-            vocabulary=Vocabulary(**{key: _listed(str, value) for key, value in words.items()}),
-            ignore=_listed(str, content["ignore"]),
+            measures=list(map(Measure.from_dict, content["measures"])),
             reading=ReadOptions(**content["reading"]).changed(),
-            known=KnownSteps(
-                activities=_listed(str, known["activities"]),
-                steps=[_listed(int, steps) for steps in known["steps"]],
-                usual_share=float(known["usual_share"]),
+            vocabulary=Vocabulary(folds=folds, **{k: _listed(str, v) for k, v in words.items()}),
+            groups=tuple((str(pattern), str(name)) for pattern, name in content["groups"]),
+            ignore=_listed(str, content["ignore"]),
+            steps=Steps(
+                _listed(str, known["activities"]),
+                _listed(int, known["steps"]),
+                float(known["usual_share"]),
             ),
         )
-        k = len(model.sizes)
-        for sizes in (model.sizes, model.assigned):
-            _require(len(sizes) == k and sum(sizes) > 0 and min(sizes) >= 0, "the clusters' sizes")
-        _require(model.reading.keys() <= set(_CARRIED), "a reading option")
-        _require(len(model.known.steps) == k, "the number of clusters")
-        _require(0 <= model.agreement <= 1 and 0 <= model.known.usual_share <= 1, "a share")
-        _require(len(model.clusters) == model.mixture.k, "the number of components")
-        _require(model.clusters.min() >= 0 and model.clusters.max() < k, "a component's cluster")
+        model._check()
         return model
 
+    def _check(self) -> None:
+        """Raise `ValueError` if the parts do not fit together."""
+        k, steps = len(self.sizes), range((len(self.steps.activities) + 1) ** 2)
+        for sizes in (self.sizes, self.assigned):
+            _require(len(sizes) == k and sum(sizes) > 0 and min(sizes) >= 0, "a cluster's size")
+        for rates in self.hit_rates.values():
+            _require(rates.shape == (k, len(calibration.EDGES) + 1), "a table of hit rates")
+        _require(self.reading.keys() <= set(_CARRIED), "a reading option")
+        _require(all(step in steps for step in self.steps.steps), "a step")
+        _require(0 <= self.agreement <= 1 and 0 <= self.steps.usual_share <= 1, "a share")
+        _require(len(self.clusters) == self.extender.k, "the number of components")
+        _require(self.clusters.min() >= 0 and self.clusters.max() < k, "a component's cluster")
 
-def _mixtures(clustering: Clustering, log: Log, labels: Ints) -> Iterator[tuple[Mixture, Ints]]:
-    """Mixtures with their components' clusters: the split's own, then some fitted to `labels`.
 
-    One is over the control flow, and one over the other profiles that a search by behaviour used.
+def load(place: Path) -> SavedModel:
+    """The model in a file, or in a result's folder whose split has not been edited since."""
+    if place.is_file() and place.suffix == ".json":
+        return SavedModel.read(place)
+    model = SavedModel.read(place / MODEL)
+    if files.was_changed(place / ASSIGNMENTS, SUMMARY):
+        raise InputError(
+            f"{place / ASSIGNMENTS} was edited, but {MODEL} still has the clusters from before. "
+            f"To use those, give {place / MODEL}. To make a model of the edited ones, run: "
+            + _command_for_model(place)
+        )
+    return model
+
+
+def _upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 as format 2. It listed the steps by cluster, and folded no activities."""
+    known = content["known_steps"]
+    return content | {
+        "known_steps": known | {"steps": sorted(set().union(*known["steps"]))},
+        "vocabulary": content["vocabulary"] | {"folds": False},
+        "groups": [],
+        "measures": [],
+        "endings": None,
+        "hit_rates": {},
+    }
+
+
+def _key_of(extender: object) -> str | None:
+    """The key under which `model.json` holds this kind of extender, if it does."""
+    code = f"{type(extender).__module__}:{type(extender).__name__}"
+    return next((key for key, e in EXTENDERS.items() if code.endswith(f".{e.code}")), None)
+
+
+def _best_extender(
+    clustering: Clustering, checked: Ints
+) -> tuple[Storable, Ints, float, Sequence[int]]:
+    """The extender that gives back most of the `checked` cases' labels.
+
+    It comes with its labels' clusters, that share, and the cases that it puts into each cluster.
     """
     partition = clustering.partition
-    own = partition.extender
-    if isinstance(own, SavedModel):
-        clusters = own.clusters
-        own = own.mixture
-    elif isinstance(own, Mixture):
-        clusters = np.arange(own.k)
-    if isinstance(own, Mixture) and own.is_storable:
-        if partition.numbers is not None:
-            clusters = partition.numbers.take(clusters, mode="clip")
-        if clusters.max() < partition.k:
-            yield own, clusters
-    yield Mixture.fit(log, labels, partition.k), np.arange(partition.k)
+    own = _own_extender(clustering)
+    if own and clustering.origin != "labels" and not clustering.examples:
+        return (*own, 1.0, partition.sizes)  # it made the labels
+    log, labels = clustering.seen.take(checked), partition.labels[checked]
+    tried = []
+    for extender, clusters in chain([own] if own else [], _fitted(clustering, log, labels)):
+        found = clusters[extender.labels(log)]
+        agreement = float(np.mean(found == labels))
+        assigned = np.bincount(found, minlength=partition.k).tolist()
+        tried.append(
+            (extender, clusters, agreement, assigned if agreement < 1 else partition.sizes)
+        )
+        if agreement >= FAITHFUL or (own and clustering.origin == "search"):
+            break
+    return max(tried, key=lambda each: each[2])
+
+
+def _own_extender(clustering: Clustering) -> tuple[Storable, Ints] | None:
+    """The split's extender and its labels' clusters, if it can be stored and they all exist."""
+    partition = clustering.partition
+    own: Any = partition.extender
+    if _key_of(own) is None or not own.is_storable:
+        return None
+    labels = np.arange(own.k)
+    clusters = labels if partition.numbers is None else partition.numbers.take(labels, mode="clip")
+    return (own, clusters) if clusters.max() < partition.k else None
+
+
+def _fitted(clustering: Clustering, log: Log, labels: Ints) -> Iterator[tuple[Storable, Ints]]:
+    """Mixtures fitted to labels: over the control flow, then over the run's other profiles."""
+    k = clustering.partition.k
+    yield Mixture.fit(log, labels, k), np.arange(k)
     views = [view for view in clustering.views if view not in (EDIT, *clustering.own_views)]
-    if clustering.options.select == "behaviour" and set(views) - set(FLOW):
-        yield Mixture.fit(log, labels, partition.k, views), np.arange(partition.k)
-
-
-def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
-    """The cases of a new log in the model's clusters, with what has changed since the first log."""
-    backend, log, progress = problem.backend, problem.log, problem.progress
-    activities = collect(backend, model.vocabulary.activities_in, progress)
-    new = model.vocabulary.new_activities(sorted(set().union(*activities)))
-    for view in model.mixture.traits.other_views:
-        if view not in STANDARD and not _has_attribute(log, view):
-            raise InputError(f"the clusters go by {view!r}, which this log lacks; export it too")
-    partition = spread(problem, model.labels(log), model.labels, model.needs_attributes)
-    sizes = [*partition.sizes, *[0] * (len(model.sizes) - partition.k)]
-    named = zip(model.names, model.named_by_user, strict=True)
-    partition = replace(
-        partition,
-        sizes=sizes,
-        names=tuple(model.names),
-        automatic_names=frozenset(name for name, by_user in named if not by_user),
-        extender=model,
-    )
-    misfits = np.flatnonzero(model.misfits(log))
-    misfit_count = len(misfits)
-    if len(log) < problem.cases:
-        misfit_count = sum(int(each.sum()) for each in collect(backend, model.misfits, progress))
-    drift = Drift(
-        shares_before=tuple(size / sum(model.assigned) for size in model.assigned),
-        shifted=_shifted(model.assigned, sizes),
-        new_activities=tuple(new),
-        misfits=misfits,
-        misfit_count=misfit_count,
-    )
-    clustering = given(problem, partition)
-    notices = (*clustering.notices, *_remarks(model, drift, sizes, log))
-    return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
-
-
-def _has_attribute(log: Log, view: str) -> bool:
-    keys = {view, view.removeprefix("case:"), view.removeprefix("event:")}
-    return not keys.isdisjoint([*log.case_attributes, *log.event_attributes])
-
-
-def _shifted(before: Sequence[int], after: Sequence[int]) -> tuple[int, ...]:
-    """The clusters whose share changed beyond chance, by the z-test of two proportions.
-
-    z = (a / m - b / n) / √(p · (1 - p) · (1 / m + 1 / n)), where p = (a + b) / (m + n).
-    """
-    m, n = sum(before), sum(after)
-    shifted = []
-    for cluster, (a, b) in enumerate(zip(before, after, strict=True)):
-        pooled = (a + b) / (m + n)
-        error = math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n))
-        if abs(a / m - b / n) > _BEYOND_CHANCE * error:
-            shifted.append(cluster)
-    return tuple(shifted)
-
-
-def _remarks(model: SavedModel, drift: Drift, sizes: Sequence[int], log: Log) -> Iterator[str]:
-    if model.agreement < _FAITHFUL:
-        yield (
-            f"the model gives back only {model.agreement:.1%} of the split that it was made from, "
-            "so the clusters and their shares are approximate"
-        )
-    for view, reason in unfilled(log).items():
-        if view in model.mixture.view_weights:
-            yield f"assigned without the {view} view: {reason}"
-    changes = [
-        f"cluster {c + 1} from {drift.shares_before[c]:.1%} to {sizes[c] / sum(sizes):.1%}"
-        for c in drift.shifted
-    ]
-    if changes:
-        unfinished = float(log.unfinished.mean())
-        caution = (
-            f"; but {unfinished:.0%} of the cases are unfinished, and placed by how they began"
-        )
-        yield f"the mix has changed by more than chance: {', '.join(changes)}" + (
-            caution if unfinished > _MANY_UNFINISHED else ""
-        )
-    if drift.new_activities:
-        yield f"activities that the clusters never saw: {listing(drift.new_activities)}"
-    if drift.misfit_count:
-        examples = listing(log.ids.take(drift.misfits[:3]).values())
-        yield (
-            f"no cluster fits {counted(drift.misfit_count, 'case')}, such as {examples}; each is "
-            "in the likeliest one, and marked in the column `misfit` of cases.csv"
-        )
+    if set(views) - set(FLOW):
+        yield Mixture.fit(log, labels, k, views), np.arange(k)
 
 
 def _without_model(folder: Path) -> str:
@@ -405,14 +380,13 @@ def _command_for_model(folder: Path) -> str:
     """The command that writes a folder with a model from the assignments in `folder`."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        log, ignore = str(summary["log"]), list(map(str, summary["options"]["ignore"]))
-        reading = typed(ReadOptions.among(summary["options"]).changed(), ReadOptions)
+        log, options = str(summary["log"]), summary["options"]
+        kept = {name: options[name] for name in ("ignore", "measure") if options.get(name)}
+        flags = typed(ReadOptions.among(options).changed() | kept, ReadOptions, ClusterOptions)
     except (OSError, ValueError, KeyError, TypeError):
-        log, ignore, reading = "LOG", [], []
-    if ignore:
-        reading += ["--ignore", *ignore]
+        log, flags = "LOG", []
     target = folder.with_name(f"{folder.name}-model") if folder.name else folder / "with-model"
-    words = ["report", log, str(folder / ASSIGNMENTS), *reading, "-o", str(target)]
+    words = ["report", log, str(folder / ASSIGNMENTS), *flags, "-o", str(target)]
     return command_line(["cotrace", *words])
 
 

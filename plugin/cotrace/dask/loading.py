@@ -30,6 +30,7 @@ from cotrace.dask.sampling import fetch, first_by_lot
 from cotrace.dask.schema_sample import fractions, schema_sample
 from cotrace.io import filters, opening
 from cotrace.io.assemble import Contents, assemble, transitions_of
+from cotrace.io.grouping import check_groups, grouped, rules_of
 from cotrace.io.options import ReadOptions
 from cotrace.io.parts import files_of, names_of, suffix_of
 from cotrace.io.tabular import layout
@@ -37,8 +38,8 @@ from cotrace.io.tabular.joined import Joined, summed
 from cotrace.io.tabular.rows import screened
 from cotrace.io.tabular.table import Table
 from cotrace.log.columns import Column
-from cotrace.log.model import Keys, Log, Roles
-from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED, Endings
+from cotrace.log.model import Keys, Log, Roles, activity_names
+from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED
 
 _LARGEST_PART = 128e6
 """The most bytes of rows in a part. This and the next two are judgements."""
@@ -102,7 +103,18 @@ def scatter(
     skipped = [each.skipped for each in screenings if each.skipped is not None]
     if skipped:
         log = replace(log, skipped=pl.concat(skipped), events=log.events - sum(map(len, skipped)))
-    return _filtered(_with_match_counts(_with_endings(log, progress), progress), progress)
+    log = _with_match_counts(_with_endings(log, progress), progress)
+    return _filtered(_with_groups(log, progress), progress)
+
+
+def _with_groups(log: DistributedLog, progress: Progress) -> DistributedLog:
+    """The log whose parts have the groups of activities that the options ask for."""
+    group = log.reading.options.group
+    if not group:
+        return log
+    names = log.executor.gather(log.each(activity_names, whole=False), "grouping", progress)
+    check_groups(group, set().union(*names))
+    return log.adapted(partial(grouped, rules=rules_of(group)))
 
 
 def _with_endings(log: DistributedLog, progress: Progress) -> DistributedLog:
@@ -110,8 +122,8 @@ def _with_endings(log: DistributedLog, progress: Progress) -> DistributedLog:
     if log.roles is None or log.roles.time is None:
         return log
     sample = fetch(log, first_by_lot(log, {SAMPLE_SEED: SAMPLE_CASES}), progress).log
-    reading = replace(log.reading, endings=Endings.of(sample.durations))
-    return replace(log, reading=reading, shared=log.executor.share(reading))
+    reading = replace(log.reading, endings=sample.known_endings)
+    return log.read_as(reading)
 
 
 def _screened(reading: Reading, screenings: Sequence[_Screening]) -> Reading:
@@ -139,14 +151,15 @@ def _filtered(log: DistributedLog, progress: Progress) -> DistributedLog:
     asked = log.each(partial(_select, options), whole=bool(options.where))
     selections, events = zip(*executor.gather(asked, "filtering", progress), strict=True)
     notices = (*log.notices, *filters.notices(selections))
-    labels = [executor.submit(_chosen, each) for each in asked]
+    chosen = [executor.submit(_chosen, each) for each in asked]
+    others = [executor.submit(np.logical_not, each) for each in chosen]
     kept = [int(selection.chosen.sum()) for selection in selections]
     left = [part.cases - count for part, count in zip(log.parts, kept, strict=True)]
     return replace(
-        log.cluster(labels, 1, kept),
+        log.only(chosen, kept),
         events=sum(events),
         notices=notices,
-        others=log.cluster(labels, 0, left) if any(left) else None,
+        others=log.only(others, left) if any(left) else None,
         skipped=log.skipped,
     )
 
@@ -298,7 +311,7 @@ def _matches(reading: Reading, core: Core) -> int:
 def _select(options: ReadOptions, log: Log) -> tuple[filters.Selection, int]:
     """A part's selection, and the events of the cases that it keeps."""
     selection = filters.select(log, options)
-    return selection, int(log.traces.lengths[selection.chosen].sum())
+    return selection, int(log.as_read.traces.lengths[selection.chosen].sum())
 
 
 def _chosen(selected: tuple[filters.Selection, int]) -> Flags:

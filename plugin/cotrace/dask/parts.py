@@ -84,7 +84,10 @@ def _merge(*pieces: bytes) -> bytes:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """What was inferred for the whole log. `blank` is its table without rows."""
+    """What was inferred for the whole log. `blank` is its table without rows.
+
+    The `adapters` are functions that each part's log goes through last, such as a grouping.
+    """
 
     blank: Joined
     layout: Layout
@@ -95,6 +98,7 @@ class Reading:
     transitions: Sequence[str] = ()
     case_table: CaseTable | None = None
     endings: Endings | None = None
+    adapters: tuple[Callable[[Log], Log], ...] = ()
 
     def log(self, rows: pl.DataFrame) -> Log:
         """The log of the cases whose rows these are."""
@@ -103,15 +107,17 @@ class Reading:
         log = assemble(cases.contents(table, self.layout), self.options)
         if self.case_table is not None:
             log = self.case_table.joined(log)
-        return replace(self.cast(log), path=self.path, suffix=self.suffix)
+        return self.cast(replace(log, path=self.path, suffix=self.suffix))
 
     def cast(self, log: Log) -> Log:
         """`log` with the whole log's endings and roles, which a part may not show."""
         log = replace(with_transitions(log, self.transitions), endings=self.endings)
-        if self.roles is None or self.roles == log.roles:
-            return log
-        chosen = RoleOptions(activity=self.roles.activity, resource=self.roles.resource)
-        return replace(reassign(log, chosen), roles=self.roles, options=log.options)
+        if self.roles is not None and self.roles != log.roles:
+            chosen = RoleOptions(activity=self.roles.activity, resource=self.roles.resource)
+            log = replace(reassign(log, chosen), roles=self.roles, options=log.options)
+        for adapter in self.adapters:
+            log = adapter(log)
+        return log
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,6 +206,14 @@ class DistributedLog:
         """The numbers of cases and events, in words."""
         return f"{counted(len(self), 'case')}, {counted(self.events, 'event')}"
 
+    def read_as(self, reading: Reading) -> "DistributedLog":
+        """The same rows, which become a log in another way."""
+        return replace(self, reading=reading, shared=self.executor.share(reading))
+
+    def adapted(self, adapter: Callable[[Log], Log]) -> "DistributedLog":
+        """The same cases, with each part's log as this function gives it."""
+        return self.read_as(replace(self.reading, adapters=(*self.reading.adapters, adapter)))
+
     def each(
         self, function: Callable[..., Any], *more: Sequence[Future], whole: bool
     ) -> list[Future]:
@@ -233,4 +247,4 @@ def _on_core(function: Callable[..., Any], reading: Reading, core: Core, *more: 
 
 
 def _core(reading: Reading, rows: bytes) -> Parcel:
-    return Parcel(Core.of(reading.log(unpacked(rows))))
+    return Parcel(Core.of(replace(reading, adapters=()).log(unpacked(rows))))

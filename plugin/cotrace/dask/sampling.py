@@ -45,7 +45,7 @@ def needs_whole(names: Sequence[str]) -> bool:
 
 
 def first_by_lot(
-    log: DistributedLog, counts: Mapping[int, int], ids: frozenset[str]
+    log: DistributedLog, counts: Mapping[int, int], ids: frozenset[str] = frozenset()
 ) -> list[Future]:
     """For each part, which of its cases are among the whole log's first `counts[seed]`.
 

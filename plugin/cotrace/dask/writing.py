@@ -117,7 +117,7 @@ def _typed(log: DistributedLog, progress: Progress) -> DistributedLog:
         fitting = [kind for kind in _EXAMPLES if all(kind in part[name] for part in found)]
         kinds[name] = fitting[0] if 0 < len(fitting) < len(_EXAMPLES) else "string"
     reading = replace(log.reading, layout=replace(log.reading.layout, kinds=kinds))
-    return replace(log, reading=reading, shared=log.executor.share(reading))
+    return log.read_as(reading)
 
 
 @contextmanager
@@ -135,7 +135,7 @@ def _scratch(draft: Path) -> Iterator[Path]:
 
 
 def _possible_kinds(log: Log) -> dict[str, list[Kind]]:
-    origin: Any = log.origin
+    origin: Any = log.as_read.origin
     others = origin.table.untyped - origin.layout.names - origin.layout.dated
     texts = {name: origin.table.coded(name)[1] for name in others}
     return {

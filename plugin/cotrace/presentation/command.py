@@ -3,16 +3,18 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cotrace._utils.options import describe, typed
 from cotrace._utils.text import command_line
 from cotrace.clustering.options import ClusterOptions, SaveOptions
 from cotrace.clustering.partition import Clustering
+from cotrace.clustering.transformers import EDIT
 from cotrace.io.options import ReadOptions
+from cotrace.log.model import Log
+from cotrace.views.profiles import STANDARD
 
 _CLASSES = (ClusterOptions, ReadOptions, SaveOptions)
-_FREE_TEXT = ("ignore", "sheet", "where", "ends_with")
-"""Options whose values can name people. An anonymous page shows a placeholder for them."""
 
 
 def repeating_command(
@@ -21,7 +23,7 @@ def repeating_command(
     """The command that gives the same clusters and writes them to `folder`.
 
     A split that was corrected, or given as labels in Python, is read back from that folder.
-    An `anonymous` command has placeholders for folders and free text.
+    An `anonymous` command has placeholders for files, folders and free text.
     """
     options = {**clustering.log.options, **saving.changed()}
     if clustering.origin == "search":
@@ -29,22 +31,18 @@ def repeating_command(
     elif clustering.origin == "labels":
         options["ignore"] = clustering.options.ignore
     options["measure"] = clustering.options.measure
-    values = dict(options)
-    keys = {*clustering.log.case_attributes, *clustering.log.event_attributes}
-    if anonymous:  # a measure that is not a key quotes a value or an activity
-        values["measure"] = tuple(m if m in keys else "KEY" for m in clustering.options.measure)
-    for declared in describe(*_CLASSES):
-        if declared.metavar == "FILE" and isinstance(values.get(declared.name), str):
-            values[declared.name] = _shown(Path(values[declared.name]), anonymous)
-        elif anonymous and declared.name in _FREE_TEXT and values.get(declared.name):
-            values[declared.name] = (declared.metavar,) if declared.many else declared.metavar
-    log = _shown(clustering.log.path, anonymous) if clustering.log.path else "LOG"
-    source = _shown(clustering.source, anonymous) if clustering.source else None
-    target = "OUT" if anonymous else _shown(folder, anonymous)
+    values = _anonymous(options, clustering.log) if anonymous else _with_short_paths(options)
+    log, source, target = "LOG", "DIR" if clustering.source else None, "OUT"
+    if not anonymous:
+        log = _shown(clustering.log.path) if clustering.log.path else log
+        source = _shown(clustering.source) if clustering.source else None
+        target = _shown(folder)
     if clustering.origin == "search":
         words = ["cluster", log]
     elif clustering.origin == "model":
         words = ["assign", source or "DIR", log]
+        if clustering.log.known_endings.running:
+            words.append("--running")
     elif clustering.attribute is not None:
         words = ["report", log, f"--attribute={clustering.attribute}"]
     else:
@@ -63,15 +61,30 @@ def command_at(clustering: Clustering, k: int | None = None, *, anonymous: bool 
     return repeating_command(clustering, SaveOptions(), Path("other"), anonymous=anonymous)
 
 
-def _shown(path: Path, anonymous: bool) -> str:
-    """A path as seen from the working folder, or else from the home folder.
+def _anonymous(options: dict[str, Any], log: Log) -> dict[str, Any]:
+    """The options with a placeholder for any text that is not a choice, a key or a view."""
+    read = log.as_read
+    harmless = {*read.case_attributes, *read.event_attributes, *STANDARD, "standard", EDIT}
+    values = dict(options)
+    for declared in describe(*_CLASSES):
+        value, placeholder = options.get(declared.name), declared.metavar or "TEXT"
+        if value and declared.kind is str and not declared.choices:
+            texts = value if declared.many else [value]
+            shown = [text if text in harmless else placeholder for text in texts]
+            values[declared.name] = tuple(dict.fromkeys(shown)) if declared.many else shown[0]
+    return values
 
-    A folder can name its owner, so an anonymous page gets only a file's name, or a placeholder.
-    """
+
+def _with_short_paths(options: dict[str, Any]) -> dict[str, Any]:
+    files = [declared.name for declared in describe(*_CLASSES) if declared.metavar == "FILE"]
+    given = [name for name in files if isinstance(options.get(name), str)]
+    return options | {name: _shown(Path(options[name])) for name in given}
+
+
+def _shown(path: Path) -> str:
+    """A path as seen from the working folder, or else from the home folder."""
     path, home = Path(os.path.expanduser(path)).absolute(), Path(os.path.expanduser("~"))
-    if anonymous:
-        path = Path("DIR" if path.is_dir() else path.name)
-    elif path.is_relative_to(Path.cwd()) and Path.cwd() not in home.parents:
+    if path.is_relative_to(Path.cwd()) and Path.cwd() not in home.parents:
         path = path.relative_to(Path.cwd())
     elif path.is_relative_to(home):
         return (Path("~") / path.relative_to(home)).as_posix()

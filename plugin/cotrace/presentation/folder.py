@@ -113,12 +113,8 @@ def _drift_figures(drift: Drift | None) -> dict[str, Any] | None:
 def case_columns(findings: Findings, progress: Progress) -> Iterator[dict[str, Any]]:
     """The columns of `cases.csv`, for a stretch of the log at a time."""
     clustering, backend = findings.clustering, findings.backend
-    log, partition, names = (
-        clustering.log,
-        clustering.partition,
-        findings.explanation(progress).names,
-    )
-    earlier = partition.extender if clustering.drift else None
+    log, names = clustering.log, findings.explanation(progress).names
+    earlier = clustering.drift and clustering.drift.model
     details = partial(_case_details, findings.unnamed_model, earlier)
     silhouette = clustering.silhouette()
     widths = np.full(len(log), np.nan)
@@ -148,8 +144,8 @@ def _case_details(model: SavedModel, earlier: Any, log: Log, labels: Ints) -> di
         "probability": model.probabilities(log, labels).round(4),
         "unusualness": Outliers(log).scores,
         "unfinished": log.unfinished,
-        "events": np.diff(log.offsets),
-        "duration": log.durations.cases.round(3),
+        "events": np.diff(log.as_read.offsets),
+        "duration": log.as_read.durations.cases.round(3),
     }
     if earlier is not None:
         details["misfit"] = earlier.misfits(log)
