@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from cotrace._utils.arrays import offsets_of
+from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering, Partition
+from cotrace.explain.explanation import explain
 from cotrace.io.assemble import Contents, assemble
 from cotrace.io.options import RoleOptions
 from cotrace.log.columns import Column
-from cotrace.metrics.silhouette import Silhouette
 
 START = datetime(2025, 1, 1, tzinfo=UTC).replace(tzinfo=None)
 
@@ -38,29 +39,26 @@ def timed(activities, hours, **attributes):
     ]
 
 
-def clustering_of(log, labels, *, views=None, restarts=(), widths=None, select="silhouette"):
-    labels, views = np.array(labels), views or {"activity": 0.4}
-    k, every = int(labels.max()) + 1, np.arange(len(labels))
-    mean = float(np.mean(list(views.values())))
-    silhouette = Silhouette(
-        mean=mean,
-        error=0,
-        views=views,
-        clusters=(mean,) * k,
-        view_clusters={view: (value,) * k for view, value in views.items()},
-        cases=every,
-        widths=np.full(len(labels), mean) if widths is None else np.array(widths),
-    )
-    restarts = np.array(restarts, int).reshape(-1, len(labels))
-    splits = {k: Partition.of(labels, measured=silhouette, restarts=restarts)}
+def clustering_of(log, labels, **options):
+    """The split with these labels, from 0, as if the user had given it but named no cluster."""
+    partition = Partition.of(np.array(labels))
     return Clustering(
         log=log,
-        options=ClusterOptions(select=select),
-        partitions=splits,
-        k=k,
-        views=tuple(views),
-        sample=every,
+        backend=LocalBackend(log),
+        options=ClusterOptions(**options),
+        partitions={partition.k: partition},
+        k=partition.k,
+        views=(),
+        sample=np.arange(len(log)),
+        origin="labels",
     )
+
+
+def explained(*groups, cases=None, **options):
+    """The explanation of a split into these groups of traces."""
+    traces = [trace for group in groups for trace in group]
+    labels = np.repeat(range(len(groups)), [len(group) for group in groups])
+    return explain(clustering_of(log_of(traces, cases), labels, **options))
 
 
 def _columns(rows):

@@ -1,9 +1,7 @@
-"""What sets the clusters apart: names, differences, rules, examples and a verdict.
+"""What sets the clusters apart: names, differences, times, examples and a verdict.
 
-`explanation.explain` is the whole procedure. It searches a sample (`cases`) for yes-or-no `traits`
-built on `measures`, picks each cluster's `rules`, name (`naming`) and `differences` from them, and
-counts those on the whole log for a `profile`. The `verdict` and the `display` come last.
-
-The thresholds in this package are judgements made by reading the explanations of public logs.
-None was fitted to a score.
+`explanation.explain` is the whole procedure. `candidates` counts in each cluster the traits that
+may tell it from the others. `rules`, `naming` and `differences` choose among those, `performance`
+finds where the time goes, and `verdict` says what holds of the split as a whole. `display` words it
+all. Every figure is counted on all cases at hand; a sample only guides the choice of what to say.
 """

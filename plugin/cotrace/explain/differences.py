@@ -1,85 +1,53 @@
-"""The traits that differ most between a cluster and the other cases, without near-repeats."""
+"""The traits in which two groups of cases differ, with one row for those that go together."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cotrace._utils.arrays import Flags, Floats, Ints
-from cotrace._utils.wording import Phrase, gathered, join, percent
-from cotrace.explain.measures import Category
-from cotrace.explain.rules import Vocabulary
-from cotrace.explain.traits import Census, Trait, TraitTable, bits, correlation, count, share
+from cotrace._utils.wording import Phrase, Value, join, percent
+from cotrace.explain.candidates import LEAST_GAP, Candidates, correlation, count, kind
+from cotrace.explain.cases import median
+from cotrace.traits.facts import quantity
+from cotrace.traits.table import flow
+from cotrace.traits.trait import ACTIVITY, VARIANT, Term, Trait
+from cotrace.traits.words import figure, phrase
 
-# An effect is a trait's share inside a cluster less its share outside. All values are judgements.
-MOST_OF_BEHAVIOUR, MOST_ALIKE = 8, 5
-"""A cluster's rows on behaviour, and the near-repeats that one row lists."""
-LEAST_EFFECT = 0.1
-LEAST_VARIANT_EFFECT = 0.7
-"""The rarity of variants says little, so it is listed only where it nearly gives the cluster."""
-LEAST_EFFECT_AT_EQUAL_MEDIANS = 0.4
-"""Below this, a bound on a quantity is not listed beside two medians that read the same."""
-LEAST_KNOWN = 0.25
-"""The share of a cluster for which a trait must be known."""
-NEARLY_ALL_KNOWN = 0.95
-"""Below this share, a row says for how many cases its trait is known."""
-LEAST_Z, OBVIOUS = 4, 0.7
-"""A trait is no chance from this z, high as hundreds are tried, or else from this correlation."""
-ALIKE, SAME = 0.8, 0.97
-"""The correlations from which two traits share a row: in one group of kinds, and across groups."""
-NAME_BONUS = 0.2
-"""The head start of the traits in a cluster's name, so that they lead among their like."""
-LEADER_BONUS = 0.25
-"""The head start of the best trait of each kind, so that the rows vary."""
-
-
-class _Kind(NamedTuple):
-    most_rows: int
-    group: str  # within which near-repeats share a row
-
-
-_KINDS = {
-    "activity": _Kind(4, "flow"),
-    "transition": _Kind(2, "flow"),
-    "length": _Kind(1, "length"),
-    "variant": _Kind(1, "variant"),
-    "resource": _Kind(2, "flow"),
-    "duration": _Kind(1, "time"),
-    "waiting time": _Kind(2, "time"),
-    "working time": _Kind(2, "time"),
-    "start date": _Kind(1, "date"),
-    "case attribute": _Kind(3, "attribute"),
-    "event attribute": _Kind(4, "attribute"),
-}
+ALIKE = 0.8
+"""Two traits share a row from this correlation. Each keeps its own figures, so a lower one would
+only bury more traits in the small print, and a higher one give more rows."""
+MOST_OF_A_KIND, MOST_ALIKE = 4, 3
+"""In a cluster's own list, the rows of one kind and the further traits that a row names."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """A trait that a cluster has more of than the other cases, counted on the whole log.
+    """A statement that is true of a larger share of one group of cases than of another.
 
     Attributes
     ----------
-    trait : Trait
-        The statement; `str(trait.phrase)` gives its words.
+    term, phrase : Term, Phrase
+        The statement, and its words.
     inside, outside : float
-        Its share among the cluster's cases and among the others, of those where it is known.
+        Its share in the first group and in the second, among the cases where it is known.
     known, known_outside : float
-        The share of the cluster's cases, and of the others, where it is known.
+        The share of each group where it is known.
     medians : (float, float) or None
-        For a bound on a quantity, that quantity's medians inside and outside.
-    alike : tuple of Trait
-        Traits that hold for nearly the same cases.
+        For a bound on a quantity, that quantity's median in each group.
+    alike : tuple of Difference
+        Those that nearly the same cases make up, each with its own figures.
     """
 
-    trait: Trait
+    term: Term
+    phrase: Phrase
     inside: float
     outside: float
     known: float
     known_outside: float
-    medians: tuple[float, float] | None
-    alike: tuple[Trait, ...]
+    medians: tuple[float, float] | None = None
+    alike: tuple["Difference", ...] = ()
 
     @property
     def effect(self) -> float:
@@ -87,157 +55,188 @@ class Difference:
         return self.inside - self.outside
 
     @property
-    def is_telling(self) -> bool:
-        """Whether it is worth a row, now that it is counted on the whole log."""
-        measure = self.trait.measure
-        if self.medians is None:
-            return self.effect > 0
-        inside, outside = self.medians
-        if measure.figure(inside) == measure.figure(outside):
-            return self.effect >= LEAST_EFFECT_AT_EQUAL_MEDIANS
-        medians_agree = (inside > outside) == self.trait.above
-        return self.effect > 0 and medians_agree
+    def kind(self) -> str:
+        """What it is about, such as "activity" or "case attribute"."""
+        return kind(self.term.trait)
+
+    @property
+    def figures(self) -> Phrase:
+        """The statement with its two shares, and their base if that is not all cases."""
+        shares = f"{percent(self.inside)} against {percent(self.outside)}"
+        base = "" if self.known == self.known_outside == 1 else " where known"
+        return self.phrase.within(f"{{}}: {shares}{base}")
 
     @property
     def remark(self) -> Phrase:
-        """The medians, the base of the shares and the near-repeats, as far as there are any."""
-        parts = []
-        if self.medians and self.trait.measure.kind != "variant":
-            inside, outside = map(self.trait.measure.figure, self.medians)
+        """The medians, the base of the shares and the traits that go with it, if there are any."""
+        parts, trait = [], self.term.trait
+        if self.medians and trait.attribute is not None:
+            values = (Value.of(trait.attribute, figure(trait, each)) for each in self.medians)
+            parts.append(Phrase("median {} against {}", tuple(values)))
+        elif self.medians:
+            inside, outside = (figure(trait, each) for each in self.medians)
             parts.append(Phrase(f"median {inside} against {outside}"))
-        if min(self.known, self.known_outside) < NEARLY_ALL_KNOWN:
-            own, others = percent(self.known), percent(self.known_outside)
-            parts.append(Phrase(f"known for {own} of its cases and {others} of the others"))
-        if self.alike:
-            alike = gathered([trait.phrase for trait in self.alike], "; ")
-            parts.append(alike.within("likewise {}"))
-        return join(parts, " · ")
+        if min(self.known, self.known_outside) < 1:
+            parts.append(
+                Phrase(f"known for {percent(self.known)} and {percent(self.known_outside)}")
+            )
+        return join([*parts, *(other.figures for other in self.alike)], "; ")
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """A trait chosen on the sample, its `correlations` with all, and those that are `alike`."""
+class Differences:
+    """Chooses among a split's candidates the rows that compare two groups."""
 
-    trait: Trait
-    effect: float
-    correlations: Floats
-    alike: list[Trait] = field(default_factory=list)
+    def __init__(self, candidates: Candidates) -> None:
+        self._candidates = candidates
+        traits, flows = candidates.traits, flow(candidates.cases.log.traces)
+        self._quantities: dict[Trait, Floats] = {}
+        self._bounds = np.array([trait.is_bound for trait in traits], bool)
+        self._families = np.array([_family(trait) for trait in traits], str)
 
-
-def choose_differences(
-    vocabulary: Vocabulary, member: Ints, named: Collection[Trait]
-) -> list[Choice]:
-    """The differences of the cluster with this bit set, whose name states the `named` traits."""
-    table = vocabulary.table
-    is_named = np.array([trait in named for trait in table.traits], bool)
-    costs = vocabulary.costs - NAME_BONUS * is_named
-    effects = np.where(np.isfinite(costs), _effects(table, member), 0)
-    ranked = np.argsort(costs - effects, kind="stable")
-    chosen: list[Choice] = []
-    seen_measures = set()
-    stated: set[tuple[str, bool]] = set()  # the activities that a row says it has, or lacks
-    rows_of_kind = Counter[str]()
-    closest = np.zeros(len(costs))  # each trait's highest correlation with a chosen one
-    for row in ranked[effects[ranked] >= LEAST_EFFECT].tolist():
-        trait, effect = table.traits[row], float(effects[row])
-        measure, kind = trait.measure, trait.measure.kind
-        is_implied = any((name, trait.above) in stated for name in measure.activities)
-        if is_implied or measure in seen_measures or _says_little(trait, effect, chosen):
-            continue
-        seen_measures.add(measure)
-        near = chosen if closest[row] >= ALIKE else []
-        twin = next((c for c in near if _repeats(trait, c.trait, c.correlations[row])), None)
-        if twin is not None and len(twin.alike) < MOST_ALIKE:
-            twin.alike.append(trait)
-        elif twin is None and rows_of_kind[kind] < _KINDS[kind].most_rows:
-            rows_of_kind[kind] += 1
-            chosen.append(Choice(trait, effect, table.correlations(row)))
-            closest = np.maximum(closest, chosen[-1].correlations)
-        else:
-            continue
-        if kind == "activity":
-            stated.add((measure.activities[0], trait.above))
-    return _varied(chosen)
-
-
-def count_differences(
-    choices: Iterable[Choice], census: Census, inside: Flags
-) -> tuple[Difference, ...]:
-    """Those of a cluster's chosen traits that still tell on the whole log, by falling effect."""
-    member, others = bits(inside), bits(~inside)
-    differences = []
-    for choice in choices:
-        measure = choice.trait.measure
-        holds, known = census.holds(choice.trait), census.known(measure)
-        difference = Difference(
-            trait=choice.trait,
-            inside=share(holds, known & member),
-            outside=share(holds, known & others),
-            known=share(known, member),
-            known_outside=share(known, others),
-            medians=census.medians(measure, inside) if measure.quantity else None,
-            alike=tuple(choice.alike),
+        # For each step, order and repeat, the cases that have its first and its last activity.
+        self._children = (
+            np.array([bool(t.activities) for t in traits], bool) & ~candidates.activities
         )
-        if difference.is_telling:
-            differences.append(difference)
-    return tuple(sorted(differences, key=lambda difference: -difference.effect))
+        children = [traits[column] for column in np.flatnonzero(self._children)]
+        ends = [Trait(ACTIVITY, trait.activities[end]) for end in (0, -1) for trait in children]
+        distinct, index = np.unique(flows.columns(ends), return_inverse=True)
+        counts = replace(flows, matrix=flows.matrix[:, distinct]).counts(
+            candidates.labels, len(candidates.sizes)
+        )
+        self._parents = counts[:, index].reshape(len(counts), 2, len(children))
+        self._all_parents = self._parents.sum(axis=0)
+
+    def of_cluster(self, cluster: int) -> tuple[Difference, ...]:
+        """A few rows of each kind on one cluster against all other cases, the largest gap first.
+
+        A trait that the cluster has less of gets a row only if it is an activity or a quantity.
+        """
+        sides = _Sides(self._candidates, cluster, None)
+        is_listed = (sides.gaps > 0) | self._bounds | (self._candidates.kinds == "activity")
+        rows, of_kind = [], Counter[str]()
+        for leader, *alike in self._groups(sides, self._news(sides) & is_listed, self._families):
+            of_kind[self._candidates.kinds[leader]] += 1
+            if of_kind[self._candidates.kinds[leader]] <= MOST_OF_A_KIND:
+                rows.append(self._row(sides, leader, alike[:MOST_ALIKE], denying=True))
+        return tuple(sorted(filter(_medians_agree, rows), key=lambda row: -abs(row.effect)))
+
+    def between(self, first: int, second: int) -> list[Difference]:
+        """All rows on two clusters. An activity needs no test: the clusters are as they are."""
+        sides = _Sides(self._candidates, first, second)
+        is_only = (sides.having == 0).any(axis=0)
+        is_large = np.abs(sides.gaps) >= np.where(is_only, LEAST_GAP / 2, LEAST_GAP)
+        listed = self._news(sides) | (self._candidates.activities & is_large)
+        lists = np.sign(sides.gaps).astype(int) * (1 + is_only)
+        families = np.char.add(self._families, lists.astype(str))
+        groups = self._groups(sides, listed, families)
+        rows = [self._row(sides, leader, alike, denying=False) for leader, *alike in groups]
+        return list(filter(_medians_agree, rows))
+
+    def named(self, cluster: int, terms: Sequence[Term]) -> list[Difference]:
+        """The figures of the terms in a cluster's rule."""
+        sides, traits = _Sides(self._candidates, cluster, None), self._candidates.traits
+        return [self._row(sides, traits.index(term.trait), (), denying=False) for term in terms]
+
+    def _news(self, sides: "_Sides") -> Flags:
+        """The traits whose shares differ by much, beyond chance, and not through an activity's.
+
+        A step, an order or a repeat must also differ among the cases that have its activities.
+        """
+        candidates = self._candidates
+        is_known = (sides.known >= sides.sizes[:, None] / 4).all(axis=0)
+        news: Flags = is_known & (np.abs(sides.gaps) >= LEAST_GAP) & (candidates.kinds != "variant")
+        news[news] = candidates.are_real(sides.having[:, news], sides.known[:, news])
+        own = self._parents[sides.first]
+        other = self._all_parents - own if sides.second is None else self._parents[sides.second]
+        parents, having = np.array([own, other]), sides.having[:, None, self._children]
+        shares = having / np.maximum(parents, 1)
+        gaps = (shares[0] - shares[1]) * np.sign(sides.gaps[self._children])
+        news[self._children] &= ((gaps >= LEAST_GAP) & candidates.are_real(having, parents)).all(0)
+        return news
+
+    def _groups(self, sides: "_Sides", listed: Flags, families: Sequence[str]) -> Iterator[Ints]:
+        """The listed traits, best first, each with the later ones of its family that go with it."""
+        candidates = self._candidates
+        columns = np.flatnonzero(listed)
+        columns = columns[
+            np.argsort((candidates.costs - np.abs(sides.gaps))[columns], kind="stable")
+        ]
+        best_cuts: dict[object, int] = {}
+        for column in columns.tolist():
+            view, key, cut = candidates.traits[column]
+            best_cuts.setdefault((view, key, view == ACTIVITY and cut > 0), column)
+        columns = np.array(list(best_cuts.values()), int)
+        sets, total = candidates.holds[columns] & sides.sampled, count(sides.sampled)
+        sizes, family = count(sets), np.asarray(families)[columns]
+        left = np.arange(len(columns))
+        while len(left):
+            leader = left[0]
+            phi = correlation(count(sets[left] & sets[leader]), sizes[left], sizes[leader], total)
+            together = (np.abs(phi) >= ALIKE) & (family[left] == family[leader])
+            together[0] = True
+            yield columns[left[together]]
+            left = left[~together]
+
+    def _row(
+        self, sides: "_Sides", column: int, alike: Sequence[int], *, denying: bool
+    ) -> Difference:
+        """With `denying`, a trait that the first group never has is worded as its absence.
+
+        A cluster's own bound on a quantity is always worded from the side that it lies on.
+        """
+        candidates = self._candidates
+        trait, shares = candidates.traits[column], sides.shares[:, column]
+        may_deny = sides.second is None if trait.is_bound else denying and shares[0] == 0
+        term = Term(trait, present=not (may_deny and sides.gaps[column] < 0))
+        inside, outside = (shares if term.present else 1 - shares).tolist()
+        known, known_outside = (sides.known[:, column] / np.maximum(sides.sizes, 1)).tolist()
+        return Difference(
+            term=term,
+            phrase=phrase(*term).relabelled(candidates.cases.labels),
+            inside=inside,
+            outside=outside,
+            known=known,
+            known_outside=known_outside,
+            medians=self._medians(sides, trait)
+            if trait.is_bound and trait.key != VARIANT
+            else None,
+            alike=tuple(self._row(sides, other, (), denying=denying) for other in alike),
+        )
+
+    def _medians(self, sides: "_Sides", trait: Trait) -> tuple[float, float]:
+        key, labels = trait._replace(cut=0), self._candidates.labels
+        if key not in self._quantities:
+            self._quantities[key] = quantity(self._candidates.cases.source(trait), trait)
+        values, inside = self._quantities[key], labels == sides.first
+        outside = ~inside if sides.second is None else labels == sides.second
+        return median(values.compress(inside)), median(values.compress(outside))
 
 
-def _effects(table: TraitTable, member: Ints) -> Floats:
-    """Each trait's effect among the n cases where it is known, or 0 where it may be chance.
+class _Sides:
+    """The candidates' counts in two clusters, or in the `first` and all other cases."""
 
-    The test is Pearson's for a 2 × 2 table, whose z is φ·√n.
-    """
-    known, known_inside = count(table.known), count(table.known & member)
-    inside = count(table.holds & member)
-    outside, known_outside = table.support - inside, known - known_inside
-    effects = inside / np.maximum(known_inside, 1) - outside / np.maximum(known_outside, 1)
-    phi = correlation(inside, table.support, known_inside, known)
-    significant = phi * np.sqrt(known) >= LEAST_Z
-    obvious = (phi >= OBVIOUS) & (known == table.cases)  # in a log too small for any z
-    enough_known = known_inside >= LEAST_KNOWN * count(member)
-    return np.where((significant | obvious) & enough_known, effects, 0)
+    def __init__(self, candidates: Candidates, first: int, second: int | None) -> None:
+        self.first, self.second = first, second
+        self.having, self.known = candidates.sides(first, second)
+        self.shares = self.having / np.maximum(self.known, 1)
+        self.gaps = (self.shares[0] - self.shares[1]) * self.known.all(axis=0)
+        clusters = slice(None) if second is None else [first, second]
+        size = candidates.sizes[first]
+        self.sizes = np.array([size, candidates.sizes[clusters].sum() - size])
+        self.sampled = np.bitwise_or.reduce(candidates.members[clusters])
 
 
-def _group(trait: Trait) -> str:
-    return _KINDS[trait.measure.kind].group
+def _family(trait: Trait) -> str:
+    """Traits of one family may share a row."""
+    if trait.is_bound:
+        return f"{trait.view} {trait.key}"
+    return "steps" if trait.attribute is None else "values"
 
 
-def _repeats(trait: Trait, earlier: Trait, likeness: float) -> bool:
-    """Traits of different groups stay apart, but for an event's attribute that is its activity."""
-    if {trait.measure.kind, earlier.measure.kind} == {"event attribute", "activity"}:
-        return likeness >= SAME
-    if _group(trait) == "attribute" and trait.measure.quantity != earlier.measure.quantity:
-        return False
-    return likeness >= ALIKE and _group(trait) == _group(earlier)
-
-
-def _says_little(trait: Trait, effect: float, chosen: list[Choice]) -> bool:
-    """So it is with most traits that deny something, and with the rarity of variants."""
-    kind = trait.measure.kind
-    if kind == "variant":
-        return effect < LEAST_VARIANT_EFFECT
-    if trait.denies and kind in ("transition", "resource"):
-        flow_effects = [choice.effect for choice in chosen if _group(choice.trait) == "flow"]
-        return effect <= max(flow_effects, default=0)
-    return trait.denies and isinstance(trait.measure, Category)
-
-
-def _varied(chosen: list[Choice]) -> list[Choice]:
-    """Of behaviour, keep those with a quarter of the largest effect, the best of each kind first.
-
-    Attributes are kept however modest: the clusters were not made from them, so they are news.
-    """
-    attributes = [choice for choice in chosen if _group(choice.trait) == "attribute"]
-    least_effect = max((choice.effect for choice in chosen), default=0) / 4
-    behaviour = [c for c in chosen if c.effect >= least_effect and c not in attributes]
-    leaders: dict[str, Choice] = {}
-    for choice in behaviour:
-        leaders.setdefault(choice.trait.measure.kind, choice)
-
-    def priority(choice: Choice) -> float:
-        leads = leaders[choice.trait.measure.kind] is choice
-        return choice.effect + (LEADER_BONUS if leads else 0)
-
-    behaviour.sort(key=priority, reverse=True)
-    return [*behaviour[:MOST_OF_BEHAVIOUR], *attributes]
+def _medians_agree(row: Difference) -> bool:
+    """Whether the medians, if there are any, read differently and point the same way as the row."""
+    if row.medians is None:
+        return True
+    trait, (inside, outside) = row.term.trait, row.medians
+    says_higher = (row.effect > 0) == (row.term.present != (trait.cut < 0))
+    return figure(trait, inside) != figure(trait, outside) and (inside > outside) == says_higher

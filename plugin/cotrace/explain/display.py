@@ -1,119 +1,157 @@
-"""An explanation as plain text, and as plain HTML that takes its host's style."""
+"""An explanation in words, as the blocks that the page, the terminal and ProM all draw."""
 
 import math
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cotrace._utils.errors import counted
-from cotrace._utils.markup import Content, Markup, table, tag
-from cotrace._utils.text import printable
-from cotrace._utils.wording import Phrase, join, number, percent, span
-from cotrace.explain.profile import Example, Profile
+from cotrace._utils.wording import Phrase, join, percent, span
+from cotrace.document import (
+    Block,
+    Case,
+    Cell,
+    Cluster,
+    Noted,
+    Paragraph,
+    Section,
+    Share,
+    Steps,
+    Table,
+)
+from cotrace.explain.differences import Difference
+from cotrace.explain.measured import Measured
+from cotrace.explain.profile import Profile
 
-MOST_STEPS = 12
-"""The steps of a variant that are printed; about two lines of a terminal."""
-NO_MATHS = "tex2jax_ignore.mathjax_ignore"
-"""The classes that keep a notebook from reading `$` in a name as a formula."""
-NOTHING_DIFFERS = "No one trait differs clearly from the other clusters."
+if TYPE_CHECKING:
+    from cotrace.explain.explanation import Explanation
+
+SHOWN_DIFFERENCES, SHOWN_IN_A_LIST, SHOWN_VARIANTS = 4, 5, 3
+"""The rows that are shown before the reader asks for the rest."""
 
 
-def text(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> str:
-    """The verdict, then a paragraph for each cluster."""
-    opening = textwrap.fill(" ".join(map(str, findings)), 100, break_on_hyphens=False)
-    return "\n\n".join([opening, *("\n".join(_lines(profile)) for profile in profiles)])
+def sections(explanation: "Explanation") -> list[Section]:
+    """All but the comparisons, as `print` shows it."""
+    blocks = [*verdict(explanation), *measures(explanation), *time(explanation)]
+    return [Section("findings", "", blocks), *map(cluster, explanation.profiles)]
 
 
-def fragment(profiles: Sequence[Profile], findings: Sequence[Phrase]) -> Markup:
-    """The same as `text`, in HTML."""
-    return tag(f"div.{NO_MATHS}", tag("p", join(findings, " ")), map(section, profiles))
+def verdict(explanation: "Explanation") -> list[Block]:
+    """The sentences on the split as a whole."""
+    findings = explanation.findings
+    return [Paragraph(join(findings, " "), "finding")] if findings else []
 
 
-def section(profile: Profile) -> Markup:
-    """One cluster, in HTML."""
-    rows: list[list[Content]] = [
-        [percent(d.inside), percent(d.outside), [d.trait.phrase, " ", tag("small", d.remark)]]
-        for d in profile.differences
+def cluster(profile: Profile) -> Section:
+    """What sets one cluster apart, its commonest variants and a typical case."""
+    key, number = f"cluster-{profile.number}", profile.number
+    if profile.typical is None:
+        return Section(key, profile.title, [Paragraph("It has no cases.")], number)
+    size = f"{counted(profile.size, 'case')} in {counted(profile.variant_count, 'variant')}."
+    blocks: list[Block] = [Paragraph(join([Phrase(size), *_reach(profile)], " "))]
+    of_data = [row for row in profile.differences if row.term.trait.attribute is not None]
+    of_behaviour = [row for row in profile.differences if row.term.trait.attribute is None]
+    for title, rows in (("What sets it apart", of_behaviour), ("Its attributes", of_data)):
+        if rows:
+            header = (title, "Its cases", "The others")
+            cells = [_row(row, number, 0) for row in rows]
+            shown = SHOWN_DIFFERENCES if rows is of_behaviour else SHOWN_DIFFERENCES // 2
+            blocks.append(Table(header, cells, "tnn", shown=shown))
+    return Section(key, profile.title, [*blocks, _traces(profile)], number)
+
+
+def _reach(profile: Profile) -> list[Phrase]:
+    """How well the cluster's rule picks it out, unless its name says as much."""
+    rule = profile.rule
+    if rule is None or (rule.precision == rule.recall == 1 and profile.title.names):
+        return []
+    finds = f"finds {percent(rule.recall)} of them, and {percent(rule.precision)} of what it finds"
+    return [rule.phrase.within(f"The rule “{{}}” {finds} is in this cluster.")]
+
+
+def _traces(profile: Profile) -> Table:
+    """The variants that several cases share, and the typical case."""
+    rows_and_rule = [row.term.trait.activities for row in profile.differences[:SHOWN_DIFFERENCES]]
+    rows_and_rule.append(profile.rule.activities if profile.rule else ())
+    telling = {profile.labels[name] for names in rows_and_rule for name in names}
+
+    def steps(activities: Sequence[str]) -> Steps:
+        return Steps([profile.labels[name] for name in activities], telling)
+
+    shown = [v for v in profile.variants[:SHOWN_VARIANTS] if v.cases > 1 and v.share >= 0.05]
+    rows: list[list[Cell]] = [[percent(v.share), steps(v.activities)] for v in shown]
+    if typical := profile.typical:
+        lasts = "" if math.isnan(typical.duration) else f", {span(typical.duration)}"
+        case = Case(typical.case or "a case", typical.position)
+        is_top = shown and shown[0].activities == typical.activities
+        trace = "the first variant" if is_top else steps(typical.activities)
+        rows.append([Noted(case, f"typical{lasts}"), trace])
+    return Table(("Cases", "Steps"), rows, "tt")
+
+
+def _row(row: Difference, first: int, second: int) -> list[Cell]:
+    return [Noted(row.phrase, row.remark), Share(row.inside, first), Share(row.outside, second)]
+
+
+def measures(explanation: "Explanation") -> list[Block]:
+    """The table of the measures that were asked for, and how they were counted."""
+    return measure_blocks(explanation.measured, [profile.size for profile in explanation.profiles])
+
+
+def measure_blocks(measured: Sequence[Measured], sizes: Sequence[int]) -> list[Block]:
+    """A row for each figure and a column for each cluster, which have these `sizes`."""
+    if not measured:
+        return []
+    rows: list[list[Cell]] = []
+    for each in measured:
+        for name in each.clusters[0].figures:
+            rows.append([each.label, name, *(own.figures[name] for own in each.clusters)])
+        if [own.known for own in each.clusters] != list(sizes):
+            rows.append([each.label, "cases", *(f"{own.known:,}" for own in each.clusters)])
+    header = ["Measure", "", *(Cluster(number + 1) for number in range(len(sizes)))]
+    notes = list(dict.fromkeys(filter(None, (each.note for each in measured))))
+    table = Table(header, rows, "tt" + "n" * len(sizes))
+    return [table, Paragraph(join(notes, " "), "note")] if notes else [table]
+
+
+def time(explanation: "Explanation") -> list[Block]:
+    """A row for each cluster: where most of its time goes, and how much to work and to repeats."""
+    timed = [profile for profile in explanation.profiles if profile.time]
+    if not timed:
+        return []
+    is_grouped = bool(explanation.cases.log.groups)
+    columns: dict[str, list[Cell]] = {
+        "Cluster": [Cluster(p.number) for p in timed],
+        "Takes the most time": [
+            Noted(p.time[0].phrase, f"median {span(p.time[0].median)}") for p in timed
+        ],
+        "Its share": [Share(p.time[0].share, p.number) for p in timed],
+        "Within steps" if is_grouped else "Working": [percent(p.working_share) for p in timed],
+        "Repeated work": [percent(p.repeated_share) for p in timed],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(c != "–" for c in cells)}
+    rows = list(zip(*columns.values(), strict=True))
+    table = Table(list(columns), rows, "tt".ljust(len(columns), "n"))
+    return [table, *(Paragraph(note, "note") for note in explanation.time_notes)]
+
+
+def comparison(explanation: "Explanation", first: int, second: int) -> Section:
+    """All that one of two clusters alone has, has more often, or takes longer for."""
+    found = explanation.compare(first, second)
+    sides = [Cluster(first), Cluster(second)]
+    tables: list[tuple[str, list[list[Cell]]]] = []
+    for number, slower in zip((first, second), found.slower, strict=True):
+        own = [row for row in found.differences if (row.effect > 0) == (number == first)]
+        only = [_row(row, first, second) for row in own if not min(row.inside, row.outside)]
+        more = [_row(row, first, second) for row in own if min(row.inside, row.outside)]
+        times: list[list[Cell]] = [[a.phrase, span(a.median), span(b.median)] for a, b in slower]
+        tables += [
+            (f"Only in cluster {number}", only),
+            (f"More frequent in cluster {number}", more),
+            (f"Slower in cluster {number} (medians)", times),
+        ]
+    blocks = [
+        Table([name, *sides], rows, "tnn", shown=SHOWN_IN_A_LIST) for name, rows in tables if rows
     ]
-    return tag(
-        "div",
-        tag("h4", f"Cluster {profile.number}: ", profile.title),
-        tag("p", profile.sentence),
-        tag("p", " · ".join(facts(profile))),
-        table(("inside", "outside", ""), rows, kinds="nnt") if rows else tag("p", NOTHING_DIFFERS),
-        tag("ul", (tag("li", tag("b", f"{name}: "), said) for name, said in _details(profile))),
-    )
-
-
-def facts(profile: Profile) -> Iterator[str]:
-    """A cluster's size, medians and scores."""
-    yield f"{counted(profile.size, 'case')} ({percent(profile.share)})"
-    if profile.unfinished:
-        yield f"{profile.unfinished:,} unfinished"
-    yield counted(profile.variant_count, "variant")
-    time = "" if math.isnan(profile.duration) else f" in {span(profile.duration)}"
-    events = "event" if profile.length == 1 else "events"
-    yield f"median {number(profile.length)} {events}{time}"
-    yield f"silhouette {profile.silhouette:z.2f}"
-    if not math.isnan(profile.stability):
-        yield f"stability {profile.stability:.2f}"
-
-
-def extent(example: Example) -> str:
-    """A case's length and duration."""
-    time = "" if math.isnan(example.duration) else f" in {span(example.duration)}"
-    return counted(len(example.activities), "event") + time
-
-
-def stretches(activities: Sequence[str], most: int) -> tuple[list[tuple[str, int]], int]:
-    """The first `most` runs of one activity, with their lengths, and the events left over."""
-    found = [(name, len(list(run))) for name, run in islice(groupby(activities), most)]
-    return found, len(activities) - sum(length for _, length in found)
-
-
-def _lines(profile: Profile) -> Iterator[str]:
-    yield f"Cluster {profile.number}: {profile.name}"
-    if not profile.size:
-        yield f"  {profile.sentence}"
-        return
-    yield textwrap.indent(textwrap.fill(str(profile.sentence), 98, break_on_hyphens=False), "  ")
-    yield "  " + ", ".join(facts(profile))
-    yield "  inside  outside" if profile.differences else f"  {NOTHING_DIFFERS}"
-    for d in profile.differences:
-        remark = f"  ({d.remark})" if d.remark.template else ""
-        yield f"  {percent(d.inside):>6}  {percent(d.outside):>7}  {d.trait.phrase}{remark}"
-    yield from (f"  {name}: {printable(said)}" for name, said in _details(profile))
-
-
-def _details(profile: Profile) -> Iterator[tuple[str, str]]:
-    if profile.rule:
-        yield "Rule", str(profile.rule)
-    if profile.data_rule:
-        yield "Rule on attributes", str(profile.data_rule)
-    for measurement in profile.measures:
-        yield str(measurement.label), measurement.text
-    if not math.isnan(profile.working_share) and profile.time:
-        working = profile.working_share
-        yield "Time", f"{percent(1 - working)} waiting, {percent(working)} working"
-    for rank, place in enumerate(profile.time[:3], 1):
-        yield (
-            f"Time {rank} ({percent(place.share)})",
-            f"{place.phrase}, mean {span(place.mean)}",
-        )
-    for rank, variant in enumerate(profile.variants[:3], 1):
-        yield (
-            f"Variant {rank} ({percent(variant.share)})",
-            _sequence(variant.activities, profile.labels),
-        )
-    if profile.typical:
-        yield "Typical case", f"{profile.typical.label} ({extent(profile.typical)})"
-    if profile.worst:
-        yield "Worst fits", ", ".join(f"{e.label} ({e.silhouette:z.2f})" for e in profile.worst)
-
-
-def _sequence(activities: Sequence[str], labels: Mapping[str, str]) -> str:
-    shown, left = stretches(activities, MOST_STEPS)
-    steps = [labels[name] if times == 1 else f"{labels[name]} ×{times}" for name, times in shown]
-    if left:
-        steps.append(f"{left:,} more")
-    return " → ".join(steps) or "no events"
+    nothing = Paragraph("Nothing differs much in frequency or in time.")
+    title = f"Clusters {first} and {second} compared"
+    return Section(f"compare-{first}-{second}", title, blocks or [nothing])

@@ -1,29 +1,44 @@
 """Say what a split's clusters are, as data and as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints
+from cotrace._utils.arrays import Floats, Ints
+from cotrace._utils.errors import counted
 from cotrace._utils.progress import Progress, silent
-from cotrace._utils.wording import Phrase
+from cotrace._utils.wording import Phrase, join
 from cotrace.clustering.partition import Clustering
-from cotrace.explain import display, verdict
-from cotrace.explain.cases import Cases, median
-from cotrace.explain.differences import choose_differences, count_differences
-from cotrace.explain.indicators import Measured
-from cotrace.explain.naming import TYPICAL, Name, Namer
-from cotrace.explain.performance import time_use
+from cotrace.document import as_text
+from cotrace.document.html import as_html
+from cotrace.explain import display, naming, verdict
+from cotrace.explain.candidates import Candidates, find_candidates
+from cotrace.explain.cases import Cases
+from cotrace.explain.differences import Difference, Differences
+from cotrace.explain.measured import Measured, members_of
+from cotrace.explain.performance import TimeShare, TimeUse
 from cotrace.explain.profile import Members, Profile
-from cotrace.explain.rules import Rule, Vocabulary, best_rules
-from cotrace.explain.traits import Census, bits, find_traits, members_of
-from cotrace.explain.verdict import Strength
-from cotrace.log.columns import Column
+from cotrace.explain.rules import Rule, RuleSearch
+from cotrace.log.model import Log
+from cotrace.traits.facts import holds
+from cotrace.traits.trait import Term
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+class Comparison(NamedTuple):
+    """Two clusters against each other.
+
+    In the `differences`, the first cluster is inside and the second outside. `slower` has the
+    places where the first takes longer, then those where the second does, each with both's figures.
+    """
+
+    differences: Sequence[Difference]
+    slower: tuple[Sequence[tuple[TimeShare, TimeShare]], Sequence[tuple[TimeShare, TimeShare]]]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,18 +51,8 @@ class Explanation:
     ----------
     profiles : sequence of Profile
         Each cluster as a plain object, for use without pandas.
-    strength : {"weak", "moderate", "strong"}
-        The split in one word.
-    findings : sequence of Phrase
-        The sentences on the split as a whole.
     measured : sequence of Measured
         The amounts and outcomes that were asked for, each with all clusters' figures.
-    silhouette : float
-        The mean silhouette over the standard views.
-    view_silhouettes : mapping of str to float
-        The silhouette in each view.
-    titles : mapping of int to sequence of Phrase
-        The clusters' names for every k that was tried.
     cases : Cases
         The log that was explained.
 
@@ -61,19 +66,73 @@ class Explanation:
     """
 
     profiles: Sequence[Profile]
-    strength: Strength
-    findings: Sequence[Phrase]
     measured: Sequence[Measured]
-    silhouette: float
-    view_silhouettes: Mapping[str, float]
-    titles: Mapping[int, Sequence[Phrase]]
     cases: Cases
+    _clustering: Clustering
+    _original: "Explanation | None"
+    _candidates: Candidates
+    _differences: Differences
+    _time: TimeUse
+    _compared: dict[tuple[int, int], Comparison] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return display.text(self.profiles, [*self.findings, *self.measure_notes])
+        return as_text(display.sections(self))
 
     def _repr_html_(self) -> str:
-        return display.fragment(self.profiles, [*self.findings, *self.measure_notes])
+        return as_html(display.sections(self))
+
+    def titles(self, k: int) -> list[Phrase]:
+        """The clusters' names at another k that was tried."""
+        clustering, split = self._clustering, self._clustering.partitions[k]
+        if k == clustering.k:
+            return [profile.title for profile in self.profiles]
+        views = clustering.options.views
+        search = RuleSearch(
+            find_candidates(self.cases, split.labels, split.k, views=views, others=False), views
+        )
+        rules = _checked(replace(clustering, k=k), search)
+        return naming.titles(self.cases, split.sizes, rules, split.names)
+
+    def compare(self, first: int, second: int) -> Comparison:
+        """What differs between two clusters, numbered from 1."""
+        a, b = map(self._clustering.partition.index_of, (first, second))
+        if (a, b) not in self._compared:
+            slower = list(self._time.slower(a, b)), [both[::-1] for both in self._time.slower(b, a)]
+            self._compared[a, b] = Comparison(self._differences.between(a, b), slower)
+        return self._compared[a, b]
+
+    @cached_property
+    def stability(self) -> Floats:
+        """How well each cluster comes back, from 0 to 1, when two halves are clustered apart.
+
+        It is NaN for a split that was given, steered, or chosen by time or by models.
+        """
+        if self._original is not None:
+            return self._original.stability
+        return verdict.stability(self._clustering, self._halves)
+
+    @cached_property
+    def _halves(self) -> list[Ints]:
+        return self._original._halves if self._original else verdict.halves(self._clustering)
+
+    @cached_property
+    def findings(self) -> list[Phrase]:
+        """The sentences on the split as a whole."""
+        cases = sum(self._clustering.partition.sizes)
+        return [
+            *verdict.on_contrasts(self._candidates),
+            *verdict.on_attributes(self.profiles),
+            *verdict.on_stability(self.stability, self._halves, cases),
+        ]
+
+    @cached_property
+    def time_notes(self) -> list[Phrase]:
+        """What a reader of the times should know: unfinished cases, and a shared timestamp."""
+        unfinished = sum(profile.unfinished for profile in self.profiles)
+        left_out = Phrase(
+            f"The times leave out {counted(unfinished, 'case')} that may be unfinished."
+        )
+        return list(filter(None, [left_out if unfinished else None, self._time.crowded()]))
 
     @property
     def names(self) -> list[str]:
@@ -83,7 +142,7 @@ class Explanation:
     @property
     def measure_notes(self) -> list[Phrase]:
         """How the measures were counted, where a case has several values."""
-        return list(dict.fromkeys(each.note for each in self.measured if each.note))
+        return list(dict.fromkeys(filter(None, (each.note for each in self.measured))))
 
     @property
     def verdict(self) -> str:
@@ -99,29 +158,32 @@ class Explanation:
         DataFrame
             `name`, `cases`, `share`, `silhouette`, `stability`, the number of `variants`,
             `median_events`, `median_seconds`, the number of `unfinished` cases, the
-            `working_share` of its time, and its `summary` in one sentence.
+            `working_share` and `repeated_share` of its time, and its `summary` in one sentence.
         """
         columns = (
             "cluster name cases share silhouette stability variants median_events median_seconds "
-            "unfinished working_share summary"
+            "unfinished working_share repeated_share summary"
         )
-        rows = []
-        for p in self.profiles:
-            scores = (p.silhouette, p.stability)
-            extent = (p.variant_count, p.length, p.duration, p.unfinished, p.working_share)
-            rows.append((p.number, p.name, p.size, p.share, *scores, *extent, str(p.sentence)))
+        rows, silhouettes = [], self._clustering.silhouette().clusters
+        for p, *scores in zip(self.profiles, silhouettes, self.stability, strict=True):
+            extent = (p.variant_count, p.length, p.duration, p.unfinished)
+            time = (p.working_share, p.repeated_share)
+            rows.append(
+                (p.number, p.name, p.size, p.share, *scores, *extent, *time, str(p.sentence))
+            )
         return _frame(columns, rows).set_index("cluster")
 
     @property
     def differences(self) -> "DataFrame":
-        """What differs most between each cluster and the other cases, ranked by effect.
+        """What differs most between each cluster and the other cases, the largest gap first.
 
         Returns
         -------
         DataFrame
             `cluster`; the `kind` and words of the `trait`; its shares `inside` and `outside` and
             their difference, the `effect`; the share of the cluster where it is `known`; for a
-            quantity, `median_inside` and `median_outside`; and the traits that are `alike`.
+            quantity, `median_inside` and `median_outside`; and the traits that are `alike`,
+            each with its own shares.
         """
         columns = (
             "cluster kind trait inside outside effect known median_inside median_outside alike"
@@ -129,10 +191,10 @@ class Explanation:
         rows = []
         for profile in self.profiles:
             for d in profile.differences:
-                trait = (d.trait.measure.kind, str(d.trait.phrase))
+                trait = (d.kind, str(d.phrase))
                 shares = (d.inside, d.outside, d.effect, d.known)
                 medians = d.medians or (np.nan, np.nan)
-                alike = "; ".join(str(other.phrase) for other in d.alike)
+                alike = "; ".join(str(other.figures) for other in d.alike)
                 rows.append((profile.number, *trait, *shares, *medians, alike))
         return _frame(columns, rows)
 
@@ -172,24 +234,20 @@ class Explanation:
 
     @property
     def examples(self) -> "DataFrame":
-        """Each cluster's typical case and the three that fit it worst.
+        """Each cluster's typical case.
 
         Returns
         -------
         DataFrame
-            `cluster`, `role` (`typical` or `worst`), the `case` id, its `position` in the log,
-            its `silhouette`, `seconds` and `activities`.
+            `cluster`, the `role` "typical", the `case` id, its `position` in the log, its
+            `seconds` and `activities`.
         """
         rows = (
-            (p.number, role, e.case, e.position, e.silhouette, e.duration, e.activities)
+            (p.number, "typical", e.case, e.position, e.duration, e.activities)
             for p in self.profiles
-            for role, examples in (
-                ("typical", [p.typical] if p.typical else []),
-                ("worst", p.worst),
-            )
-            for e in examples
+            if (e := p.typical)
         )
-        return _frame("cluster role case position silhouette seconds activities", rows)
+        return _frame("cluster role case position seconds activities", rows)
 
     @property
     def time(self) -> "DataFrame":
@@ -217,7 +275,7 @@ class Explanation:
         -------
         DataFrame
             `cluster`, the `measure`, the `cases` that have a value, the `sum`, `mean` and `median`
-            of an amount, and the `rate` of an outcome.
+            of an amount or a time, and the `rate` of an outcome.
         """
         rows = (
             (profile.number, str(m.label), m.known, m.total, m.mean, m.median, m.rate)
@@ -235,7 +293,7 @@ class Explanation:
         DataFrame
             The view's `silhouette`, and a `verdict` on whether it agrees with the split.
         """
-        silhouettes = self.view_silhouettes.items()
+        silhouettes = self._clustering.silhouette().views.items()
         rows = ((view, value, verdict.agreement(value)) for view, value in silhouettes)
         return _frame("view silhouette verdict", rows).set_index("view")
 
@@ -251,118 +309,93 @@ def explain(
     progress: Progress = silent,
     *,
     measured: Sequence[Measured] = (),
-    hidden_ids: Column | None = None,
+    original: Explanation | None = None,
 ) -> Explanation:
-    """Explain the split at the clustering's k, and name the clusters of its other splits.
+    """Explain the split at the clustering's k.
 
-    `measured` are the figures from `indicators.measure_clusters`, to be shown with the rest.
-    For a log without its case ids, `hidden_ids` give the same sample and examples as with them.
+    `measured` are the figures from `measure_clusters`, to be shown with the rest. For a copy of a
+    log without its ids, the `original` log's explanation gives the same samples and `stability`.
     """
     progress("explaining", 0)
-    cases = Cases(clustering.log, hidden_ids)
-
-    # Search a sample for the traits that tell some cluster from the other cases.
-    rows = cases.sample(split.labels for split in clustering.partitions.values())
-    labels = {k: split.labels[rows] for k, split in clustering.partitions.items()}
-    table = find_traits(
-        cases.take(rows),
-        labels[clustering.k],
-        labels.values(),
-        views=clustering.views,
-        labels=cases.labels,
-        progress=progress,
+    split, views = clustering.partition, clustering.options.views
+    cases = Cases(
+        clustering.log, original.cases.ids if original else None, clustering.options.ignore
     )
-    vocabulary = Vocabulary(table, clustering.views, len(clustering.log))
-    census = Census(cases)
+    candidates = find_candidates(
+        cases, split.labels, split.k, views=views, unwanted=clustering.attribute, progress=progress
+    )
+    search = RuleSearch(candidates, views)
+    rules = _checked(clustering, search)
+    titles = naming.titles(cases, split.sizes, rules, split.names)
+    differences, time = Differences(candidates), TimeUse(cases, split.labels, split.k)
 
-    # Name the clusters of every k.
-    tables = clustering.views if set(clustering.views) <= set(clustering.own_views) else ()
-    namer = Namer(vocabulary, census, clustering.options.views, tables)
-    names = {}
-    for k, split in clustering.partitions.items():
-        progress("explaining", 0.5)
-        sampled, members = members_of(labels[k], split.k), members_of(split.labels, split.k)
-        names[k] = namer.names(sampled, members, split.names)
-
-    # Describe those of the chosen k, and judge the split as a whole.
-    describer = _Describer(clustering, vocabulary, census, namer, measured)
     profiles = []
-    for cluster, name in enumerate(names[clustering.k]):
-        progress("explaining", 0.6 + 0.4 * cluster / clustering.k)
-        profiles.append(describer.profile(cluster, name, bits(labels[clustering.k] == cluster)))
-    judged = verdict.judge(clustering, profiles)
-    silhouette = clustering.partition.silhouette
-    progress("explaining", 1)
-    return Explanation(
-        profiles=profiles,
-        strength=judged.strength,
-        findings=judged.findings,
-        measured=measured,
-        silhouette=silhouette.mean,
-        view_silhouettes=silhouette.views,
-        titles={k: [name.title for name in own] for k, own in names.items()},
-        cases=cases,
-    )
-
-
-class _Describer:
-    """Chooses each cluster's differences and rules on the sample, and counts them on the log."""
-
-    def __init__(
-        self,
-        clustering: Clustering,
-        vocabulary: Vocabulary,
-        census: Census,
-        namer: Namer,
-        measured: Sequence[Measured],
-    ) -> None:
-        self._split = split = clustering.partition
-        self._vocabulary, self._census, self._namer = vocabulary, census, namer
-        self._measured = measured
-        self._time = time_use(census.cases, split.labels, split.k)
-        self._stability = verdict.stability(clustering)
-
-    def profile(self, cluster: int, name: Name, sampled: Ints) -> Profile:
-        """The profile of a cluster, given its bit set in the sample."""
-        split, census, cases = self._split, self._census, self._census.cases
-        inside = split.labels == cluster
-        named = name.rule.traits if name.rule else ()
-        choices = choose_differences(self._vocabulary, sampled, named)
-        differences = count_differences(choices, census, inside)
-        rule, data_rule = (
-            Rule.counted(condition, census, bits(inside)) if condition else None
-            for condition in best_rules(self._vocabulary, sampled)
-        )
-        if name.rule and rule and name.rule.correlation >= rule.correlation:
-            rule = name.rule  # as exact, and in steps where that is possible
-        members = Members(cases, split.labels, split.silhouette, cluster)
-        typical = members.typical()
-        medians = members.durations[2], median(cases.durations.compress(~inside))
-        trace = typical.activities if typical else ()
-        ending = members.ending(TYPICAL)
-        sentence = self._namer.sentence(name, differences, trace, ending, medians)
-        return Profile(
+    for cluster, rows in enumerate(members_of(split.labels, split.k)):
+        progress("explaining", 0.6 + 0.4 * cluster / split.k)
+        members, rule, own = Members(cases, rows), rules[cluster], differences.of_cluster(cluster)
+        leading = differences.named(cluster, rule.terms) if rule else own[:2]
+        profile = Profile(
             number=cluster + 1,
-            title=name.title,
-            name_rule=name.rule,
-            distinctness=self._namer.distinctness([name.rule, rule]),
-            sentence=sentence if typical else Phrase("It has no cases."),
+            title=titles[cluster],
+            sentence=_sentence(leading) if len(rows) else Phrase("It has no cases."),
             size=split.sizes[cluster],
             share=split.sizes[cluster] / sum(split.sizes),
-            silhouette=split.silhouette.clusters[cluster],
-            stability=float(self._stability[cluster]),
             length=members.length,
             durations=members.durations,
             unfinished=members.unfinished,
-            time=self._time[cluster].shares,
-            working_share=self._time[cluster].working,
-            measures=tuple(each.clusters[cluster] for each in self._measured),
-            differences=differences,
+            time=time.largest(cluster),
+            working_share=time.working_share(cluster),
+            repeated_share=time.repeated_share(cluster),
+            measures=tuple(each.clusters[cluster] for each in measured),
+            differences=own,
             rule=rule,
-            data_rule=data_rule,
+            data_rule=search.on_attributes(cluster),
             variant_count=members.variant_count,
             variants=members.variants(),
-            typical=typical,
-            worst=members.worst(),
+            typical=members.typical(search.picks(rule.terms, either=rule.either) if rule else None),
             labels=cases.labels,
         )
+        profiles.append(profile)
+    progress("explaining", 1)
+    return Explanation(
+        profiles=profiles,
+        measured=measured,
+        cases=cases,
+        _clustering=clustering,
+        _original=original,
+        _candidates=candidates,
+        _differences=differences,
+        _time=time,
+    )
+
+
+def _sentence(rows: Sequence[Difference]) -> Phrase:
+    if not rows:
+        return Phrase("No one trait sets it clearly apart.")
+    first, *others = rows
+    return join([first.figures.within("{} in the others"), *(row.figures for row in others)], "; ")
+
+
+def _checked(clustering: Clustering, search: RuleSearch) -> list[Rule | None]:
+    """Each cluster's rule. If Dask's workers hold the log, they count the shares of its terms.
+
+    So a name does not say "without" of what a sample lacks by chance.
+    """
+    split = clustering.partition
+    rules = [search.on_behaviour(cluster) for cluster in range(split.k)]
+    if len(clustering.log) == sum(split.sizes):
+        return rules
+    terms = list({t: 0 for rule in rules if rule for t in rule.terms if t.trait.activities})
+    counts = sum(clustering.collect(partial(_meeting, terms, split.k, clustering.options.ignore)))
+    for cluster, rule in enumerate(rules):
+        if rule is not None:
+            exact = dict(zip(terms, counts[:, cluster] / split.sizes[cluster], strict=True))
+            shares = (float(exact.get(*pair)) for pair in zip(rule.terms, rule.shares, strict=True))
+            rules[cluster] = replace(rule, shares=tuple(shares))
+    return rules
+
+
+def _meeting(terms: Sequence[Term], k: int, ignore: Sequence[str], log: Log, labels: Ints) -> Ints:
+    """For each term, the number of each cluster's cases that meet it."""
+    counts = [np.bincount(labels[holds(log, term, ignore)], minlength=k) for term in terms]
+    return np.array(counts, int).reshape(len(terms), k)

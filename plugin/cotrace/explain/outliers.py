@@ -38,14 +38,16 @@ _REPEAT_WEIGHT, _LACK_WEIGHT, _EARLY_WEIGHT, _LATE_WEIGHT = 0.3, 1.7, 0.3, 0.2
 """The weights in the formula above."""
 
 _LEAST_SURPRISE_TOLD, _LEAST_RARITY_TOLD = 1.2, 4.0
-"""A finding is a reason from this surprise on, or from this -log P (1 in 55). A judgement, from
-reading the reasons in public logs."""
+"""A finding is a reason from this surprise on, or from this -log P (1 in 55). Lower, most ordinary
+cases get a reason; higher, cases near the top of the ranking get none."""
 _LEAST_CASES_TOLD = 30
-"""What fewer cases with an activity have in common may be chance, and is no reason. A judgement."""
+"""What fewer cases have in common is no norm: one in ten may lack it and not have been seen."""
 _USUAL = 0.8
-"""A step skips an activity if this share of the ways between its ends has it. A judgement."""
+"""A step skips an activity if this share of the ways between its ends has it. Lower, one branch of
+a choice would be said to skip the other."""
 _RARITY_TOLD = 0.3
-"""What a -log P weighs against a surprise when a case's reasons are chosen. A judgement."""
+"""What a -log P weighs against a surprise when a case's reasons are chosen. It changes no score.
+Higher, a rare activity would be told in place of the misplaced one."""
 _COMPARED = 64
 """Only this many of the most common activities are compared in pairs: a set is one 64-bit word."""
 _BITS_OF_BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)
@@ -61,7 +63,7 @@ class Outliers:
     """
 
     def __init__(self, log: Log) -> None:
-        self.log = log
+        self.log = log = log.folded
         self._variants = variants = log.traces.variants
         is_cut = log.unfinished.mean() >= _RARE_SHARE
         self._excused = log.unfinished & is_cut
@@ -193,7 +195,7 @@ class _StepCounts:
     """How often the other cases take each step of each distinct trace."""
 
     def __init__(self, traces: Sequences, cases: Ints) -> None:
-        self._names, self._cases = traces.names, cases
+        self._traces, self._names, self._cases = traces, traces.names, cases
         self._steps = steps = traces.steps
         self._counts = steps.counts(cases)
         self._leaving = np.bincount(steps.pairs.sources, self._counts, steps.boundary + 1)
@@ -262,7 +264,10 @@ class _StepCounts:
 
         weights, at = chosen(*self._oddest[0])
         counts = self._observed[at].astype(int), self._chances[at].astype(int)
-        yield _each(self._step, weights > 0, weights, sources[at], targets[at], *counts)
+        skipped = np.full(len(traces), -1)
+        for row in np.flatnonzero(weights > 0).tolist():
+            skipped[row] = self._skipped(traces[row], at[row])
+        yield _each(self._step, weights > 0, weights, sources[at], targets[at], skipped, *counts)
         weights, at = chosen(*self._oddest[1])
         counts = self._run_observed[at].astype(int), self._run_chances[at].astype(int)
         activities = sources[at - 1], sources[at], targets[at]
@@ -287,11 +292,18 @@ class _StepCounts:
         between = zip(steps.targets[first].tolist(), counts[rising].tolist(), strict=True)
         return dict(zip(ends, between, strict=True))
 
-    def _step(self, weight: float, source: int, target: int, seen: int, of: int) -> _Finding:
+    def _skipped(self, trace: int, step: int) -> int:
+        """The activity that usually lies within a step, if its trace has it nowhere; or -1."""
+        ends = int(self._steps.sources[step]), int(self._steps.targets[step])
+        between, times = self._detours.get(ends, (-1, 0))
+        is_usual = times >= max(_LEAST_CASES_TOLD, _USUAL * (times + self._observed[step] + 1))
+        return between if is_usual and between not in self._traces[trace] else -1
+
+    def _step(
+        self, weight: float, source: int, target: int, skipped: int, seen: int, of: int
+    ) -> _Finding:
         """Say what is wrong with a step that other cases take `seen` times `of` their chances."""
         boundary, rarity = self._steps.boundary, _how_often(seen, of)
-        between, times = self._detours.get((source, target), (source, 0))
-        share = times / (times + seen + 1)
         if source == target == boundary:
             words, about = "has no events", []
         elif source == target:
@@ -300,9 +312,10 @@ class _StepCounts:
             words, about = f"ends with {{}}, {rarity}", [source]
         elif self._leaving[target] == 1:
             words, about = "has {}, which no other case has", [target]
-        elif share >= _USUAL and times >= _LEAST_CASES_TOLD and between not in (source, target):
-            words = f"skips {{}} before {{}}, which {percentage(share)} of the cases like it have"
-            about = [between, target]
+        elif skipped >= 0 and source == boundary:
+            words, about = f"skips {{}} and starts with {{}}, {rarity}", [skipped, target]
+        elif skipped >= 0:
+            words, about = f"skips {{}} between {{}} and {{}}, {rarity}", [skipped, source, target]
         elif source == boundary:
             words, about = f"starts with {{}}, {rarity}", [target]
         else:
@@ -335,6 +348,7 @@ class _ActivitySets:
         self._whole = after[traces.offsets[1:][traces.owners] - 1]
         self._count_order(per_event)
         self._count_company(finished)
+        self._counted = "cases" if finished.sum() == weights.sum() else "finished cases"
 
     def _count_order(self, weights: Ints | Floats) -> None:
         """For each activity (row), how often each other one (column) has come before it."""
@@ -389,7 +403,7 @@ class _ActivitySets:
 
     def _lack(self, present: int, lacked: int) -> _Finding:
         share = self._together[present, lacked] / self._together[present, present]
-        words = f"skips {{}}, which {percentage(share)} of the cases with {{}} have"
+        words = f"skips {{}}, which {percentage(share)} of the {self._counted} with {{}} have"
         weight = _LACK_WEIGHT * self._if_lacking[present, lacked]
         return self._finding(weight, words, lacked, present)
 

@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats, Ints
+from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.wording import Phrase
 from cotrace.explain.cases import Cases, median, percentiles
 from cotrace.explain.differences import Difference
-from cotrace.explain.indicators import Measurement
+from cotrace.explain.measured import Measurement
 from cotrace.explain.performance import TimeShare
 from cotrace.explain.rules import Rule
-from cotrace.metrics.silhouette import Silhouette
 
-MOST_VARIANTS, MOST_WORST = 5, 3
-"""The variants and the ill-fitting cases that are listed for a cluster."""
-DOMINANT = 0.2
-"""The share of a cluster from which its top variant stands for it. A judgement."""
+MOST_VARIANTS = 5
+"""The variants that are listed for a cluster."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,13 +28,12 @@ class Variant:
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """One case: its id, its position in the log, its seconds, and its silhouette if measured."""
+    """One case: its id, its position in the log, its activities and its seconds."""
 
     case: str
     position: int
     activities: tuple[str, ...]
     duration: float
-    silhouette: float
 
     @property
     def label(self) -> str:
@@ -55,18 +51,10 @@ class Profile:
         The cluster's number, from 1.
     title : Phrase
         Its name, with the log's own words marked; `name` is the plain text.
-    name_rule : Rule or None
-        The rule that the name states, or would if none were given; None if nothing fits.
-    distinctness : float
-        The correlation of its best rule that is made of steps alone; 0 if it has none.
     sentence : Phrase
-        What its cases do and how long they take.
+        The traits that mark it most, each with its share here and among the other cases.
     size, share : int, float
         Its number of cases, and their share of the log.
-    silhouette : float
-        The mean silhouette of its cases.
-    stability : float
-        Its mean Jaccard overlap with its closest match in each restart; NaN without restarts.
     length : float
         The median number of events in a case.
     durations : tuple of float
@@ -76,36 +64,34 @@ class Profile:
         Its cases that are probably unfinished.
     time : tuple of TimeShare
         The waits and tasks that take most of its time, the largest first.
-    working_share : float
-        The share of its time that is working; NaN if the log does not tell.
+    working_share, repeated_share : float
+        The share of its time that is working, and that which goes to waiting for and working on
+        activities that the case has had before; NaN if the log does not tell.
     measures : tuple of Measurement
         Its figures for the amounts and outcomes that were asked for.
     differences : tuple of Difference
-        What it has more of than the other cases, by falling effect.
+        The traits that it has more or less of than the other cases, the largest gap first.
     rule, data_rule : Rule or None
-        The conditions that pick it out best, on behaviour and on attributes.
+        The condition on behaviour that an automatic name states, and the best on attributes.
     variant_count, variants : int, tuple of Variant
         The number of its variants, and the most frequent ones.
-    typical, worst : Example or None, tuple of Example
-        Its typical case, unless it is empty, and the cases with the lowest silhouettes.
+    typical : Example or None
+        Its typical case, unless it is empty.
     labels : mapping of str to str
         The text to show for each activity.
     """
 
     number: int
     title: Phrase
-    name_rule: Rule | None
-    distinctness: float
     sentence: Phrase
     size: int
     share: float
-    silhouette: float
-    stability: float
     length: float
     durations: tuple[float, ...]
     unfinished: int
     time: tuple[TimeShare, ...]
     working_share: float
+    repeated_share: float
     measures: tuple[Measurement, ...]
     differences: tuple[Difference, ...]
     rule: Rule | None
@@ -113,7 +99,6 @@ class Profile:
     variant_count: int
     variants: tuple[Variant, ...]
     typical: Example | None
-    worst: tuple[Example, ...]
     labels: Mapping[str, str] = field(compare=False, repr=False)
 
     @property
@@ -133,31 +118,20 @@ class Members:
     Every tie goes to the first case id, so that the order of the rows has no say.
     """
 
-    def __init__(self, cases: Cases, labels: Ints, silhouette: Silhouette, cluster: int) -> None:
-        self._cases = cases
+    def __init__(self, cases: Cases, rows: Ints) -> None:
+        self._cases, self._rows = cases, rows
         self._ids = cases.ids.codes
-        self._rows = np.flatnonzero(labels == cluster)
-        own = labels[silhouette.cases] == cluster
-        self._measured, self._widths = silhouette.cases[own], silhouette.widths[own]
-        variants = cases.variants.index[self._rows]
-        self._counts = np.bincount(variants)
-        first_ids = np.full(len(self._counts), len(self._ids), self._ids.dtype)
-        np.minimum.at(first_ids, variants, self._ids[self._rows])
-        self.variant_count = int(np.count_nonzero(self._counts))
-        by_frequency = np.lexsort((first_ids, -self._counts))
-        self._top_variants = by_frequency[: min(MOST_VARIANTS, self.variant_count)]
+        variants = cases.variants.index[rows]
+        counts = np.bincount(variants)
+        first_ids = np.full(len(counts), len(self._ids), self._ids.dtype)
+        np.minimum.at(first_ids, variants, self._ids[rows])
+        present = np.flatnonzero(counts)
+        by_frequency = present[np.lexsort((first_ids[present], -counts[present]))]
+        self._counts, self._top_variants = counts, by_frequency[:MOST_VARIANTS]
+        self.variant_count = len(present)
         self.length = median(cases.log.traces.lengths[self._rows])
         self.durations = percentiles(cases.durations[self._rows])
         self.unfinished = int(np.count_nonzero(~cases.finished[self._rows]))
-
-    def ending(self, least_share: float) -> str | None:
-        """The activity with which this share of the finished cases ends, if there is one."""
-        traces = self._cases.log.traces
-        rows = self._rows[self._cases.finished[self._rows]]
-        filled = rows[traces.lengths[rows] > 0]
-        counts = np.bincount(traces.codes[traces.offsets[filled + 1] - 1], minlength=1)
-        is_typical = len(filled) > 0 and counts.max() >= least_share * len(rows)
-        return traces.names[int(counts.argmax())] if is_typical else None
 
     def variants(self) -> tuple[Variant, ...]:
         """The most frequent variants."""
@@ -168,40 +142,29 @@ class Members:
             found.append(Variant(activities=activities, cases=cases, share=cases / len(self._rows)))
         return tuple(found)
 
-    def typical(self) -> Example | None:
-        """The case nearest to the median length and duration.
+    def typical(self, rule: Flags | None) -> Example | None:
+        """Among the cases that meet the cluster's `rule`, the nearest to the medians.
 
-        It is sought in the top variant, or if that is rare, in the half that fits best.
+        These are its length and its duration. If one variant has a fifth of those cases, the
+        typical case is of that variant.
         """
-        rows, log = self._rows, self._cases.log
+        cases, log = self._cases, self._cases.log
+        rows = self._rows if rule is None else self._rows[rule[self._rows]]
         if not len(rows):
             return None
-        top = self._top_variants[0]
-        if self._counts[top] >= max(2, DOMINANT * len(rows)):
-            rows = rows[self._cases.variants.index[rows] == top]
-        elif len(self._measured):
-            rows = self._measured[self._widths >= median(self._widths)]
+        of_top = rows[cases.variants.index[rows] == self._top_variants[0]]
+        if len(of_top) >= max(2, len(rows) / 5):
+            rows = of_top
         distances = _log_distance(log.traces.lengths[rows], self.length)
-        distances += _log_distance(self._cases.durations[rows], self.durations[2])
+        distances += _log_distance(cases.durations[rows], self.durations[2])
         nearest = rows[distances == distances.min()]
-        return self._example(int(nearest[self._ids[nearest].argmin()]))
-
-    def worst(self) -> tuple[Example, ...]:
-        """The measured cases with the lowest silhouettes."""
-        order = np.lexsort((self._ids[self._measured], self._widths))
-        lowest = self._measured[order[:MOST_WORST]]
-        return tuple(map(self._example, lowest.tolist()))
-
-    def _example(self, row: int) -> Example:
-        log = self._cases.log
+        row = int(nearest[self._ids[nearest].argmin()])
         code = log.ids.codes[row]
-        width = self._widths[self._measured == row]
         return Example(
             case=log.ids.names[code] if code >= 0 else "",
             position=row,
             activities=tuple(log.traces.named(row)),
-            duration=float(log.durations.cases[row]),
-            silhouette=float(width[0]) if len(width) else np.nan,
+            duration=float(cases.durations[row]),
         )
 
 

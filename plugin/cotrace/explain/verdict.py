@@ -1,235 +1,192 @@
-"""How far a split can be trusted: its strength, its stability, and whether a filter gives it."""
+"""What was measured of a split: whether it comes back, and what its clusters differ in."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from itertools import combinations
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats
-from cotrace._utils.errors import counted
+from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace._utils.errors import InputError
 from cotrace._utils.wording import Phrase, join, percent
-from cotrace.clustering.behaviour.traits import FLOW
 from cotrace.clustering.partition import Clustering
-from cotrace.explain.measures import Category
+from cotrace.clustering.pipeline import rerun
+from cotrace.explain.candidates import LEAST_GAP, Candidates
+from cotrace.explain.cases import SEED
 from cotrace.explain.profile import Profile
-from cotrace.explain.rules import Rule
-from cotrace.metrics.silhouette import Silhouette
+from cotrace.log.sampling import drawn_order
+from cotrace.traits.trait import ORDER, Trait
 
-Strength = Literal["weak", "moderate", "strong"]
-
-WEAK, STRONG = 0.25, 0.5
-"""The silhouettes below which a split is weak and from which it is strong, by custom."""
-FAINT = 0.1
-"""The silhouette from which a view shows the split at all. A judgement."""
-DISTINCT, SHARP = 0.7, 0.85
-"""The correlation of its best rule below which a cluster is loose, and that which most clusters
-of a strong split reach. Judgements."""
-FIRM_SHARE = 0.8
-"""The share of the cases that a strong split has in firm clusters. A judgement."""
-UNSTABLE = 0.5
-"""The stability below which a cluster shares under half its cases with its match in a restart."""
-LOPSIDED = 0.95
-"""The share of the cases above which one cluster flatters every score. A judgement."""
+HALF_CASES, HALF_EVENTS = 1000, 50_000
+"""The most cases and events in a half. Larger halves take longer, and smaller ones miss small
+clusters; either way the overlap is lower than the whole log would bear."""
 MOST_LISTED = 8
 """More clusters than this are counted in a sentence, and not listed."""
+MOST_COMPARED = 30
+"""Beyond so many clusters their pairs, which grow with the square, are not compared."""
 
-_NO_GROUPS = (
-    Phrase("This log has no real groups."),
-    Phrase(
-        "Its cases vary, but one choice says little about the next, so these clusters are just one "
-        "of many ways to cut it."
-    ),
-)
+Kind = Literal["activities", "loops", "order", "nothing"]
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A split in one word, and in sentences, of which the first is the headline."""
+class Contrast(NamedTuple):
+    """What two clusters differ in most, whether in that `alone`, and the best trait for it."""
 
-    strength: Strength
-    findings: list[Phrase]
+    kind: Kind
+    alone: bool = False
+    example: Trait | None = None
 
 
-def judge(clustering: Clustering, clusters: Sequence[Profile]) -> Verdict:
-    """The verdict on a split, by the criterion that it was chosen for.
+def halves(clustering: Clustering) -> list[Ints]:
+    """Two random sets of cases that share none; no sets unless the split can be sought again."""
+    if clustering.criterion not in ("behaviour", "silhouette") or clustering.options.split:
+        return []
+    log = clustering.log
+    affordable = max(HALF_EVENTS * len(log) // max(log.events, 1), HALF_CASES // 10)
+    drawn = drawn_order(log.ids, SEED + 1)[: 2 * min(HALF_CASES, affordable)]
+    return [np.sort(drawn[0::2]), np.sort(drawn[1::2])]
 
-    One that was chosen by its silhouette or its models is judged by the silhouette, and any other
-    by what its cases do. Neither is strong unless most clusters are firm: not loose or unstable.
+
+def stability(clustering: Clustering, parts: Sequence[Ints]) -> Floats:
+    """How well each cluster comes back when each of the `parts` is clustered alone; NaN if unknown.
+
+    A cluster C's overlap in one part is max |C ∩ D| / |C ∪ D| over that part's clusters D, counted
+    among its cases (Hennig 2007). The mean is taken over the parts that have a case of C.
     """
-    silhouette, k = clustering.partition.silhouette, len(clusters)
-    filled = [cluster for cluster in clusters if cluster.size]
+    k, overlaps, seen = clustering.partition.k, [], []
+    for rows in parts:
+        try:
+            again = rerun(clustering, rows)
+        except InputError:  # too few cases, or too much alike, for k clusters
+            return np.full(k, np.nan)
+        labels, width = clustering.partition.labels[rows].astype(np.int64), int(again.max()) + 1
+        both = np.bincount(labels * width + again, minlength=k * width).reshape(k, width)
+        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+        overlaps.append((both / np.maximum(either, 1)).max(axis=1))
+        seen.append(both.any(axis=1))
+    counts = np.sum(seen, axis=0) + np.zeros(k)
+    return np.where(counts > 0, np.sum(overlaps, axis=0) / np.maximum(counts, 1), np.nan)
+
+
+def on_stability(overlaps: Floats, parts: Sequence[Ints], cases: int) -> Iterator[Phrase]:
+    """The sentence that gives the `stability`, measured on parts of so many cases in all."""
+    known = np.flatnonzero(~np.isnan(overlaps))
+    if not len(known):
+        if parts:
+            yield Phrase("The log is too small to check the split on two halves of its cases.")
+        return
+    is_whole = sum(map(len, parts)) == cases
+    halved = "two halves of the cases" if is_whole else f"two samples of {len(parts[0]):,} cases"
+    shown = [percent(overlaps[cluster]) for cluster in known]
+    if len(set(shown)) == 1 and len(known) == len(overlaps):
+        said = f"each cluster comes back with an overlap of {shown[0]}"
+    elif len(known) > MOST_LISTED:
+        worst, best = known[overlaps[known].argmin()], overlaps[known].max()
+        least = f"{percent(overlaps[worst])} (cluster {worst + 1})"
+        said = f"the clusters come back with overlaps from {least} to {percent(best)}"
+    else:
+        numbers = [f"cluster {known[0] + 1}", *(known[1:] + 1)]
+        each = [Phrase(f"{share} ({n})") for share, n in zip(shown, numbers, strict=True)]
+        said = f"the clusters come back with overlaps of {join(each, ', ', ' and ')}"
+    yield Phrase(f"When {halved} are clustered apart, {said}.")
+
+
+def contrast(candidates: Candidates, first: int, second: int) -> Contrast:
+    """What two clusters differ in.
+
+    Activities count before loops and loops before order, since each changes the later ones too. A
+    kind must have a trait with at least half the gap that any trait of the flow has.
+    """
+    having, known = candidates.sides(first, second)
+    gaps = np.abs(np.subtract(*(having / np.maximum(known, 1))))
+    real = gaps * ((gaps >= LEAST_GAP) & candidates.are_real(having, known))
+    kinds = candidates.kinds
+    by_kind: list[tuple[Kind, Flags]] = [
+        ("activities", candidates.activities),
+        ("loops", (kinds == "activity") & ~candidates.activities),
+        ("order", kinds == "order"),
+        ("order", kinds == "transition"),
+    ]
+    flow = (kinds == "activity") | (kinds == "order") | (kinds == "transition")
+    for kind, own in by_kind:
+        if 0 < real[own].max(initial=0) >= real[flow].max() / 2:
+            best = np.argmax(np.where(own & (real > 0), real - candidates.costs, -1))
+            others = (
+                (kinds == "activity") if kind == "order" else flow & ~own & (kinds != "transition")
+            )
+            return Contrast(
+                kind, gaps[others].max(initial=0) < LEAST_GAP / 2, candidates.traits[best]
+            )
+    return Contrast("nothing")
+
+
+def on_contrasts(candidates: Candidates) -> Iterator[Phrase]:
+    """Sentences on what the clusters differ in. Those with much the same activities go together."""
+    filled = np.flatnonzero(candidates.sizes).tolist()
     if len(filled) < 2:
-        return Verdict("weak", [Phrase("All cases are in one cluster."), *_unfinished(filled)])
-    by_silhouette = _is_judged_by_silhouette(clustering)
-    aside = Phrase(f"The silhouette, which also weighs length and time, is {silhouette.mean:z.2f}.")
-    if clustering.has_groups is False:
-        return Verdict("weak", [*_NO_GROUPS, aside, *_unfinished(filled)])
-    if by_silhouette:
-        loose = [cluster for cluster in filled if round(cluster.silhouette, 2) < 0]
-        why_loose = "on average, the cases there lie closer to another cluster"
-    else:
-        loose = [
-            cluster for cluster in filled if not _stands_out(cluster, clustering, DISTINCT, FAINT)
-        ]
-        why_loose = "no few steps tell those cases from the others"
-    unstable = [cluster for cluster in filled if cluster.stability < UNSTABLE]
-    doubtful = {cluster.number for cluster in (*loose, *unstable)}
-    firm = [cluster for cluster in filled if cluster.number not in doubtful]
-
-    if by_silhouette:
-        strength, findings = _by_silhouette(silhouette, 2 * len(firm) > len(filled))
-    else:
-        strength, headline = _by_behaviour(clustering, firm, len(filled))
-        findings = [headline]
-    if (largest := max(cluster.share for cluster in filled)) > LOPSIDED:
-        said = f"One cluster has {percent(largest)} of the cases: the split only sets a few apart."
-        findings.append(Phrase(said))
-    if clustering.attribute is None:  # otherwise the user has just applied that filter
-        findings += _filters(clusters)
-    if loose:
-        findings.append(_subject(loose, k, "is loose", "are loose").within(f"{{}}: {why_loose}."))
-    if unstable:
-        subject = _subject(unstable, k, "is unstable", "are unstable")
-        findings.append(subject.within("{}: restarts group those cases differently."))
-    if not by_silhouette:
-        findings.append(aside)
-    return Verdict(strength, [*findings, *_unfinished(filled)])
+        yield Phrase("All cases are in one cluster.")
+    if not 2 <= len(filled) <= MOST_COMPARED:
+        return
+    pairs = {pair: contrast(candidates, *pair) for pair in combinations(filled, 2)}
+    alike = {pair for pair, found in pairs.items() if found.kind != "activities"}
+    groups: list[list[int]] = []
+    for cluster in filled:
+        home = next((g for g in groups if all((other, cluster) in alike for other in g)), None)
+        if home is None:
+            groups.append(home := [])
+        home.append(cluster)
+    for group in (group for group in groups if len(group) > 1):
+        found = [pairs[pair] for pair in combinations(group, 2)]
+        subject = _subject(group, len(filled))
+        yield _likeness(found).relabelled(candidates.cases.labels).within(f"{subject} {{}}.")
+    said = {pair for group in groups for pair in combinations(group, 2)}
+    if not alike:
+        yield Phrase("The clusters differ in their activities.")
+    elif len(groups) > 1 and said == alike:
+        yield Phrase("Otherwise the clusters differ in their activities.")
 
 
-def _is_judged_by_silhouette(clustering: Clustering) -> bool:
-    return clustering.origin == "search" and clustering.options.select != "behaviour"
+def _likeness(contrasts: Sequence[Contrast]) -> Phrase:
+    """What is said of clusters of which no two differ mainly in their activities."""
+    told = [each for each in contrasts if each.example is not None]
+    if not told:
+        return Phrase("do not differ clearly in any activity, loop or order of steps")
+    ways = []
+    for kind in ("order", "loops"):
+        examples = [each.example for each in told if each.kind == kind and each.example]
+        if not examples:
+            continue
+        names = examples[0].activities
+        if kind == "loops":
+            ways.append(Phrase("how often a loop is taken (as with {})", names))
+        elif all(example.view == ORDER for example in examples):
+            way = "the order of steps that may be parallel (such as {} and {})"
+            ways.append(Phrase(way, tuple(sorted(names))))
+        else:
+            ways.append(Phrase("the order of their steps"))
+    degree = "only" if all(each.alone for each in told) else "mainly"
+    return join(ways, " and in ").within(f"differ {degree} in {{}}")
 
 
-def _stands_out(cluster: Profile, clustering: Clustering, correlation: float, width: float) -> bool:
-    """Whether steps reach this correlation with a cluster, or a named view this silhouette."""
-    if cluster.distinctness >= correlation:
-        return True
-    by_view = clustering.partition.silhouette.view_clusters
-    named = [view for view in (*clustering.options.views, *clustering.own_views) if view in by_view]
-    return any(by_view[view][cluster.number - 1] >= width for view in named)
+def _subject(group: Sequence[int], k: int) -> str:
+    if len(group) == k:
+        return "The traces of the clusters"
+    numbers = join([Phrase(str(cluster + 1)) for cluster in group], ", ", " and ")
+    return f"The traces of clusters {numbers}"
 
 
-def _by_silhouette(silhouette: Silhouette, mostly_firm: bool) -> tuple[Strength, list[Phrase]]:
-    shown = round(silhouette.mean, 2)
-    strength: Strength = "moderate"
-    if shown < WEAK:
-        strength = "weak"
-    elif shown >= STRONG and mostly_firm:
-        strength = "strong"
-    warning = ": the clusters overlap, so read them as tendencies" if strength == "weak" else ""
-    headline = Phrase(f"The split is {strength} (silhouette {silhouette.mean:z.2f}){warning}.")
-    return strength, [headline, _views(silhouette)]
-
-
-def _by_behaviour(
-    clustering: Clustering, firm: Sequence[Profile], k: int
-) -> tuple[Strength, Phrase]:
-    share = sum(cluster.share for cluster in firm)
-    if 2 * len(firm) <= k and share < 0.5:
-        return "weak", Phrase(
-            "The split is weak: few of its clusters stand out by what their cases do, so read "
-            "the differences as tendencies."
-        )
-    sharp = [cluster for cluster in firm if _stands_out(cluster, clustering, SHARP, WEAK)]
-    strength: Strength = "strong" if 2 * len(sharp) > k and share >= FIRM_SHARE else "moderate"
-    quality = "clear" if strength == "strong" else "recognisable"
-    if {*clustering.options.views, *clustering.own_views} - set(FLOW):
-        one, several = f"a {quality} group in these views", f"{quality} groups in these views"
-    else:
-        one, several = f"a {quality} variant of the process", f"{quality} variants of the process"
-    if len(firm) == k:
-        return strength, Phrase(f"The split is {strength}: each cluster is {one}.")
-    subject = f"{len(firm)} of the {k} clusters, with {percent(share)} of the cases,"
-    predicate = f"is {one}" if len(firm) == 1 else f"are {several}"
-    return strength, Phrase(f"The split is {strength}: {subject} {predicate}.")
-
-
-def _unfinished(clusters: Sequence[Profile]) -> Iterator[Phrase]:
-    if count := sum(cluster.unfinished for cluster in clusters):
-        yield Phrase(f"The times leave out {counted(count, 'case')} that may be unfinished.")
+def on_attributes(profiles: Sequence[Profile]) -> Iterator[Phrase]:
+    """A sentence if each cluster is, but for a few cases, one value of the same attribute."""
+    rules = [p.data_rule for p in profiles if p.data_rule and p.data_rule.is_filter]
+    keys = {rule.terms[0].trait.attribute or "" for rule in rules}
+    if len(rules) == len(profiles) and len(keys) == 1:
+        least = min(min(rule.precision, rule.recall) for rule in rules)
+        nearly = "exactly" if least == 1 else "nearly"
+        yield Phrase(f"The attribute {{}} gives {nearly} the same groups.", (*keys,))
 
 
 def agreement(silhouette: float) -> str:
-    """What a view's silhouette says of the split."""
+    """What a view's silhouette says of the split. Below 0.25 it shows no structure, by custom."""
     shown = round(silhouette, 2)
-    if shown >= WEAK:
+    if shown >= 0.25:
         return "agrees"
-    return "partly agrees" if shown >= FAINT else "does not agree"
-
-
-def stability(clustering: Clustering) -> Floats:
-    """How well each cluster C recurs in the restarts; NaN with fewer than two of them.
-
-    Its overlap with one restart is max |C ∩ D| / |C ∪ D| over that restart's clusters D. The mean
-    is taken; but under the behaviour criterion, whose restarts are rough first attempts, the
-    largest.
-    """
-    partition = clustering.partition
-    k, restarts = partition.k, partition.restarts
-    if len(restarts) < 2:
-        return np.full(k, np.nan)
-    labels = partition.labels[clustering.sample].astype(np.int64)
-    overlaps = []
-    for other in restarts:
-        width = int(other.max()) + 1
-        both = np.bincount(labels * width + other, minlength=k * width).reshape(k, width)
-        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-        overlaps.append((both / np.maximum(either, 1)).max(axis=1))
-    if _is_judged_by_silhouette(clustering):
-        return np.mean(overlaps, axis=0)
-    return np.max(overlaps, axis=0)
-
-
-def _views(silhouette: Silhouette) -> Phrase:
-    openings = {"agrees": "shows clearly", "partly agrees": "shows faintly"}
-    groups: dict[str, list[Phrase]] = {}
-    for view, value in sorted(silhouette.views.items(), key=lambda pair: -pair[1]):
-        opening = openings.get(agreement(value), "does not show")
-        groups.setdefault(opening, []).append(Phrase("{}", (view,)))
-    clauses = []
-    for opening, views in groups.items():
-        noun = "views" if len(views) > 1 else "view"
-        clauses.append(join(views, ", ", " and ").within(f"{opening} in the {{}} {noun}"))
-    return join(clauses, "; it ").within("It {}.")
-
-
-def _filters(clusters: Sequence[Profile]) -> Iterator[Phrase]:
-    """Sentences on the clusters that one trait, or one attribute, gives."""
-    filtered = [cluster for cluster in clusters if cluster.rule and cluster.rule.is_filter]
-    on_behaviour = [cluster.rule for cluster in filtered if cluster.rule]
-    on_attributes = [c.data_rule for c in clusters if c.data_rule and c.data_rule.is_filter]
-    pair = on_behaviour if len(on_behaviour) == 2 else on_attributes
-    if len(clusters) == len(pair) == 2:
-        rule = min(pair, key=lambda rule: rule.traits[0].denies)
-        yield rule.phrase.within(f"It equals a single filter: {{}} ({_closeness(pair)}).")
-    elif len(filtered) == 1:
-        yield on_behaviour[0].phrase.within(
-            f"Cluster {filtered[0].number} equals a single filter: {{}}."
-        )
-    elif filtered:
-        subject = _subject(filtered, len(clusters), "equals", "each equal")
-        yield subject.within("{} a single filter.")
-    measures = [rule.traits[0].measure for rule in on_attributes]
-    keys = {measure.attribute.key for measure in measures if isinstance(measure, Category)}
-    already_said = len(clusters) == 2 and not on_behaviour
-    if len(on_attributes) == len(clusters) and len(keys) == 1 and not already_said:
-        closeness = _closeness(on_attributes)
-        yield Phrase(f"The attribute {{}} gives the same groups ({closeness}).", (*keys,))
-
-
-def _closeness(rules: Sequence[Rule]) -> str:
-    least = min(min(rule.precision, rule.recall) for rule in rules)
-    return "exactly" if least == 1 else f"precision and recall at least {percent(least)}"
-
-
-def _subject(some: Sequence[Profile], k: int, singular: str, plural: str) -> Phrase:
-    """Some of the k clusters as the subject of a verb."""
-    if len(some) == k:
-        return Phrase(f"Each cluster {singular}")
-    if len(some) > MOST_LISTED:
-        return Phrase(f"{len(some)} of the {k} clusters {plural}")
-    numbers = join([Phrase(str(cluster.number)) for cluster in some], ", ", " and ")
-    return numbers.within(
-        f"Clusters {{}} {plural}" if len(some) > 1 else f"Cluster {{}} {singular}"
-    )
+    return "partly agrees" if shown >= 0.1 else "does not agree"
