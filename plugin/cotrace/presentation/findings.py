@@ -17,7 +17,7 @@ from cotrace.presentation.command import repeating_command
 if TYPE_CHECKING:
     from cotrace.document import Section
     from cotrace.explain.explanation import Explanation
-    from cotrace.explain.indicators import Measured
+    from cotrace.explain.measured import Measured
     from cotrace.explain.mix import Mix
     from cotrace.report.description import Description
     from cotrace.timeline.history import History
@@ -61,7 +61,6 @@ class Findings:
         from cotrace.explain.explanation import explain
 
         if self._explanation is None:
-            self.clustering.partition.measure(progress)
             self._explanation = explain(self.clustering, progress, measured=self.measured)
         return self._explanation
 
@@ -71,9 +70,10 @@ class Findings:
         measures = self.clustering.options.measure
         if not measures:
             return []
-        from cotrace.explain.indicators import measure_clusters
+        from cotrace.explain.measured import measure_clusters
+        from cotrace.traits.measures import decide
 
-        return measure_clusters(self.backend, self.clustering.partition, measures)
+        return measure_clusters(self.clustering, decide(self.clustering.log, measures))
 
     @cached_property
     def mix(self) -> "Mix | None":
@@ -137,7 +137,7 @@ class Findings:
         shared = Findings(mask.clustering())
         measured = mask.within(self.measured)
         shared._explanation = explain(
-            shared.clustering, progress, measured=measured, hidden_ids=self.clustering.log.ids
+            shared.clustering, progress, measured=measured, original=self.explanation()
         )
         announce([ADVICE])
         return shared, mask.within(change)
