@@ -85,15 +85,15 @@ def _wrapped(cell: Cell, mark: str = "") -> str:
 
 
 def _table(table: Table) -> Iterator[str]:
-    """The widest column of text goes last, so that long words leave the figures in line.
+    """In a wide table the widest text goes last, so that long words leave the figures in line.
 
     A cluster's number stays in its place, and a remark on that column goes below its row.
     """
     cells = [list(row) for row in (table.header, *table.rows[: table.shown])]
     kinds, remarks = table.kinds, [""] * len(cells)
-    texts = [column for column, kind in enumerate(kinds) if kind == "t"]
-    if texts:
-        last = max(texts, key=lambda column: max(len(cell_text(row[column])) for row in cells))
+    lengths = [max(len(cell_text(row[c])) for row in cells) for c in range(len(kinds))]
+    last = max(range(len(kinds)), key=lambda column: (kinds[column] == "t", lengths[column]))
+    if kinds[last] == "t" and sum(lengths) > WIDTH / 2:
         kinds = f"{kinds[:last]}n{kinds[last + 1 :]}t"
         for place, row in enumerate(cells):
             row[last], words, remarks[place] = _apart(row[last])

@@ -29,7 +29,7 @@ DEFAULT_FOLDER = Path("clusters")
 class Findings:
     """A clustering, with all that follows from it."""
 
-    def __init__(self, clustering: Clustering, backend: object = None) -> None:  # GOING: backend
+    def __init__(self, clustering: Clustering) -> None:
         self.clustering, self.backend = clustering, clustering.backend
         self._explanation: Explanation | None = None
 
@@ -78,10 +78,9 @@ class Findings:
     @cached_property
     def mix(self) -> "Mix | None":
         """The clusters' shares over time, if the log has times and several periods."""
-        from cotrace.explain.mix import mix_over_time
+        from cotrace.explain.mix import mix_of
 
-        partition = self.clustering.partition
-        return mix_over_time(self.clustering.log, partition.labels, partition.k)
+        return mix_of(self.clustering, self.history)
 
     @cached_property
     def alternatives(self) -> list[Alternative]:
@@ -145,9 +144,9 @@ class Findings:
     @cached_property
     def history(self) -> "History":
         """When the process changed."""
-        from cotrace.report._going import History
+        from cotrace.clustering.by_time import history_of
 
-        return History()
+        return history_of(self.clustering)
 
     @cached_property
     def unnamed_model(self) -> SavedModel:

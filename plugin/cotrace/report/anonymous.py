@@ -20,6 +20,7 @@ from cotrace._utils.errors import counted, unknown
 from cotrace._utils.wording import Phrase
 from cotrace.clustering.backend import LocalBackend, PerPart
 from cotrace.clustering.partition import Clustering, Partition
+from cotrace.document import Cluster
 from cotrace.log.columns import MISSING, Column, joined
 from cotrace.log.model import Log, activity_names
 from cotrace.views.profiles import STANDARD
@@ -95,9 +96,11 @@ class Mask:
         )
 
     def within(self, found: T) -> T:
-        """Plain data with each of its phrases passed through `phrase`."""
+        """Plain data with each of its phrases passed through `phrase`, and no cluster's name."""
         if isinstance(found, Phrase):
             return self.phrase(found)  # type: ignore[return-value]
+        if isinstance(found, Cluster):
+            return Cluster(found.number)  # type: ignore[return-value]
         if isinstance(found, list | tuple):
             return type(found)(map(self.within, found))  # type: ignore[return-value]
         if is_dataclass(found) and not isinstance(found, type):

@@ -23,7 +23,7 @@ from cotrace.document import (
 from cotrace.explain import display
 from cotrace.explain.explanation import Explanation
 from cotrace.explain.mix import Mix
-from cotrace.report import _going, cases, charts, evidence  # noqa: F401
+from cotrace.report import cases, charts, evidence
 
 if TYPE_CHECKING:
     from cotrace.report.maps import Atlas

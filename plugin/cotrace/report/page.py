@@ -25,14 +25,6 @@ MOST_COMPARED = 12
 _STAGE = "drawing the report"
 
 
-def render(clustering, explanation, *, anonymous=False, progress=silent, **_):  # GOING
-    """Use `document`."""
-    from cotrace.clustering.options import SaveOptions
-    from cotrace.presentation.findings import Findings
-
-    return document(Findings(clustering).describe(SaveOptions(anonymous=anonymous)), progress)
-
-
 def document(description: Description, progress: Progress = silent) -> str:
     """The whole page."""
     progress(_STAGE, 0)
