@@ -21,11 +21,11 @@ COMPLETIONS = (
 _BLANKS = ("", "null", "(null)", "na", "n/a", "nan", "none", "-", "\\n")
 
 # The transitions of XES's standard lifecycle model, by what they do to a piece of work.
-_PREPARING = ("schedule", "assign", "reassign")
+PREPARING = ("schedule", "assign", "reassign")
 _OPENING = ("start", "resume")
 _ABORTING = ("ate_abort", "pi_abort")
 _CLOSING = ("complete", "", "suspend", *_ABORTING)
-STANDARD = (*_PREPARING, *_OPENING, *_CLOSING, "withdraw", "autoskip", "manualskip", "unknown")
+STANDARD = (*PREPARING, *_OPENING, *_CLOSING, "withdraw", "autoskip", "manualskip", "unknown")
 _UNREMARKABLE = ("start", "complete", "", "unknown")
 
 
@@ -82,7 +82,7 @@ class Lifecycle:
         """
         stands = np.ones(len(self.owners), bool)
         stands[self.pairs[0]] = False
-        prepares = self._are(_PREPARING)
+        prepares = self._are(PREPARING)
         if prepares.any():
             order = np.argsort(self._keys, kind="stable")
             followed = order[:-1][np.diff(self._keys[order]) == 0]

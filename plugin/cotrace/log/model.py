@@ -15,7 +15,7 @@ from cotrace._utils.errors import counted, unknown
 from cotrace._utils.text import encodable
 from cotrace.log.columns import MISSING, Attributes, Column, taken
 from cotrace.log.durations import Durations
-from cotrace.log.lifecycle import Lifecycle, meaning
+from cotrace.log.lifecycle import PREPARING, Lifecycle, meaning
 from cotrace.log.sampling import sample
 from cotrace.log.sequences import Sequences
 from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED, Endings
@@ -195,6 +195,13 @@ class Log:
         """
         return self if self._folded is None else self._folded
 
+    @property
+    def begun(self) -> "Log":
+        """`folded`, without the work that is only scheduled or assigned so far."""
+        names = self.folded.activity.names
+        pending = [n for n in names if "+" in n and meaning(n.split("+")[-1]) in PREPARING]
+        return self.folded.without(pending)
+
     def seen(self, ignore: Iterable[str] = ()) -> "Log":
         """The log as the default criterion, names and maps see it: `folded`, `without` some."""
         patterns = tuple(ignore)
@@ -320,7 +327,7 @@ class Log:
         if self.parent is not None:
             whole, cases = self.parent
             return whole.unfinished[cases]
-        return self.known_endings.unfinished(self.folded.durations)
+        return self.known_endings.unfinished(self.begun.durations)
 
     @cached_property
     def known_endings(self) -> Endings:
@@ -331,7 +338,7 @@ class Log:
             return self.endings or Endings()
         is_large = len(self) > SAMPLE_CASES
         some = self.take(sample(self.ids, SAMPLE_CASES, SAMPLE_SEED)) if is_large else self
-        return Endings.of(some.folded.durations)
+        return Endings.of(some.begun.durations)
 
     def sequences(self, column: Column) -> Sequences:
         """Each case's values of an event column, skipping the events that have none."""
