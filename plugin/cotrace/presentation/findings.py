@@ -67,13 +67,11 @@ class Findings:
     @cached_property
     def measured(self) -> "list[Measured]":
         """The clusters' figures for the option `measure`."""
-        measures = self.clustering.options.measure
-        if not measures:
+        if not self.clustering.measures:
             return []
         from cotrace.explain.measured import measure_clusters
-        from cotrace.traits.measures import decide
 
-        return measure_clusters(self.clustering, decide(self.clustering.log, measures))
+        return measure_clusters(self.clustering, self.clustering.measures)
 
     @cached_property
     def mix(self) -> "Mix | None":
