@@ -80,7 +80,7 @@ class Html:
         if section.cluster:
             title = tag("span.named", self.cell(Cluster(section.cluster)), tag("span", title))
         heading = tag("h2", title) if section.title else None
-        blocks = tag("div.blocks", map(self.block, section.blocks))
+        blocks = map(self.block, section.blocks)
         return tag("section", heading, blocks, more, id=section.key)
 
     def block(self, block: Block) -> Content:

@@ -18,7 +18,7 @@ from cotrace.explain.profile import Profile
 
 MOST_PERIOD_LABELS = 9
 """So many fit across A4; a narrow window shows every third."""
-LEAST_NUMBERED = 0.12
+LEAST_NUMBERED = 0.13
 """A smaller share of a column is lower than a line of text."""
 LEAST_DRAWN = 0.004
 """A smaller share of a column is under half a pixel high."""

@@ -19,7 +19,7 @@ SHARES = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 """The levels of detail: every map shows this share of its steps, as far as it has room."""
 MOST_MAPS = 30
 """Only so many clusters are drawn, which bounds the page's size and time."""
-PLAIN_PATHS = 16
+PLAIN_PATHS = 12
 """The paths beyond its essential ones with which a map may open. More make a tangle again."""
 WIDEST = 1130
 """In points: the widest map whose figures are 6 pt across an A4 page."""

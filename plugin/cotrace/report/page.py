@@ -4,6 +4,7 @@ import hashlib
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, markup, tag
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.wording import percent
-from cotrace.document import Cluster, Paragraph, Section, Words
+from cotrace.document import Cluster, Paragraph, Section, Table, Words
 from cotrace.document.html import Html, as_html, style
 from cotrace.report import cases, comparison
 from cotrace.report.description import Description
@@ -64,7 +65,7 @@ class _Page:
         maps = room.spend(self._maps())
         pair = room.spend(self._first_pair() if self._pairs else None)
         self._progress(_STAGE, 0.5)
-        each = room.spend(html.section(description.cluster(n)) for n in self._atlas.profiles)
+        each = room.spend(html.section(_cut(description.cluster(n))) for n in self._atlas.profiles)
         details = room.spend(map(self._detail, description.details))
 
         find = self._finder(room)
@@ -200,6 +201,15 @@ class _Page:
         from cotrace.report.nets import figures
 
         return self._html.section(section, figures(evaluation, description.explanation, self._html))
+
+
+def _cut(section: Section) -> Section:
+    """A section whose tables have only their first rows."""
+    blocks = [
+        replace(block, rows=block.rows[: block.shown]) if isinstance(block, Table) else block
+        for block in section.blocks
+    ]
+    return replace(section, blocks=blocks)
 
 
 def _html(description: Description, linked: Sequence[int]) -> Html:
