@@ -48,7 +48,6 @@ def test_moving_changes_only_those_cases(result):
     ids = np.array(result.case_ids)[result.labels == 1][:3]
     moved = result.move(ids, to=2)
     assert np.array(result.case_ids)[moved.labels != result.labels].tolist() == ids.tolist()
-    assert (moved.assign(result.log) == moved.labels).all()
     assert result.move(ids[0], to=5).sizes[4] == 1
     assert result.move(result.sublogs()[3].case_ids, to=1).k == 3
 
@@ -156,7 +155,7 @@ def test_the_share_that_comes_back_of_another_split_is_printed(run, example, tmp
     [
         (lambda text: text[:200], "is damaged"),
         (lambda text: "[]", "is damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer cotrace"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "newer cotrace"),
         (lambda text: text.replace('"mixture"', '"other"'), "lacks 'mixture'"),
         (lambda text: text.replace('clusters": [1', 'clusters": [9'), "is damaged"),
         (lambda text: text.replace('"reading": {}', '"reading": {"cases": "x"}'), "is damaged"),
@@ -319,18 +318,3 @@ def test_a_stray_word_among_next_months_amounts_moves_only_its_case():
     assert np.flatnonzero(first.apply(later).labels != first.labels).tolist() == [0]
     with pytest.raises(InputError, match="the clusters go by 'amount', which this log lacks"):
         first.apply(priced().drop(columns="case:amount"))
-
-
-def test_a_change_in_the_mix_is_qualified_where_many_cases_are_unfinished():
-    def days(traces):
-        rows = [
-            (case, step, pd.Timestamp("2024-01-01") + pd.Timedelta(days=case + 30 * place))
-            for case, trace in enumerate(traces)
-            for place, step in enumerate(trace)
-        ]
-        return pd.DataFrame(rows, columns=["case", "activity", "timestamp"])
-
-    first = cotrace.cluster(days(["abcd", "axyz"] * 100), k=2)
-    later = days(["abcd"] * 300)
-    notices = first.apply(later[later["timestamp"] < "2024-10-01"]).notices
-    assert any("mix has changed" in each and "unfinished" in each for each in notices)

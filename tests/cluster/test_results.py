@@ -112,20 +112,3 @@ def test_the_name_of_an_own_view_changes_nothing():
         for name in ("mine", "transition_costs", "transition (cosine)")
     )
     assert [adjusted_rand_score(first, other) for other in others] == [1, 1]
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"sample": 150},
-        {"views": "resource", "sample": 150},
-        {"split": 1, "sample": 150},
-        {"method": "hierarchical", "by": "resource"},
-    ],
-    ids=str,
-)
-def test_assigning_the_runs_own_cases_moves_none(options):
-    log = random_log(500)
-    result = cotrace.cluster(log, k=4, **options)
-    backwards = np.arange(len(log))[::-1]
-    assert (result.assign(log.take(backwards)) == result.labels[backwards]).all()

@@ -5,7 +5,7 @@ import polars as pl
 
 import cotrace
 
-QUICK = {"k": 3, "sample": 200, "restarts": 2}
+QUICK = {"k": 3, "sample": 200}
 
 
 def events(cases, seed=0):

@@ -28,8 +28,11 @@ def unsampled(folder):
     return log.case_ids[drawn_order(log.ids, 0)[-1]]
 
 
-def test_choosing_k_and_going_on_from_a_result(folder, client):
-    many, one = both(folder, client, k=None, restarts=1)
+@pytest.mark.parametrize("options", [{}, {"restarts": 1}], ids=["default", "silhouette"])
+def test_choosing_k_and_going_on_from_a_result(folder, client, options):
+    many, one = both(folder, client, k=None, **options)
+    assert many.clustering.criterion == ("silhouette" if options else "behaviour")
+    assert many.mix().equals(one.mix())
     assert len(many.log) == 600
     assert many.case_ids == one.case_ids
     assert many.silhouette_error == pytest.approx(one.silhouette_error)
@@ -43,7 +46,9 @@ def test_choosing_k_and_going_on_from_a_result(folder, client):
 @pytest.mark.parametrize(
     "options",
     [
-        {"method": "paper", "restarts": None, "seed": 5, "ignore": ["step 1"]},
+        {"method": "paper", "seed": 5, "ignore": ["step 1"]},
+        {"group": {"step 1": "early", "step 2": "early"}, "ignore": ["step 3"]},
+        {"select": "time", "sample": None, "k": None},
         {"exact": True, "distance": "cosine", "views": ["transition", "amount"]},
     ],
 )
@@ -74,7 +79,8 @@ def test_what_one_unsampled_case_decides_holds_in_all_parts(folder, tmp_path, cl
         amount=pl.when(pl.col("amount") < 2).then("amount"),
         timestamp=pl.when(pl.col("amount") != 1).then("timestamp"),
     )
-    many, _ = both(files(frame, tmp_path), client, views=["standard", "amount", "size"])
+    views = ["standard", "amount", "size"]
+    many, _ = both(files(frame, tmp_path), client, views=views, select="silhouette")
     assert many.log.roles.activity == ("activity", "lifecycle")
     assert "resource" in many.clustering.views
     assert "without a time" in many.log.notices[0]
@@ -89,7 +95,7 @@ def test_a_kind_of_case_that_the_sample_lacks_is_found(folder, tmp_path, client)
 
 def test_a_number_that_new_cases_lack_is_the_first_logs_median():
     frame = events(300)
-    result = cotrace.cluster(frame, views=["amount"], **QUICK)
+    result = cotrace.cluster(frame, views=["amount"], restarts=2, **QUICK)
     features = result.clustering.transformers["amount"].features(
         cotrace.read(frame.head(1).with_columns(amount=None))
     )
@@ -113,7 +119,6 @@ def test_a_log_within_the_sample_is_alike_by_any_method(tmp_path, client):
         client,
         method="hierarchical",
         sample=None,
-        restarts=None,
     )
     both(files(events(2), tmp_path / "few"), client, k=2)
 
@@ -170,5 +175,6 @@ def test_correcting_saving_and_applying_part_by_part(folder, tmp_path, client, r
     status, out, err = run(*words, tmp_path / "many", "--dask", client.scheduler.address)
     assert (status, "Main" in out, "never saw: 'new'" in err) == (0, True, True)
     here, there = (pl.read_csv(tmp_path / name / "cases.csv") for name in ("one", "many"))
-    assert here["case", "cluster", "misfit"].equals(there["case", "cluster", "misfit"])
+    alike = ["case", "cluster", "probability", "unfinished", "misfit"]
+    assert here[alike].equals(there[alike])
     assert f"no cluster fits {here['misfit'].sum()} case" in err

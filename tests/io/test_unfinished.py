@@ -47,9 +47,10 @@ def test_a_case_that_was_given_up_long_ago_is_not_running():
     assert not cotrace.read(frame).unfinished[0]
 
 
-def test_one_mistyped_year_does_not_move_the_end():
+@pytest.mark.parametrize("typo", [datetime(2042, 1, 7), START + timedelta(days=90)])
+def test_one_mistyped_date_does_not_move_the_end(typo):
     frame = exported(events())
-    mistyped = frame.with_columns(frame["timestamp"].clone().scatter(3, datetime(2042, 1, 7)))
+    mistyped = frame.with_columns(frame["timestamp"].clone().scatter(3, typo))
     assert (cotrace.read(mistyped).unfinished == cotrace.read(frame).unfinished).all()
 
 

@@ -63,7 +63,7 @@ def _views(model: SavedModel) -> Sequence[str]:  # GOING
 
 def _survey(model: SavedModel, log: Log) -> tuple[Sequence[str], int]:
     """A part's activities, and the number of its cases that fit no cluster."""
-    return log.folded.activity.names, int(model.misfits(log).sum())
+    return log.begun.activity.names, int(model.misfits(log).sum())
 
 
 def has_attribute(log: Log, view: str) -> bool:

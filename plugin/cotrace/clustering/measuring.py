@@ -61,7 +61,8 @@ def _of_all_cases(
     labels = [np.concatenate(parts) for parts in by_part]
     found = measure(scored, labels, beside=beside, exact=True, progress=progress)
 
-    here, there = zip(*backend.gather(backend.at_hand, "measuring", progress), strict=True)
+    at_hand = backend.map(tuple, backend.at_hand, reads="nothing")
+    here, there = zip(*backend.gather(at_hand, "measuring", progress), strict=True)
     in_log = _end_to_end(there, [len(part) for part in by_part[0]])
     return [replace(each, cases=np.concatenate(here), widths=each.widths[in_log]) for each in found]
 

@@ -131,11 +131,11 @@ class SavedModel:
             endings=log.known_endings,
             measure=clustering.options.measure,
             measures=clustering.measures,
-            reading={name: value for name, value in log.options.items() if name in _CARRIED},
+            reading=_reading(log),
             vocabulary=Vocabulary.of(log),
             groups=log.groups,
             ignore=clustering.options.ignore,
-            steps=Steps.of(seen.folded),
+            steps=Steps.of(seen.begun),
         )
         if clustering.drift is not None:
             earlier = clustering.drift.model
@@ -171,7 +171,7 @@ class SavedModel:
 
     def misfits(self, log: Log) -> Flags:
         """The cases that fit no cluster."""
-        return self.steps.misfits(log.seen(self.ignore).folded)
+        return self.steps.misfits(log.seen(self.ignore).begun)
 
     def _by_cluster(self, seen: Log) -> Floats:
         """The extender's probabilities, summed over the labels of each cluster."""
@@ -313,6 +313,16 @@ def _upgraded(content: dict[str, Any]) -> dict[str, Any]:
         "measures": [],
         "endings": None,
         "hit_rates": {},
+    }
+
+
+def _reading(log: Log) -> dict[str, Any]:
+    """The options to read the next export with, among them an order of day and month."""
+    inferred = {"date_format": getattr(log.keys, "date_order", None)}  # GOING: getattr
+    return {
+        name: v
+        for name, v in (inferred | dict(log.options)).items()
+        if name in _CARRIED and v is not None
     }
 
 
