@@ -1,4 +1,4 @@
-"""The criterion `time`, whose clusters are a process's versions, and a whole log's timeline."""
+"""A run's log over time: its changes, its baseline, and the criterion `time`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,12 @@ from cotrace.clustering.backend import Backend, collect
 from cotrace.clustering.partition import Candidate, Choice, Clustering, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.log.model import Log
+from cotrace.timeline import counting
+from cotrace.timeline.baseline import Baseline, Claim
 from cotrace.timeline.cases import Part, Timeline
+from cotrace.timeline.comparison import Comparison
 from cotrace.timeline.history import Change, History, dates, history_along
+from cotrace.traits.measures import Measure
 from cotrace.traits.trait import FLOW
 
 _TRIED_KS = range(2, 11)
@@ -45,6 +49,32 @@ def changes_in(backend: Backend, ignore: Sequence[str], progress: Progress) -> H
             f"table has them, name their column with {spell('time_column')}"
         )
     return found
+
+
+def baseline_of(
+    clustering: Clustering, measures: Sequence[Measure], claims: Sequence[Claim]
+) -> Baseline:
+    """What `model.json` keeps of a split's whole log. `claims` are what the names say."""
+    cites_attributes = any(term.trait.attribute for claim in claims for term in claim.terms)
+    each_part = partial(clustering.collect, whole=bool(measures) or cites_attributes)
+    sizes, ignore = clustering.partition.sizes, clustering.options.ignore
+    return counting.baseline_of(each_part, sizes, ignore, measures, claims)
+
+
+def compared(
+    clustering: Clustering, before: Baseline, expected: Sequence[int], measures: Sequence[Measure]
+) -> Comparison:
+    """Compare the log that a model was applied to with the model's own.
+
+    `expected` has the number of cases that the model puts into each cluster there.
+    """
+    return Comparison(
+        before=before,
+        after=baseline_of(clustering, measures, before.claims),
+        names=[name or "" for name in clustering.partition.names],
+        expected=expected,
+        labels={counting.key_of(measure): measure.label for measure in measures},
+    )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from cotrace.log.model import Log
 from cotrace.log.sampling import lots
 from cotrace.log.sequences import Sequences
 from cotrace.timeline.edges import Spans
-from cotrace.timeline.periods import DURATION, WAITING, WORKING, Period, Spread
+from cotrace.timeline.periods import DURATION, WAITING, WORKING, Period
 from cotrace.traits.table import Flow, flow
 from cotrace.traits.trait import Trait
 
@@ -138,9 +138,7 @@ class Timeline:
     def times(self, first: int, stop: int) -> Period:
         """The same period without its traits."""
         times = self.seconds[slice(*np.searchsorted(self.timed, [first, stop]))]
-        spreads = zip(self.clocks, map(Spread.of, times.T), strict=True)
-        known = {clock: spread for clock, spread in spreads if spread.known}
-        return Period(cases=stop - first, having={}, spreads=known)
+        return Period.of(stop - first, dict(zip(self.clocks, times.T, strict=True)))
 
     @cached_property
     def _traits(self) -> np.ndarray:

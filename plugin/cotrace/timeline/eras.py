@@ -41,16 +41,16 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     # By chance, the rest of the log would hold many more of a cluster than its stragglers.
     rest = 1 - ends / len(labels)
     is_over = (rest > 3 * (1 - _NEARLY_ALL)) & (rest * sizes[clusters] >= LEAST_CASES)
-    told, by_size = _told_by_start(starts, labels), sizes.max() / len(labels)
-    follow_one_another = told - by_size >= _TOLD * (1 - by_size)
-    changes = history.large or (history.changes if follow_one_another else ())
-    if not changes or not (follow_one_another or is_over.any()):
+    are_eras = follow_one_another(starts, labels)
+    changes = history.large or (history.changes if are_eras else ())
+    if not changes or not (are_eras or is_over.any()):
         return None
     last_end = ends[is_over].max() if is_over.any() else ends.min()
     change = min(changes, key=lambda each: abs(each.position - last_end))
     present = int(np.searchsorted(starts, change.span[1].astype(np.int64) / 1e6 - 1e-6))
     since = _between(moment(starts[present - 1]), change.span[1])
-    if follow_one_another:
+    if are_eras:
+        told = told_by_start(starts, labels)
         cases = f"the start date alone tells the cluster of {percent(told)} of the cases"
         return Eras(f"The clusters are eras: {cases}.", since)
     before = np.bincount(labels[:present], minlength=len(sizes))[clusters] / sizes[clusters]
@@ -64,14 +64,20 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     return Eras(f"{subject} of an earlier era: {cases}.", since)
 
 
-def _told_by_start(starts: Floats, labels: Ints) -> float:
+def follow_one_another(starts: Floats, labels: Ints) -> bool:
+    """Whether the start tells a case's cluster much better than the largest cluster does."""
+    by_size = np.bincount(labels).max() / len(labels)
+    return bool(told_by_start(starts, labels) - by_size > _TOLD * (1 - by_size))
+
+
+def told_by_start(starts: Floats, labels: Ints) -> float:
     """The share of the cases in their period's main cluster, for the best k periods.
 
     Dynamic programming over blocks of cases finds those. Cases that start together share a block.
     """
     k, size = int(labels.max()) + 1, max(len(labels) // _BLOCKS, LEAST_CASES // 2)
-    blocks = np.searchsorted(starts, starts) // size
-    counts = np.bincount(blocks * k + labels, minlength=(blocks[-1] + 1) * k).reshape(-1, k)
+    blocks = np.searchsorted(np.sort(starts), starts) // size
+    counts = np.bincount(blocks * k + labels, minlength=(blocks.max() + 1) * k).reshape(-1, k)
     # best[p, c]: the most cases placed so far with up to p + 1 periods, the last for cluster c
     best = np.zeros((min(k, len(counts)), k))
     for block in counts:

@@ -12,9 +12,11 @@ from cotrace.traits.evidence import evidence, needed
 from cotrace.traits.trait import ACTIVITY, ALWAYS, Trait
 from cotrace.traits.words import phrase
 
-WAITING, WORKING, AMOUNT, RATE = "waiting", "working", "amount", "rate"
+WAITING, WORKING, AMOUNT, RATE, TIME = "waiting", "working", "amount", "rate", "time"
+"""The kinds of number that a case has: on a step, on an activity, and the three of a measure. A
+number is known by a `Trait` with that kind as its view."""
 DURATION = Trait("duration", "")
-"""The kinds of number that a case has. A number's `Trait` has its step, activity or label."""
+_TIMES = (WAITING, WORKING, TIME, DURATION.view)
 
 _LEAST_EFFECT = 0.2
 """Cohen's h of a small effect: 50% against 60%, 10% against 17%, or none against 1%. In a large
@@ -70,6 +72,12 @@ class Period:
     having: Mapping[Trait, float]
     spreads: Mapping[Trait, Spread]
 
+    @classmethod
+    def of(cls, cases: int, numbers: Mapping[Trait, Floats]) -> "Period":
+        """A period without traits, from its cases' numbers. NaN stands where a case has none."""
+        spreads = {key: Spread.of(values) for key, values in numbers.items()}
+        return cls(cases=cases, having={}, spreads={k: s for k, s in spreads.items() if s.known})
+
     def share(self, trait: Trait) -> float:
         """The share of the cases that have a trait."""
         return self.having.get(trait, 0) / max(self.cases, 1)
@@ -81,18 +89,19 @@ class Shift:
 
     `size` runs from 0 to 1. For a share it is the difference. For a number it is the difference
     in the share of the cases that lie high, but for a time no more than the part of its duration
-    that an average case gained or lost.
+    that an average case gained or lost. A measure has a `label`.
     """
 
     trait: Trait
     before: float
     after: float
     size: float
+    label: Phrase | None = None
 
     @property
     def is_time(self) -> bool:
-        """Whether it is of a wait, of work or of the whole case."""
-        return self.trait.view in (WAITING, WORKING, DURATION.view)
+        """Whether it is of a time."""
+        return self.trait.view in _TIMES
 
     @property
     def rose(self) -> bool:
@@ -117,6 +126,8 @@ class Shift:
     @property
     def subject(self) -> Phrase:
         """What shifted, such as `Check` or `the step Check → Pay`."""
+        if self.label is not None:
+            return self.label
         view, key, cut = self.trait
         names = tuple(map(str, key)) if isinstance(key, tuple) else (str(key),)
         if view in _SUBJECTS:
@@ -131,9 +142,9 @@ class Shift:
     @property
     def verb(self) -> str:
         """How it shifted."""
-        if self.is_time:
+        if self.trait.view in _SUBJECTS:
             return "became slower" if self.rose else "became quicker"
-        if self.trait.view in (AMOUNT, RATE):
+        if self.trait.view in (AMOUNT, RATE, TIME):
             return "rose" if self.rose else "fell"
         if not (self.before and self.after):
             return "came" if self.rose else "went"
@@ -157,14 +168,12 @@ _SUBJECTS = {
     DURATION.view: "the whole case",
     WAITING: "the step {} → {}",
     WORKING: "the work on {}",
-    AMOUNT: "{}",
-    RATE: "{}",
 }
 
 
 def figure(trait: Trait, value: float) -> str:
     """A share, a time or an amount as text."""
-    if trait.view in (WAITING, WORKING, DURATION.view):
+    if trait.view in _TIMES:
         return span(value)
     return number(value) if trait.view == AMOUNT else percent(value)
 
@@ -215,7 +224,7 @@ def _shifted_numbers(before: Period, after: Period) -> Iterator[Shift]:
         sizes = np.array([spread.known for spread in pair])
         if matters(*shares) and evidence(shares * sizes, sizes) > needed(len(shared)):
             size = abs(shares[1] - shares[0])
-            if key.view not in (AMOUNT, RATE):
+            if key.view in (WAITING, WORKING):
                 size = min(size, _part_of_a_case(key, before, after))
             if size >= _LEAST_TIME:
                 yield Shift(key, figures[0], figures[1], size)

@@ -1,0 +1,168 @@
+"""What a log was like, in the few figures that `model.json` keeps for comparing the next log."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cotrace._utils.arrays import Flags
+from cotrace._utils.wording import Phrase, join
+from cotrace.log.model import Log
+from cotrace.timeline.periods import Period, Spread
+from cotrace.traits.facts import holds
+from cotrace.traits.trait import ACTIVITY, FLOW, Term, Trait
+from cotrace.traits.words import phrase
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """What a cluster's name says: all of some `terms`, or `either` of them.
+
+    Of the finished `cases` in the `cluster`, numbered from 0, so many were `meeting` that.
+    """
+
+    cluster: int
+    terms: tuple[Term, ...]
+    either: bool = False
+    meeting: float = 0
+    cases: float = 0
+
+    @property
+    def share(self) -> float:
+        """The share of the cases that meet it."""
+        return self.meeting / self.cases if self.cases else math.nan
+
+    @property
+    def words(self) -> Phrase:
+        """The claim as a name states it."""
+        return join([phrase(*term) for term in self.terms], " or " if self.either else ", ")
+
+    def is_met(self, log: Log, ignore: Sequence[str]) -> Flags:
+        """Whether each case of any log meets it."""
+        met = np.array([holds(log, term, ignore) for term in self.terms])
+        return np.asarray(met.any(axis=0) if self.either else met.all(axis=0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """A split log without its cases.
+
+    Attributes
+    ----------
+    dates
+        Those of its first and last start, in UTC; empty if unknown.
+    whole, clusters
+        Its traits, times and measures; and each cluster's duration and measures.
+    unfinished
+        The share of its cases that were probably unfinished.
+    activities
+        Given if `whole` lists only some traits: then any other is unknown, unless it has an
+        activity that is not among these.
+    """
+
+    dates: tuple[str, ...] = ()
+    whole: Period
+    clusters: Sequence[Period] = ()
+    unfinished: float = 0
+    claims: Sequence[Claim] = ()
+    activities: frozenset[str] | None = None
+
+    def knows(self, trait: Trait) -> bool:
+        """Whether it tells how many cases had a trait of the control flow."""
+        if self.activities is None or trait in self.whole.having:
+            return True
+        return not self.activities.issuperset(trait.activities)
+
+    def to_json(self) -> dict[str, Any]:
+        """The figures as JSON's types."""
+        return {
+            "dates": self.dates,
+            "whole": _period_to_json(self.whole),
+            "clusters": [_period_to_json(period) for period in self.clusters],
+            "unfinished": self.unfinished,
+            "claims": [vars(claim) for claim in self.claims],
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Baseline":
+        """What `to_json` gave. Damage raises `ValueError`, `TypeError` or `LookupError`."""
+        return cls(
+            dates=tuple(str(np.datetime64(date, "D")) for date in data["dates"]),
+            whole=_period(data["whole"]),
+            clusters=[_period(each) for each in data["clusters"]],
+            unfinished=float(data["unfinished"]),
+            claims=[_claim(**each) for each in data["claims"]],
+        )
+
+    @classmethod
+    def of_format_1(cls, content: Mapping[str, Any]) -> "Baseline":
+        """What a `model.json` of release 0.2.0 tells: its mixture counts the commoner traits."""
+        traits = [_trait(*trait) for trait in content["mixture"]["traits"]]
+        components = np.array(content["mixture"]["counts"], float)
+        owners = np.array(content["component_clusters"]) - 1
+        total = components.sum(axis=0)
+        columns = {t: c for c, t in enumerate(traits) if t.view in FLOW and t.cut in (0, 1)}
+        claims = []
+        for cluster, named in enumerate(content["clusters"]):
+            own = components[owners == cluster].sum(axis=0)
+            for trait in () if named["named_by_user"] else _cited(named["name"], list(columns)):
+                having, size = own[columns[trait]], own[0]
+                present = bool(having * total[0] >= total[columns[trait]] * size)
+                meeting = having if present else size - having
+                terms = (Term(trait, present),)
+                claims.append(Claim(cluster=cluster, terms=terms, meeting=meeting, cases=size))
+        counts = {trait: float(total[column]) for trait, column in columns.items()}
+        return cls(
+            whole=Period(cases=round(total[0]), having=counts, spreads={}),
+            claims=claims,
+            activities=frozenset(content["vocabulary"]["activities"]),
+        )
+
+
+def _cited(name: str, traits: Sequence[Trait]) -> Iterator[Trait]:
+    """The traits that an automatic name spells out. Longer words go first, as they hold shorter."""
+    texts = [(str(phrase(t, present)), t) for t in traits for present in (True, False)]
+    texts += [(str(t.key), t) for t in traits if t == Trait(ACTIVITY, t.key)]
+    name = f" {name} ".replace(", ", " , ")
+    for text, trait in sorted(texts, key=lambda each: -len(each[0])):
+        if f" {text} " in name:
+            name = name.replace(f" {text} ", " , ")
+            yield trait
+
+
+def _period_to_json(period: Period) -> dict[str, Any]:
+    return {
+        "cases": period.cases,
+        "having": sorted(([*trait, round(n)] for trait, n in period.having.items()), key=str),
+        "spreads": [[trait, vars(spread)] for trait, spread in period.spreads.items()],
+    }
+
+
+def _period(data: Mapping[str, Any]) -> Period:
+    return Period(
+        cases=int(data["cases"]),
+        having={_trait(*trait): float(count) for *trait, count in data["having"]},
+        spreads={_trait(*trait): _spread(**spread) for trait, spread in data["spreads"]},
+    )
+
+
+def _spread(known: int, mean: float, median: float, quantiles: Sequence[float]) -> Spread:
+    if known < 1 or not quantiles:
+        raise ValueError("a spread is empty")
+    return Spread(int(known), float(mean), float(median), list(map(float, quantiles)))
+
+
+def _claim(cluster: int, terms: Any, either: bool, meeting: float, cases: float) -> Claim:
+    return Claim(
+        cluster=int(cluster),
+        terms=tuple(Term(_trait(*trait), bool(present)) for trait, present in terms),
+        either=bool(either),
+        meeting=float(meeting),
+        cases=float(cases),
+    )
+
+
+def _trait(view: str, key: Any, cut: float) -> Trait:
+    return Trait(str(view), tuple(key) if isinstance(key, list) else key, float(cut))

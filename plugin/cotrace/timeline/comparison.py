@@ -1,0 +1,214 @@
+"""How a new log differs from the one whose saved clusters it was put into."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cotrace._utils.errors import counted
+from cotrace._utils.wording import Phrase, join, percent
+from cotrace.document.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Cluster,
+    Noted,
+    Paragraph,
+    Section,
+    Share,
+    Table,
+)
+from cotrace.timeline.baseline import Baseline, Claim
+from cotrace.timeline.history import leading
+from cotrace.timeline.periods import AMOUNT, DURATION, RATE, Period, Shift, figure, matters, shifts
+from cotrace.traits.evidence import evidence, needed
+from cotrace.traits.trait import TRANSITION, Trait
+
+_STILL_FITS = 3 / 4
+"""A name fits while it holds for this part of the share that it held for. Nearer to 1, a name would
+be called wrong that is still true of most of its cases."""
+_IN_A_LIST, _IN_A_NOTICE = 8, 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Comparison:
+    """Two logs under one model.
+
+    Attributes
+    ----------
+    before, after
+        The logs, with the same claims.
+    names, expected
+        The clusters' names, and how many cases of the first log the model puts into each.
+    labels
+        The words for each measure.
+    """
+
+    before: Baseline
+    after: Baseline
+    names: Sequence[str]
+    expected: Sequence[int]
+    labels: Mapping[Trait, Phrase]
+
+    @cached_property
+    def shifted(self) -> tuple[int, ...]:
+        """The clusters, from 0, whose share changed beyond chance."""
+        sizes = np.array([self.expected, self._sizes])
+        strength = evidence(sizes, sizes.sum(axis=1))
+        return tuple(np.flatnonzero(strength > needed(len(self.names))).tolist())
+
+    @cached_property
+    def misnamed(self) -> dict[int, Phrase]:
+        """For each cluster, from 0, whose name no longer fits its cases, the figures that say so."""
+        found: dict[int, Phrase] = {}
+        for then, now in zip(self.before.claims, self.after.claims, strict=True):
+            strength = evidence((then.meeting, now.meeting), (then.cases, now.cases))
+            if now.share < _STILL_FITS * then.share and strength > needed(len(self.before.claims)):
+                found.setdefault(then.cluster, _no_longer(then, now))
+        return found
+
+    @cached_property
+    def shifts(self) -> list[Shift]:
+        """What differs in the activities, steps, times and measures of the whole log."""
+        known = {t: n for t, n in self.after.whole.having.items() if self.before.knows(t)}
+        return self._shifts(self.before.whole, replace(self.after.whole, having=known))
+
+    @property
+    def periods(self) -> str:
+        """Which cases are compared with which."""
+        now = f"The {counted(sum(self._sizes), 'case')}{_started(self.after)}"
+        if self.before.activities is not None:
+            return (
+                f"{now} are compared with those of a model of cotrace 0.2.0, which keeps no dates, "
+                "times or measures, and only the approximate shares of its commoner steps."
+            )
+        then = f"the {counted(self.before.whole.cases, 'case')}{_started(self.before)}"
+        return f"{now} are compared with {then}, in which the clusters were found."
+
+    def section(self) -> Section:
+        """All of it."""
+        told = [shift.words for shift in leading(self.shifts, _IN_A_LIST)]
+        if rest := len(self.shifts) - len(told):
+            told.append(Phrase(f"and {counted(rest, 'further difference')}"))
+        told += self._within_clusters()
+        blocks: list[Block] = [
+            Paragraph(self.periods),
+            Bullets(told) if told else Paragraph(f"No {self._compared} differs beyond chance."),
+            self._shares(),
+            *(Paragraph(words, "finding") for words in self.misnamed.values()),
+            *self._numbers(),
+            *(Paragraph(caution, "note") for caution in self._cautions()),
+        ]
+        return Section("change", "What has changed", blocks)
+
+    def notices(self) -> Iterator[str]:
+        """The main findings, for a caller that shows no section."""
+        if self.shifts:
+            main = join([shift.words for shift in leading(self.shifts, _IN_A_NOTICE)], "; ")
+            yield f"since the first log, {main}"
+        if self.shifted:
+            moves = (
+                "cluster {} from {:.1%} to {:.1%}".format(c + 1, *self._shares_of(c))
+                for c in self.shifted
+            )
+            yield f"the mix has changed by more than chance: {', '.join(moves)}"
+        for sentence in (*map(str, self.misnamed.values()), *self._cautions()):
+            yield sentence[0].lower() + sentence[1:-1]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings for `summary.json`. Times are in seconds."""
+        return {
+            "periods": {"before": self.before.dates, "now": self.after.dates},
+            "shifts": [
+                {"what": str(s.subject), "kind": s.trait.view, "before": s.before, "now": s.after}
+                for s in self.shifts
+            ],
+            "misnamed": [cluster + 1 for cluster in self.misnamed],
+        }
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [period.cases for period in self.after.clusters]
+
+    @property
+    def _compared(self) -> str:
+        if DURATION not in self._shared_numbers:
+            return "activity or step"
+        return "activity, step, time or measure" if self.labels else "activity, step or time"
+
+    @property
+    def _shared_numbers(self) -> list[Trait]:
+        both = self.before.whole.spreads.keys() & self.after.whole.spreads.keys()
+        return [key for key in (DURATION, *self.labels) if key in both]
+
+    def _shares_of(self, cluster: int) -> tuple[float, float]:
+        return self.expected[cluster] / sum(self.expected), self._sizes[cluster] / sum(self._sizes)
+
+    def _shifts(self, before: Period, after: Period) -> list[Shift]:
+        """The shifts, but for those that more or fewer unfinished cases account for."""
+        more_open = self.after.unfinished - self.before.unfinished
+        found = []
+        for shift in shifts(before, after):
+            view, key, _ = shift.trait
+            is_ending = view == TRANSITION and isinstance(key, tuple) and key[1] is None
+            may_follow = is_ending or shift.rose == (more_open < 0)
+            if not (may_follow and shift.size < 2 * abs(more_open)):
+                found.append(replace(shift, label=self.labels.get(shift.trait)))
+        return found
+
+    def _within_clusters(self) -> Iterator[Phrase]:
+        """The durations and measures that shifted in a cluster, but not in the whole log."""
+        told = {shift.trait for shift in self.shifts}
+        pairs = zip(self.before.clusters, self.after.clusters, strict=False)
+        for number, (before, after) in enumerate(pairs, start=1):
+            for shift in self._shifts(before, after):
+                if shift.trait not in told:
+                    yield shift.words.within(f"in cluster {number}, {{}}")
+
+    def _shares(self) -> Table:
+        rows: list[list[Cell]] = []
+        for cluster, name in enumerate(self.names):
+            before, now = self._shares_of(cluster)
+            named: Cell = Cluster(cluster + 1, Phrase("{}", (name,)))
+            if cluster in self.misnamed:
+                named = Noted(named, "this name no longer fits")
+            points: Cell = f"{100 * (now - before):+z.0f} points"
+            if cluster in self.shifted:
+                points = Noted(points, "beyond chance")
+            rows.append([named, Share(before), Share(now, cluster + 1), points])
+        return Table(("Cluster", "Before", "Now", "Change"), rows, "tnnn")
+
+    def _numbers(self) -> Iterator[Table]:
+        rows: list[list[Cell]] = []
+        for key in self._shared_numbers:
+            spreads = self.before.whole.spreads[key], self.after.whole.spreads[key]
+            label = self.labels.get(key, Phrase("time of a case"))
+            if key.view != RATE:
+                rows.append([label.within("{}, median"), *(figure(key, s.median) for s in spreads)])
+            if key.view in (AMOUNT, RATE):
+                label = label if key.view == RATE else label.within("{}, mean")
+                rows.append([label, *(figure(key, spread.mean) for spread in spreads)])
+        if rows:
+            yield Table(("Measure", "Before", "Now"), rows, "tnn")
+
+    def _cautions(self) -> Iterator[str]:
+        then, now = self.before.unfinished, self.after.unfinished
+        if now > then and matters(then, now):
+            yield (
+                f"Of the new cases {percent(now)} are unfinished: they are placed by how they "
+                "began, and what they may yet do is not told as a change."
+            )
+
+
+def _started(log: Baseline) -> str:
+    return " that started from {} to {}".format(*log.dates) if log.dates else ""
+
+
+def _no_longer(then: Claim, now: Claim) -> Phrase:
+    return then.words.within(
+        f"The name of cluster {then.cluster + 1} no longer fits: “{{}}” held for "
+        f"{percent(then.share)} of its cases, and holds for {percent(now.share)} of the "
+        f"{now.cases:,.0f} that are now in it and finished."
+    )
