@@ -1,10 +1,10 @@
 """A run's log over time: its changes, its baseline, and the criterion `time`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from cotrace.timeline.cases import Part, Timeline
 from cotrace.timeline.comparison import Comparison
 from cotrace.timeline.history import Change, History, dates, history_along
 from cotrace.traits.measures import Measure
-from cotrace.traits.trait import FLOW
+from cotrace.traits.trait import FLOW, Term
 
 _TRIED_KS = range(2, 11)
 
@@ -51,10 +51,35 @@ def changes_in(backend: Backend, ignore: Sequence[str], progress: Progress) -> H
     return found
 
 
-def baseline_of(
+class _Rule(Protocol):
+    @property
+    def terms(self) -> tuple[Term, ...]: ...
+
+    @property
+    def either(self) -> bool: ...
+
+
+def saved_baseline(clustering: Clustering, rules: Sequence[_Rule | None]) -> Baseline:
+    """What `model.json` keeps of a split's whole log. `rules` are what the clusters' names say.
+
+    Names that are dates or an attribute's values say nothing of the cases. Those of an applied
+    model go on saying what they did.
+    """
+    if clustering.drift is not None:
+        earlier = clustering.drift.comparison.before.claims
+        return replace(_baseline(clustering, clustering.measures, ()), claims=earlier)
+    are_given = clustering.criterion == "time" or clustering.attribute is not None
+    claims = [
+        Claim(cluster=cluster, terms=rule.terms, either=rule.either)
+        for cluster, rule in enumerate(rules)
+        if rule is not None and not are_given
+    ]
+    return _baseline(clustering, clustering.measures, claims)
+
+
+def _baseline(
     clustering: Clustering, measures: Sequence[Measure], claims: Sequence[Claim]
 ) -> Baseline:
-    """What `model.json` keeps of a split's whole log. `claims` are what the names say."""
     cites_attributes = any(term.trait.attribute for claim in claims for term in claim.terms)
     each_part = partial(clustering.collect, whole=bool(measures) or cites_attributes)
     sizes, ignore = clustering.partition.sizes, clustering.options.ignore
@@ -70,8 +95,7 @@ def compared(
     """
     return Comparison(
         before=before,
-        after=baseline_of(clustering, measures, before.claims),
-        names=[name or "" for name in clustering.partition.names],
+        after=_baseline(clustering, measures, before.claims),
         expected=expected,
         labels={counting.key_of(measure): measure.label for measure in measures},
     )

@@ -46,7 +46,6 @@ class Mix:
     complete: Flags
     marks: list[Mark]
     eras: Eras | None
-    sentence = None  # GOING
 
     @property
     def shares(self) -> Floats:
@@ -79,19 +78,15 @@ class Mix:
 def mix_of(clustering: Clustering, history: History) -> Mix | None:
     """The mix of a split's whole log; None unless its cases start in two periods or more."""
     spans, labels = zip(*clustering.collect(_spans_and_labels), strict=True)
-    return _mix(Spans.joined(spans), np.concatenate(labels), clustering.partition.k, history)
-
-
-def mix_over_time(log: Log, labels: Ints, k: int) -> Mix | None:  # GOING
-    """Use `mix_of`."""
-    return _mix(Spans.of(log), labels, k, History())
+    return mix_along(Spans.joined(spans), np.concatenate(labels), clustering.partition.k, history)
 
 
 def _spans_and_labels(log: Log, labels: Ints) -> tuple[Spans, Ints]:
     return Spans.of(log), labels
 
 
-def _mix(spans: Spans, labels: Ints, k: int, history: History) -> Mix | None:
+def mix_along(spans: Spans, labels: Ints, k: int, history: History) -> Mix | None:
+    """The mix of cases with these spans, and with labels from 0 for `k` clusters."""
     timed = np.flatnonzero(~np.isnan(spans.starts))
     if not len(timed):
         return None

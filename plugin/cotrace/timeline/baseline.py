@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Baseline:
     """
 
     dates: tuple[str, ...] = ()
-    whole: Period
+    whole: Period = field(default_factory=lambda: Period.of(0, {}))
     clusters: Sequence[Period] = ()
     unfinished: float = 0
     claims: Sequence[Claim] = ()

@@ -29,7 +29,7 @@ from cotrace.traits.trait import TRANSITION, Trait
 _STILL_FITS = 3 / 4
 """A name fits while it holds for this part of the share that it held for. Nearer to 1, a name would
 be called wrong that is still true of most of its cases."""
-_IN_A_LIST, _IN_A_NOTICE = 8, 3
+_IN_A_LIST, _IN_A_NOTICE = 6, 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,15 +40,14 @@ class Comparison:
     ----------
     before, after
         The logs, with the same claims.
-    names, expected
-        The clusters' names, and how many cases of the first log the model puts into each.
+    expected
+        How many cases of the first log the model puts into each cluster.
     labels
         The words for each measure.
     """
 
     before: Baseline
     after: Baseline
-    names: Sequence[str]
     expected: Sequence[int]
     labels: Mapping[Trait, Phrase]
 
@@ -57,11 +56,11 @@ class Comparison:
         """The clusters, from 0, whose share changed beyond chance."""
         sizes = np.array([self.expected, self._sizes])
         strength = evidence(sizes, sizes.sum(axis=1))
-        return tuple(np.flatnonzero(strength > needed(len(self.names))).tolist())
+        return tuple(np.flatnonzero(strength > needed(len(self.expected))).tolist())
 
     @cached_property
     def misnamed(self) -> dict[int, Phrase]:
-        """For each cluster, from 0, whose name no longer fits its cases, the figures that say so."""
+        """A sentence for each cluster, from 0, whose name no longer fits its cases."""
         found: dict[int, Phrase] = {}
         for then, now in zip(self.before.claims, self.after.claims, strict=True):
             strength = evidence((then.meeting, now.meeting), (then.cases, now.cases))
@@ -89,7 +88,7 @@ class Comparison:
 
     def section(self) -> Section:
         """All of it."""
-        told = [shift.words for shift in leading(self.shifts, _IN_A_LIST)]
+        told = [shift.words for shift in self._main(_IN_A_LIST)]
         if rest := len(self.shifts) - len(told):
             told.append(Phrase(f"and {counted(rest, 'further difference')}"))
         told += self._within_clusters()
@@ -106,7 +105,7 @@ class Comparison:
     def notices(self) -> Iterator[str]:
         """The main findings, for a caller that shows no section."""
         if self.shifts:
-            main = join([shift.words for shift in leading(self.shifts, _IN_A_NOTICE)], "; ")
+            main = join([shift.words for shift in self._main(_IN_A_NOTICE)], "; ")
             yield f"since the first log, {main}"
         if self.shifted:
             moves = (
@@ -120,6 +119,8 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """The findings for `summary.json`. Times are in seconds."""
         return {
+            "shares_before": [cases / sum(self.expected) for cases in self.expected],
+            "shifted": [cluster + 1 for cluster in self.shifted],
             "periods": {"before": self.before.dates, "now": self.after.dates},
             "shifts": [
                 {"what": str(s.subject), "kind": s.trait.view, "before": s.before, "now": s.after}
@@ -142,6 +143,11 @@ class Comparison:
     def _shared_numbers(self) -> list[Trait]:
         both = self.before.whole.spreads.keys() & self.after.whole.spreads.keys()
         return [key for key in (DURATION, *self.labels) if key in both]
+
+    def _main(self, most: int) -> list[Shift]:
+        """The shifts of the duration and of every measure, and so many of the others."""
+        overall = [shift for shift in self.shifts if shift.trait in self._shared_numbers]
+        return [*leading([s for s in self.shifts if s not in overall], most), *overall]
 
     def _shares_of(self, cluster: int) -> tuple[float, float]:
         return self.expected[cluster] / sum(self.expected), self._sizes[cluster] / sum(self._sizes)
@@ -169,11 +175,11 @@ class Comparison:
 
     def _shares(self) -> Table:
         rows: list[list[Cell]] = []
-        for cluster, name in enumerate(self.names):
+        for cluster in range(len(self.expected)):
             before, now = self._shares_of(cluster)
-            named: Cell = Cluster(cluster + 1, Phrase("{}", (name,)))
+            named: Cell = Cluster(cluster + 1)
             if cluster in self.misnamed:
-                named = Noted(named, "this name no longer fits")
+                named = Noted(named, "its name no longer fits")
             points: Cell = f"{100 * (now - before):+z.0f} points"
             if cluster in self.shifted:
                 points = Noted(points, "beyond chance")
