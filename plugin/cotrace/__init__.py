@@ -23,6 +23,7 @@ __all__ = [  # noqa: RUF022 (in the order of the reference)
     "Log",
     "Result",
     "ClusterModel",
+    "TraceClustering",
     "FeatureMatrix",
     "Explanation",
     "Profile",
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
         summarize,
     )
     from cotrace.cluster_model import ClusterModel
+    from cotrace.clustering.behaviour.estimator import TraceClustering
     from cotrace.explain.explanation import Explanation
     from cotrace.explain.profile import Profile
     from cotrace.log.model import Log
@@ -85,6 +87,7 @@ else:  # a type checker that saw `__getattr__` would accept any misspelt name
         "Result": "cotrace.result",
         "Score": "cotrace.models.scores",
         "Summary": "cotrace.summaries.summary",
+        "TraceClustering": "cotrace.clustering.behaviour.estimator",
         "TraceIndex": "cotrace.search.index",
     }
 

@@ -123,6 +123,7 @@ def _extended(problem: ClusteringProblem, candidate: Candidate) -> Partition:
         names=candidate.names,
         automatic_names=frozenset(() if candidate.named_by_user else filter(None, candidate.names)),
         score=candidate.score,
+        small_groups=candidate.small_groups,
         rounds=candidate.rounds,
         models=candidate.models,
         notes=candidate.notes,

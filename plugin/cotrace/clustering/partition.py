@@ -64,6 +64,7 @@ class Candidate:
     names: tuple[str | None, ...] = ()
     named_by_user: bool = False
     score: float | None = None
+    small_groups: int = 0
     rounds: int | None = None
     models: "Evaluation | None" = None
     notes: tuple[str, ...] = ()
@@ -88,6 +89,8 @@ class Partition:
     score, rounds, models
         What the search found beside the labels: the criterion's score, the rounds of
         co-training, and the clusters' process models.
+    small_groups
+        How many clusters may lie under the size floor, as they share no activity with the others.
     notes, notices
         The criterion's own sentences on the split, and warnings about it.
     """
@@ -100,6 +103,7 @@ class Partition:
     names: tuple[str | None, ...] = ()
     automatic_names: frozenset[str] = frozenset()
     score: float | None = None
+    small_groups: int = 0
     rounds: int | None = None
     models: "Evaluation | None" = None
     notes: tuple[str, ...] = ()
@@ -147,6 +151,11 @@ class Partition:
     def k(self) -> int:
         """The number of clusters."""
         return len(self.sizes)
+
+    @property
+    def floored_sizes(self) -> list[int]:
+        """The sizes of the clusters that the size floor applies to, and at least the largest."""
+        return sorted(self.sizes)[min(self.small_groups, self.k - 1) :]
 
     @property
     def user_names(self) -> list[str | None]:

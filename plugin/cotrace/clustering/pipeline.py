@@ -96,13 +96,14 @@ def finished(problem: ClusteringProblem, partition: Partition, k: int) -> Partit
 def _checked(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:
     """The same split, with a notice if it lacks clusters or misses the size floor."""
     filled = [size for size in partition.sizes if size]
+    smallest = min(size for size in partition.floored_sizes if size)
     notices = list(partition.notices)
     if len(filled) < k:
         notices.append(f"the method found only {counted(len(filled), 'cluster')}, not {k}")
-    if min(filled) < problem.min_cluster_size:
+    if smallest < problem.min_cluster_size:
         notices.append(
             f"found no split into {k} with {counted(problem.min_cluster_size, 'case')} in "
-            f"every cluster; this is the closest, whose smallest has {counted(min(filled), 'case')}"
+            f"every cluster; this is the closest, whose smallest has {counted(smallest, 'case')}"
         )
     meets_floor = min(filled) >= problem.min_cluster_size  # GOING
     return replace(partition, notices=tuple(notices), meets_floor=meets_floor)

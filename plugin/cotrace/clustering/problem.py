@@ -1,6 +1,5 @@
 """What every method and criterion is given: a log and its options."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +13,7 @@ from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering, Partition
 from cotrace.clustering.transformers import Views, build_views
 from cotrace.log.model import Log
-from cotrace.log.sampling import drawn_order
+from cotrace.log.sampling import drawn_order, floor_in_sample
 from cotrace.views.features import Features
 
 
@@ -75,17 +74,12 @@ class ClusteringProblem:
     def sound(self, partitions: Mapping[int, Partition]) -> Mapping[int, Partition]:
         """The splits that have their k clusters and meet the size floor, or all if none does."""
         floor = self.min_cluster_size
-        sound = {k: p for k, p in partitions.items() if p.k == k and min(p.sizes) >= floor}
+        sound = {k: p for k, p in partitions.items() if p.k == k and min(p.floored_sizes) >= floor}
         return sound or partitions
 
     def min_size_in_sample(self, cases: int, deviations: float = 2) -> float:
-        """The floor's expected size m in a sample of n of the N cases, plus a safety margin.
-
-        The margin is so many standard deviations, √(m · (1 - n / N)), of a small cluster's count.
-        With two, a cluster of this size in the sample very likely meets the floor in the log.
-        """
-        expected = self.min_cluster_size * cases / self.cases
-        return expected + deviations * math.sqrt(expected * (1 - cases / self.cases))
+        """The size floor within a sample of so many cases, with a safety margin."""
+        return floor_in_sample(self.min_cluster_size, cases, self.cases, deviations)
 
     def rng(self, *purpose: int) -> np.random.Generator:
         """A generator of its own for each purpose, so that one k's result needs no other's."""
