@@ -129,7 +129,9 @@ def assigned(
         )
         clustering = applied(ClusteringProblem(backend, options, {}, progress), model)
     clustering = _with_saved_measures(clustering, model)
-    announce(clustering.notices)
+    assert clustering.drift is not None
+    compared = set(clustering.drift.comparison.notices())  # the result's own text has these
+    announce(notice for notice in clustering.notices if notice not in compared)
     return clustering
 
 

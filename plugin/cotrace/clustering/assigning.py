@@ -1,6 +1,5 @@
 """Putting the cases of another log into the clusters of a saved model."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +9,7 @@ import numpy as np
 
 from cotrace._utils.errors import InputError, counted, listing, spell
 from cotrace.clustering.backend import collect
+from cotrace.clustering.by_time import compared
 from cotrace.clustering.extension import spread
 from cotrace.clustering.partition import Clustering, Drift
 from cotrace.clustering.pipeline import given
@@ -18,9 +18,6 @@ from cotrace.clustering.saved import FAITHFUL, SavedModel
 from cotrace.clustering.transformers import unfilled
 from cotrace.log.model import Log
 from cotrace.views.profiles import STANDARD
-
-_BEYOND_CHANCE = 3
-"""The standard errors by which a share must change: chance does so for 1 cluster in 370."""
 
 
 def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
@@ -43,16 +40,15 @@ def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
         names=tuple(model.names),
         automatic_names=frozenset(name for name, by_user in named if not by_user),
     )
+    clustering = given(problem, partition)
     drift = Drift(
         model=model,
-        shares_before=tuple(size / sum(model.assigned) for size in model.assigned),
-        shifted=_shifted(model.assigned, partition.sizes),
+        comparison=compared(clustering, model.baseline, model.assigned, model.measures),
         new_activities=tuple(new),
         misfits=np.flatnonzero(model.misfits(log)),
         misfit_count=sum(misfits),
     )
-    clustering = given(problem, partition)
-    notices = (*clustering.notices, *_remarks(model, drift, partition.sizes, log))
+    notices = (*clustering.notices, *_remarks(model, drift, log))
     return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
 
 
@@ -72,22 +68,7 @@ def has_attribute(log: Log, view: str) -> bool:
     return not keys.isdisjoint([*log.as_read.case_attributes, *log.as_read.event_attributes])
 
 
-def _shifted(before: Sequence[int], after: Sequence[int]) -> tuple[int, ...]:
-    """The clusters whose share changed beyond chance, by the z-test of two proportions.
-
-    z = (a / m - b / n) / √(p · (1 - p) · (1 / m + 1 / n)), where p = (a + b) / (m + n).
-    """
-    m, n = sum(before), sum(after)
-    shifted = []
-    for cluster, (a, b) in enumerate(zip(before, after, strict=True)):
-        pooled = (a + b) / (m + n)
-        error = math.sqrt(pooled * (1 - pooled) * (1 / m + 1 / n))
-        if abs(a / m - b / n) > _BEYOND_CHANCE * error:
-            shifted.append(cluster)
-    return tuple(shifted)
-
-
-def _remarks(model: SavedModel, drift: Drift, sizes: Sequence[int], log: Log) -> Iterator[str]:
+def _remarks(model: SavedModel, drift: Drift, log: Log) -> Iterator[str]:
     if model.agreement < FAITHFUL:
         yield (
             f"the model gives back only {model.agreement:.1%} of the split that it was made from, "
@@ -101,12 +82,7 @@ def _remarks(model: SavedModel, drift: Drift, sizes: Sequence[int], log: Log) ->
     for view, reason in unfilled(log).items():
         if view in _views(model):
             yield f"assigned without the {view} view: {reason}"
-    changes = [
-        f"cluster {c + 1} from {drift.shares_before[c]:.1%} to {sizes[c] / sum(sizes):.1%}"
-        for c in drift.shifted
-    ]
-    if changes:
-        yield f"the mix has changed by more than chance: {', '.join(changes)}"
+    yield from drift.comparison.notices()
     if drift.new_activities:
         yield f"activities that the clusters never saw: {listing(drift.new_activities)}"
     if drift.misfit_count:

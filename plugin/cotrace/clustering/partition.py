@@ -26,6 +26,7 @@ from cotrace.views.features import Features
 
 if TYPE_CHECKING:
     from cotrace.models.scores import Evaluation
+    from cotrace.timeline.comparison import Comparison
 
 
 class Extender(Protocol):
@@ -235,14 +236,12 @@ class Choice:
 class Drift:
     """How a log differs from the one whose clusters it was put into.
 
-    `model` is the `SavedModel` of that log. `shifted` are the clusters whose share changed by more
-    than chance. `misfits` are the positions of the cases at hand that fit no cluster, of which the
-    whole log has `misfit_count`.
+    `model` is the `SavedModel` of that log. `misfits` are the positions of the cases at hand that
+    fit no cluster, of which the whole log has `misfit_count`.
     """
 
     model: Any
-    shares_before: tuple[float, ...]
-    shifted: tuple[int, ...]
+    comparison: "Comparison"
     new_activities: tuple[str, ...]
     misfits: Ints
     misfit_count: int

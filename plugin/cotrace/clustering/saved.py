@@ -32,6 +32,7 @@ from cotrace.io.output import ASSIGNMENTS, MODEL, SUMMARY
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
 from cotrace.log.unfinished import Endings
+from cotrace.timeline.baseline import Baseline
 from cotrace.traits.measures import Measure
 from cotrace.traits.trait import FLOW
 
@@ -95,6 +96,8 @@ class SavedModel:
     measure, measures
         The amounts and outcomes that the clusters were compared by, as the user typed them and as
         they were counted. Format 1 has only the first.
+    baseline
+        What the first log was like, to compare the next with.
     reading, vocabulary, groups, ignore
         How the first log was read, and which activities were grouped and left out.
     """
@@ -115,6 +118,7 @@ class SavedModel:
     groups: Rules
     ignore: tuple[str, ...]
     steps: Steps
+    baseline: Baseline = field(default_factory=Baseline)
 
     @classmethod
     def of(cls, clustering: Clustering) -> "SavedModel":
@@ -205,6 +209,7 @@ class SavedModel:
             "known_steps": vars(self.steps),
             "endings": self.endings and self.endings.to_json(),
             "hit_rates": {kind: rates.tolist() for kind, rates in self.hit_rates.items()},
+            "baseline": self.baseline.to_json(),
             "component_clusters": (self.clusters + 1).tolist(),
             _key_of(self.extender): self.extender.to_json(),
         }
@@ -246,7 +251,9 @@ class SavedModel:
     def _from_json(cls, content: dict[str, Any]) -> "SavedModel":
         _require(content["tool"] == "cotrace" and content["format"] in (1, FORMAT), "its stamp")
         if content["format"] == 1:
-            content = _upgraded(content)
+            baseline, content = Baseline.of_format_1(content), _upgraded(content)
+        else:
+            baseline = Baseline.from_json(content["baseline"])
         clusters, known, words = content["clusters"], content["known_steps"], content["vocabulary"]
         folds = words.pop("folds") is True
         key = next((key for key in EXTENDERS if key in content), "mixture")
@@ -259,6 +266,7 @@ class SavedModel:
             agreement=float(content["agreement"]),
             assigned=_listed(int, content["assigned"]),
             endings=None if content["endings"] is None else Endings.from_json(content["endings"]),
+            baseline=baseline,
             hit_rates={kind: np.array(v, float) for kind, v in content["hit_rates"].items()},
             measure=_listed(str, content["measure"]),
             measures=list(map(Measure.from_dict, content["measures"])),

@@ -103,8 +103,7 @@ def _drift_figures(drift: Drift | None) -> dict[str, Any] | None:
     if drift is None:
         return None
     return {
-        "shares_before": drift.shares_before,
-        "shifted": [cluster + 1 for cluster in drift.shifted],
+        **drift.comparison.to_dict(),
         "new_activities": drift.new_activities,
         "misfits": drift.misfit_count,
     }
