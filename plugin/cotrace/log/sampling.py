@@ -1,5 +1,7 @@
 """A seeded random order of the cases, whose beginnings are the samples."""
 
+import math
+
 import numpy as np
 
 from cotrace._utils.arrays import Ints, scrambled
@@ -33,6 +35,16 @@ def sample(ids: Column, size: int, seed: int) -> Ints:
     drawn = lots(ids, seed)
     lowest = np.flatnonzero(drawn <= np.partition(drawn, size)[size])
     return np.sort(_by_lot(ids, drawn, lowest)[:size])
+
+
+def floor_in_sample(floor: int, drawn: int, cases: int, deviations: float = 2) -> float:
+    """The size in a sample at which a cluster very likely has `floor` cases in the whole log.
+
+    For n of N cases, that is the expected size m, plus so many standard deviations of a small
+    cluster's count, √(m · (1 - n / N)).
+    """
+    expected = floor * drawn / cases
+    return expected + deviations * math.sqrt(expected * (1 - drawn / cases))
 
 
 def _by_lot(ids: Column, drawn: Ints, cases: Ints) -> Ints:
