@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cotrace.clustering.partition import Clustering
-from cotrace.document import Block, Paragraph, Section, as_text
+from cotrace.document import Block, Paragraph, Section, Table, as_text
 from cotrace.presentation.findings import Findings
 
 
 def text(findings: Findings) -> str:
     """The choice of k, the report's opening, the scores that chose the split, and other splits.
 
-    Charts are left to the page, and the notices were announced as they arose.
+    The notices were announced as they arose.
     """
     from cotrace.report import evidence
 
     clustering, description = findings.clustering, findings.describe()
     sections = [
         Section("other-k", "", list(evidence.choice(clustering))),
-        *(_uncharted(section) for section in description.opening if section.key != "notices"),
+        *map(_printed, description.opening),
         Section("scores", "", list(_scores(clustering))),
         evidence.alternatives(description.alternatives),
     ]
@@ -32,8 +32,11 @@ def k_table(findings: Findings) -> tuple[list[str], list[tuple[object, ...]]]:
     return evidence.k_table(findings.clustering)
 
 
-def _uncharted(section: Section) -> Section:
-    return replace(section, blocks=[b for b in section.blocks if not getattr(b, "chart", None)])
+def _printed(section: Section) -> Section:
+    """A section of the opening without the mix, which is for the eye, and without the notices."""
+    if section.key == "mix":
+        return replace(section, blocks=[b for b in section.blocks if not isinstance(b, Table)])
+    return replace(section, blocks=[]) if section.key == "notices" else section
 
 
 def _scores(clustering: Clustering) -> Iterator[Block]:

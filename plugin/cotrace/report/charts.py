@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
 from cotrace._utils.wording import DAY, HOUR, MINUTE, number, percent, span, time_unit
 from cotrace.clustering.partition import Clustering, Tree
-from cotrace.document import Cell, Cluster, Paragraph, Section, Table, palette
+from cotrace.document import Cluster, Paragraph, Section, Table, palette
 from cotrace.document.html import Html, filled
 from cotrace.explain.mix import Mix
 from cotrace.explain.profile import Profile
@@ -33,15 +33,12 @@ Branch = tuple[int, ...]
 """Some clusters, in the order in which the dendrogram lists them."""
 
 
-def durations(profiles: Sequence[Profile]) -> Iterator[Table]:
-    """The clusters' throughput times, if any case takes time."""
-    timed = [profile for profile in profiles if not math.isnan(profile.duration)]
-    if any(profile.durations[-1] for profile in timed):
-        rows: list[list[Cell]] = [
-            [Cluster(p.number), span(p.duration), " to ".join(map(span, p.durations[1:4:2]))]
-            for p in timed
-        ]
-        yield Table(("", "Median", "Middle half"), rows, "nnn", chart=_BoxPlots(timed))
+def with_durations(table: Table, profiles: Sequence[Profile]) -> Table:
+    """A table whose rows start with a cluster, to be drawn with a box plot of its cases' times."""
+    listed = [profiles[first.number - 1] for first, *_ in table.rows if isinstance(first, Cluster)]
+    if len(listed) < len(table.rows) or not any(p.durations[-1] > 0 for p in listed):
+        return table
+    return replace(table, chart=_BoxPlots(listed))
 
 
 @dataclass(frozen=True)
@@ -49,40 +46,41 @@ class _BoxPlots:
     profiles: Sequence[Profile]
 
     def markup(self, html: Html, table: Table) -> Content:
-        times = [seconds for profile in self.profiles for seconds in profile.durations if seconds]
+        times = [each for profile in self.profiles for each in profile.durations if each > 0]
         is_wide = max(times) > 30 * min(times)
         scale, ticks = _logarithmic(min(times), max(times)) if is_wide else _linear(max(times))
         labels = (tag("text", text, x=f"{scale(at):.1%}", y="80%") for at, text in ticks.items())
         rows = [
-            [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *figures]
-            for profile, (badge, *figures) in zip(self.profiles, table.rows, strict=True)
+            [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *others]
+            for profile, (badge, *others) in zip(self.profiles, table.rows, strict=True)
         ]
         header = ["", tag("svg.plot", labels), *table.header[1:]]
-        said = "A box holds the middle half of a cluster's finished cases, and its line 90%."
+        wider = replace(table, header=header, rows=rows, kinds=f"nn{table.kinds[1:]}")
+        said = "A box holds the durations of the middle half of the cases, and its line 90%."
         axis = " The axis is logarithmic." if is_wide else ""
-        return tag("div.boxes", html.table(Table(header, rows, "ntnn")), tag("p.note", said, axis))
+        return [html.table(wider), tag("p.note", said, axis)]
 
 
 def _logarithmic(shortest: float, longest: float) -> tuple[Scale, dict[float, str]]:
     low = max(shortest, longest / 1e7) / 1.5
 
     def scale(seconds: float) -> float:
-        return 0.03 + 0.94 * math.log(max(seconds, low) / low) / math.log(longest / low)
+        return 0.06 + 0.88 * math.log(max(seconds, low) / low) / math.log(longest / low)
 
     ticks: dict[float, str] = {}
     for at in _TICKS:
-        if low <= at <= longest and scale(at) - max(map(scale, ticks), default=-1) > 0.13:
+        if low <= at <= longest and scale(at) - max(map(scale, ticks), default=-1) > 0.2:
             ticks[at] = span(at)
     return scale, ticks
 
 
 def _linear(longest: float) -> tuple[Scale, dict[float, str]]:
     unit, name = time_unit(longest)
-    power = 10 ** math.floor(math.log10(longest / unit / 5))
-    step = next(power * m for m in (1, 2, 5, 10) if longest / unit / (power * m) <= 6)
+    power = 10 ** math.floor(math.log10(longest / unit / 4))
+    step = next(power * m for m in (1, 2, 5, 10) if longest / unit / (power * m) <= 4)
     places = (step * turn for turn in range(int(longest / unit / step) + 1))
     ticks = {at * unit: f"{number(at)} {name}" if at else "0" for at in places}
-    return lambda seconds: 0.03 + 0.94 * seconds / longest, ticks
+    return lambda seconds: 0.06 + 0.88 * seconds / longest, ticks
 
 
 def _grid(scale: Scale, ticks: dict[float, str]) -> Iterator[Markup]:
@@ -91,6 +89,9 @@ def _grid(scale: Scale, ticks: dict[float, str]) -> Iterator[Markup]:
 
 
 def _box(profile: Profile, scale: Scale) -> Iterator[Markup]:
+    if math.isnan(profile.duration):
+        return
+    yield tag("title", "middle half: ", " to ".join(map(span, profile.durations[1:4:2])))
     places = [scale(seconds) for seconds in profile.durations]
     low, left, middle, _, high = (f"{place:.1%}" for place in places)
     colour, width = palette.cluster(profile.number), f"{places[3] - places[1]:.1%}"

@@ -1,7 +1,7 @@
 """The one description of a split, from which the page, the terminal, notebooks and ProM draw."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -163,8 +163,12 @@ class Description:
             yield charts.mix(self.mix)
 
     def _time(self) -> Iterator[Block]:
-        yield from charts.durations(self.explanation.profiles[:MOST_LISTED])
-        yield from display.time(self.explanation)
+        for block in display.time(self.explanation):
+            if isinstance(block, Table):
+                listed = replace(block, shown=MOST_LISTED)
+                yield charts.with_durations(listed, self.explanation.profiles)
+            else:
+                yield block
 
     def _notices(self) -> list[Block]:
         clustering = self.clustering
