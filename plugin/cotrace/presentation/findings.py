@@ -120,7 +120,8 @@ class Findings:
 
     def _change(self) -> "Section | None":
         """How the log differs from the one whose saved clusters were applied to it."""
-        return None
+        drift = self.clustering.drift
+        return drift.comparison.section() if drift else None
 
     def _shared(
         self, reveal: Sequence[str], change: "Section | None", progress: Progress
@@ -152,10 +153,14 @@ class Findings:
         return SavedModel.of(self.clustering)
 
     def named_model(self, progress: Progress) -> SavedModel:
-        """The same with the clusters' names, as `model.json` has it."""
-        names = self.explanation(progress).names
+        """The same with the clusters' names and the log's figures, as `model.json` has it."""
+        from cotrace.clustering.by_time import saved_baseline
+
+        explanation = self.explanation(progress)
+        names, rules = explanation.names, [profile.rule for profile in explanation.profiles]
+        baseline = saved_baseline(self.clustering, rules)
         by_user = [name is not None for name in self.clustering.partition.user_names]
-        return replace(self.unnamed_model, names=names, named_by_user=by_user)
+        return replace(self.unnamed_model, names=names, named_by_user=by_user, baseline=baseline)
 
 
 def _command(

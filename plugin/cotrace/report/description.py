@@ -173,7 +173,8 @@ class Description:
     def _notices(self) -> list[Block]:
         clustering = self.clustering
         notices = (*clustering.log.notices, *clustering.notices, *clustering.partition.notices)
-        said = [notice[:1].upper() + notice[1:] for notice in dict.fromkeys(notices)]
+        told = set(clustering.drift.comparison.notices()) if clustering.drift else set()
+        said = [each[:1].upper() + each[1:] for each in dict.fromkeys(notices) if each not in told]
         return [Bullets(said)] if said else []
 
     def _models(self) -> Section | None:
