@@ -9,7 +9,6 @@ All of this is linear in the case's traits, and its coefficients follow from `co
 cluster, the number of its cases with each trait. Column 0 of the counts is the cluster's size.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,27 +17,17 @@ from typing import Any
 import numpy as np
 
 from cotrace._utils.arrays import Flags, Floats, Ints
-from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.behaviour.traits import (
-    ALWAYS,
-    FLOW,
-    REPEATS,
-    STEPS,
-    Sources,
-    Trait,
-    Traits,
-    choose_traits,
-)
-from cotrace.clustering.transformers import ignoring, unfilled
+from cotrace.clustering.behaviour.traits import REPEATS, STEPS, Sources, Traits, choose_traits
+from cotrace.clustering.transformers import unfilled
 from cotrace.log.model import Log
+from cotrace.traits.table import members
+from cotrace.traits.trait import FLOW
+from cotrace.views.profiles import STANDARD
 
-BALANCED, BY_ACTIVITIES, BY_CHAIN = range(3)
-WEIGHTINGS = np.array([[0.3, 1, 0.3, 0.5], [1, 0.7, 0.5, 1], [0.05, 1, 0.2, 0.2]], np.float32)
-"""The weights that a search starts from, in the three rows named above.
-
-The columns are activities, steps, repeats and any other view. Chosen on generated logs and the
-public logs with known groups (docs/method.md).
-"""
+WEIGHTINGS = np.array([[0.3, 1, 0.3, 0.5], [1, 0.7, 0.5, 1]], np.float32)
+"""The two sets of weights that are tried, for activities, steps, repeats and any other view. Under
+the first, EM keeps a split by the order of steps, and undoes one by a single activity. Under the
+second it does the opposite."""
 
 _TINY = np.float32(1e-9)
 
@@ -96,28 +85,6 @@ class Likelihood:
         taken = x_log_x(counts[..., self.steps]) @ self.varying[self.steps].astype(np.float32)
         return x_log_x(self._leaving(counts)).sum(axis=-1) - taken
 
-    def chain_surprise(self, counts: Floats) -> Floats:
-        """The same with each step predicted without its own count, since a few fit any chain."""
-        taken = counts[..., self.steps]
-        others = np.maximum(taken - 1, 0) + self._overall[self.steps]
-        predicted = (taken * np.log(others)) @ self.varying[self.steps].astype(np.float32)
-        return x_log_x(self._leaving(counts)).sum(axis=-1) - predicted
-
-    def forks_that_differ(self, counts: Floats) -> int:
-        """After how many activities the next step depends on the cluster, by a G-test.
-
-        The statistic must lie four standard deviations above what chance gives.
-        """
-
-        def entropies(clusters: Floats) -> Floats:
-            taken = x_log_x(clusters[..., self.steps]) @ self._to_parents[self.steps]
-            return x_log_x(self._leaving(clusters)) - taken
-
-        statistics = 2 * (entropies(counts.sum(axis=0)) - entropies(counts).sum(axis=0))
-        ways_on = self._to_parents[self.steps].sum(axis=0)
-        freedom = np.maximum(ways_on - 1, 1) * (len(counts) - 1)
-        return int(np.count_nonzero(statistics > freedom + 4 * np.sqrt(2 * freedom)))
-
     def _leaving(self, counts: Floats) -> Floats:
         """The steps taken from each activity, and from the start."""
         return counts[..., self.steps] @ self._to_parents[self.steps]
@@ -130,32 +97,59 @@ class Likelihood:
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    """A log as a mixture sees it: sparse `rows` of traits, each case's row, and what it lacks."""
+class TraitModel:
+    """Gives a case the cluster with the highest score, where scores are linear in its traits.
 
-    rows: Any
-    index: Ints
-    unfinished: Flags
-    unfilled: frozenset[str]
+    It holds no case, and is the `Extender` of a split by behaviour or by examples.
+    """
 
-    @classmethod
-    def of(cls, log: Log, traits: Traits, ignore: tuple[str, ...]) -> "Cases":
-        """The cases of `log`, without the ignored activities."""
-        rows, index = traits.rows(ignoring(log, ignore))
-        return cls(rows.astype(np.float64), index, log.unfinished, frozenset(unfilled(log)))
+    traits: Traits
+
+    @property
+    def views(self) -> list[str]:
+        """The views that it reads beside the flow's."""
+        return self.traits.other_views
+
+    @property
+    def needs_attributes(self) -> bool:
+        """Whether it reads more of a log than the activities, resources and times."""
+        return any(view not in STANDARD for view in self.views)
+
+    @property
+    def is_storable(self) -> bool:
+        """Whether JSON can hold it, which the edit view and a user's own tables prevent."""
+        return self.traits.sources.edit is None and not self.traits.sources.own
+
+    def labels(self, log: Log) -> Ints:
+        """The likeliest cluster, from 0, of each case of `log`."""
+        scores, index = self.scores(log)
+        return scores.argmax(axis=1)[index]
+
+    def probabilities(self, log: Log) -> Floats:
+        """Each case's probability of belonging to each cluster, of shape (cases, k)."""
+        scores, index = self.scores(log)
+        return softmax(scores)[index]
+
+    def scores(self, log: Log) -> tuple[Floats, Ints]:
+        """Rows of each cluster's log-probability up to a constant, and each case's row."""
+        raise NotImplementedError
+
+
+def softmax(scores: Floats) -> Floats:
+    """From log-probabilities up to a constant to probabilities, along the last axis."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
-    """A fitted mixture, and the `Extender` of a split by behaviour. It holds no case.
+class Mixture(TraitModel):
+    """A fitted mixture: each cluster's `counts`, and the parts' `weights`.
 
     An unfinished case is judged by what it has done so far, not by its end or by what it lacks.
     """
 
-    traits: Traits
     counts: Floats
     weights: Floats
-    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # Short numbers, so that the stored model is small and gives the very same labels.
@@ -165,31 +159,19 @@ class Mixture:
     @classmethod
     def fit(cls, log: Log, labels: Ints, k: int, views: Sequence[str] = FLOW) -> "Mixture":
         """The mixture over these profiles that best tells any `k` given clusters apart."""
-        traits, _ = choose_traits(log, views, Sources.of(log, views, {}, None))
-        cases = Cases.of(log, traits, ())
-        finished_in = np.bincount(labels[~cases.unfinished], minlength=k)
-        teaching = ~cases.unfinished | (finished_in == 0)[labels]
-        height = cases.rows.shape[0]
-        cells = labels[teaching].astype(np.int64) * height + cases.index[teaching]
-        members = np.bincount(cells, minlength=k * height).reshape(k, height)
-        counts = members @ cases.rows
+        sources = Sources(views=views).fitted(log, np.arange(len(log)))
+        traits, _ = choose_traits(log, sources)
+        rows, index = traits.rows(log)
+        finished_in = np.bincount(labels[~log.unfinished], minlength=k)
+        teaches = ~log.unfinished | (finished_in == 0)[labels]
+        counts = (members(np.where(teaches, labels, -1), k, index) @ rows).toarray()
         mixtures = [cls(traits, counts, weights) for weights in weightings(traits)]
-        return max(mixtures, key=lambda each: np.count_nonzero(each.labels_of(cases) == labels))
+        return max(mixtures, key=lambda each: np.count_nonzero(each.labels(log) == labels))
 
     @property
     def k(self) -> int:
         """The number of clusters."""
         return len(self.counts)
-
-    @property
-    def needs_attributes(self) -> bool:
-        """Whether it reads more of a log than the activities, resources and times."""
-        return self.traits.needs_attributes
-
-    @property
-    def is_storable(self) -> bool:
-        """Whether `to_json` can hold it, which the edit view and a user's own tables prevent."""
-        return self.traits.sources.edit is None and not self.traits.sources.own
 
     @property
     def view_weights(self) -> dict[str, float]:
@@ -198,71 +180,36 @@ class Mixture:
         names = self.traits.part_names
         return {names[part]: float(self.weights[part]) for part in parts if self.weights[part]}
 
-    def labels(self, log: Log, progress: Progress = silent) -> Ints:
-        """The likeliest cluster, from 0, of each case of `log`."""
-        progress("placing cases", 0)
-        return self.labels_of(Cases.of(log, self.traits, self.ignore))
-
-    def labels_of(self, cases: Cases) -> Ints:
-        """The same, for cases that are already seen in these traits."""
-        scores, index = self._scores(cases)
-        return scores.argmax(axis=1)[index]
-
-    def probabilities(self, log: Log) -> Floats:
-        """Each case's probability of belonging to each cluster, of shape (cases, k)."""
-        scores, index = self._scores(Cases.of(log, self.traits, self.ignore))
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return (odds / odds.sum(axis=1, keepdims=True))[index]
+    def scores(self, log: Log) -> tuple[Floats, Ints]:
+        """Rows of each cluster's log-probability up to a constant, and each case's row."""
+        rows, index = self.traits.rows(log)
+        is_filled = [name not in unfilled(log) for name in self.traits.part_names]
+        present, absent = self._likelihood.coefficients(self.counts, self.weights * is_filled)
+        present[self.counts[:, 0] == 0, 0] = -1e9
+        finished = rows @ (present + absent).T
+        if not log.unfinished.any():
+            return finished, index
+        open_rows, open_index = np.unique(index[log.unfinished], return_inverse=True)
+        so_far = rows[open_rows] @ np.where(self.traits.ends, 0, present).T
+        index = index.copy()
+        index[log.unfinished] = len(finished) + open_index
+        return np.vstack([finished, so_far]), index
 
     def to_json(self) -> dict[str, Any]:
         """The mixture as plain lists and numbers, if it `is_storable`."""
-        fills = self.traits.sources.fills.items()
-        return {
-            "traits": [list(trait) for trait in self.traits.columns],
-            "fills": {view: None if math.isnan(fill) else fill for view, fill in fills},
-            "counts": self.counts.tolist(),
-            "weights": self.weights.tolist(),
-            "ignore": list(self.ignore),
-        }
+        numbers = {"counts": self.counts.tolist(), "weights": self.weights.tolist()}
+        return self.traits.to_json() | numbers
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Mixture":
-        """The mixture that `to_json` gave. Raises `ValueError` for anything else."""
-        try:
-            columns = [
-                Trait(str(view), tuple(key) if isinstance(key, list) else key, float(cut))
-                for view, key, cut in data["traits"]
-            ]
-            fills = {v: math.nan if f is None else float(f) for v, f in data["fills"].items()}
-            traits = Traits(columns, Sources(fills=fills))
-            counts, weights = np.array(data["counts"], float), np.array(data["weights"], float)
-            is_sound = (
-                columns[0] == ALWAYS
-                and traits.is_ordered
-                and set(traits.other_views) <= fills.keys()
-                and counts.shape[1:] == (len(traits),)
-                and weights.shape == (len(traits.part_names),)
-                and all(np.isfinite(a).all() and (a >= 0).all() for a in (counts, weights))
-            )
-            ignore = tuple(map(str, data["ignore"]))
-        except (AttributeError, LookupError, TypeError) as error:
-            raise ValueError(f"a part of the mixture is missing or malformed: {error}") from error
-        if not is_sound:
+        """The mixture that `to_json` gave. Raises a `ValueError` if its parts do not fit."""
+        traits = Traits.from_json(data)
+        counts, weights = np.array(data["counts"], float), np.array(data["weights"], float)
+        fits = counts.shape[1:] == (len(traits),) and weights.shape == (len(traits.part_names),)
+        if not (fits and all(np.isfinite(a).all() and (a >= 0).all() for a in (counts, weights))):
             raise ValueError("the mixture's traits, counts and weights do not fit together")
-        return cls(traits, counts, weights, ignore)
+        return cls(traits, counts, weights)
 
     @cached_property
     def _likelihood(self) -> Likelihood:
         return Likelihood(self.traits, self.counts.sum(axis=0))
-
-    def _scores(self, cases: Cases) -> tuple[Floats, Ints]:
-        """Rows of each cluster's log-probability up to a constant, and each case's row."""
-        is_filled = [name not in cases.unfilled for name in self.traits.part_names]
-        present, absent = self._likelihood.coefficients(self.counts, self.weights * is_filled)
-        present[self.counts[:, 0] == 0, 0] = -1e9
-        finished = cases.rows @ (present + absent).T
-        open_rows, open_index = np.unique(cases.index[cases.unfinished], return_inverse=True)
-        so_far = cases.rows[open_rows] @ np.where(self.traits.ends, 0, present).T
-        index = cases.index.copy()
-        index[cases.unfinished] = len(finished) + open_index
-        return np.vstack([finished, so_far]), index

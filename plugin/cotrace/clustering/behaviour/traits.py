@@ -1,114 +1,87 @@
-"""Traits: the yes-or-no facts about a case that the behaviour criterion works on.
+"""Choosing the traits that the default criterion works on.
 
 Every view gives traits of one form, "this feature lies beyond this cut": the case has an activity,
 has it twice, takes a step, meets a resource, costs over 500. A step or a repeat can only be had by
-a case with its activity, so that activity's trait is its *parent*. The parent of all others is
-`ALWAYS`, which every case has.
+a case with its activity, so that activity's trait is its *parent*.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each
 from cotrace._utils.errors import InputError
 from cotrace.clustering.transformers import EDIT, ViewTransformer
 from cotrace.log.model import Log
+from cotrace.traits.table import beyond, flow
+from cotrace.traits.trait import ACTIVITY, ALWAYS, TRANSITION, Trait
+from cotrace.traits.trait import FLOW as FLOW
 from cotrace.views.distances import Points
 from cotrace.views.features import Features
 from cotrace.views.profiles import OF_AMOUNTS, STANDARD, case_numbers, profile, usual
-
-FLOW = ("activity", "transition")
-"""The views of the control flow, which are the default."""
 
 ACTIVITIES, STEPS, REPEATS = range(3)
 """The numbers of the first three *parts*: groups of traits that share a weight. Each view other
 than the flow's is one further part."""
 
 _LEAST_SHARE = 0.004
-"""A trait is used if this share of the cases has it, and as many lack it: a fifth of the default
-size floor. Rarer ones are noise."""
-_MOST_OF_THE_FLOW = 500
-_MOST_OF_A_VIEW = 250
-"""The traits kept, most evenly divided first. They bound the time of a search; judgements."""
-_CUTS_OF_A_VIEW = 48
-_CUTS_OF_A_NUMBER = 15
-"""The cuts that a view's numbers share, and that one may have: enough for 16 bands."""
+"""A trait is used if this share of the cases has it, and as many lack it. Rarer ones are mostly
+noise. At the default size floor of 2%, the smallest cluster would have no trait to show."""
+_MOST_OF_THE_FLOW, _MOST_OF_A_VIEW = 500, 250
+"""The traits kept, most evenly divided first. Time grows with their square; with fewer, small
+groups in a log of many activities lose theirs."""
+_CUTS_OF_A_VIEW, _CUTS_OF_A_NUMBER = 48, 15
+"""The cuts that a view's numbers share, and that one number may have. Fewer cannot tell 16 bands
+apart, and more only take time."""
 _LEAST_CUT = 0.02
 """A cut must explain this share of what its number's first does. Finer ones would outvote a gap."""
 _LANDMARKS = 24
-"""The traces to which the edit view measures distances: two for each of twelve clusters."""
-
-
-class Trait(NamedTuple):
-    """A view's feature `key` lies beyond `cut`, as seen from zero.
-
-    A step's key is two activities, with None for the start or the end.
-    """
-
-    view: str
-    key: Hashable
-    cut: float = 0
-
-    @property
-    def parent(self) -> "Trait":
-        """The trait that a case needs to have this one."""
-        if self.view == "transition" and isinstance(self.key, tuple) and self.key[0] is not None:
-            return Trait("activity", self.key[0])
-        if self.view == "activity" and self.cut:
-            return Trait("activity", self.key)
-        return ALWAYS
-
-
-ALWAYS = Trait("", "")
+"""The traces to which the edit view measures distances. A cluster needs one or two of its own, and
+each costs a pass over the log."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sources:
-    """What it takes, beside a log, to give the features of the views other than the flow's.
+    """Some `views`, and what it takes beside a log to give their features.
 
-    `fills` has, for each view that is a profile, its `usual` number or NaN. `edit` has the edit
-    view with its landmarks. `own` tables have rows for one log only.
+    `own` are the user's tables, which have rows for one log only. `edit` shows a log under edit
+    distance. `fitted` adds the traces that it measures to, and for each profile the `usual` number
+    that fills its gaps, or NaN if it counts names.
     """
 
-    fills: Mapping[str, float] = field(default_factory=dict)
-    edit: tuple[ViewTransformer, Points] | None = None
+    views: Sequence[str] = FLOW
     own: Mapping[str, Features] = field(default_factory=dict)
+    edit: ViewTransformer | None = None
+    landmarks: Points | None = None
+    fills: Mapping[str, float] = field(default_factory=dict)
 
-    @classmethod
-    def of(
-        cls,
-        sample: Log,
-        views: Sequence[str],
-        own: Mapping[str, Features],
-        edit: ViewTransformer | None,
-    ) -> "Sources":
-        """The sources of these views, from cases in random order."""
-        profiles = [view for view in views if view not in (*FLOW, EDIT, *own)]
+    @property
+    def is_flow(self) -> bool:
+        """Whether cases with the same trace are alike in all views."""
+        return set(self.views) <= set(FLOW)
+
+    def fitted(self, sample: Log, cases: Ints) -> "Sources":
+        """The sources for a `sample` in random order, which is the `cases` of the whole log."""
+        profiles = [view for view in self.views if view not in (*FLOW, EDIT, *self.own)]
         fills = {view: usual(case_numbers(sample, view)) for view in profiles}
-        if edit is None:
-            return cls(fills=fills, own=own)
-        traces = edit.view(sample)
-        first_drawn = np.argsort(first_of_each(traces.index))[:_LANDMARKS]
-        return cls(fills=fills, edit=(edit, traces.points.take(first_drawn)), own=own)
-
-    def take(self, cases: Ints) -> "Sources":
-        """The same, with the own tables' rows for these cases."""
-        return replace(self, own={view: table.take(cases) for view, table in self.own.items()})
+        own = {view: table.take(cases) for view, table in self.own.items()}
+        landmarks = None
+        if self.edit:
+            traces = self.edit.view(sample)
+            landmarks = traces.points.take(np.argsort(first_of_each(traces.index))[:_LANDMARKS])
+        return replace(self, own=own, landmarks=landmarks, fills=fills)
 
     def features(self, log: Log, view: str) -> Features:
-        """A row for each case of `log`."""
+        """A row for each case of `log`, in a view other than the flow's."""
         if view in self.own:
             return self.own[view]
-        if view == EDIT and self.edit:
-            transformer, landmarks = self.edit
-            traces = transformer.view(log)
-            distances = traces.points.distances(landmarks)[traces.index]
-            return Features.of(range(len(landmarks)), distances)
+        if view == EDIT and self.edit and self.landmarks:
+            traces = self.edit.view(log)
+            distances = traces.points.distances(self.landmarks)[traces.index]
+            return Features.of(range(len(self.landmarks)), distances)
         return profile(log, view, self.fills[view])
 
     def has_numbers(self, view: str) -> bool:
@@ -135,13 +108,13 @@ class Traits:
     @property
     def part_names(self) -> list[str]:
         """What users call each part."""
-        return ["activity", "transition", "repeated activity", *self.other_views]
+        return [ACTIVITY, TRANSITION, "repeated activity", *self.other_views]
 
     @cached_property
     def parts(self) -> Ints:
         """The part of each trait."""
         numbers = {view: number for number, view in enumerate(self.other_views, REPEATS + 1)}
-        numbers |= {ALWAYS.view: ACTIVITIES, "activity": ACTIVITIES, "transition": STEPS}
+        numbers |= {ALWAYS.view: ACTIVITIES, ACTIVITY: ACTIVITIES, TRANSITION: STEPS}
         parts = np.array([numbers[trait.view] for trait in self.columns])
         parts[(parts == ACTIVITIES) & (self.parents > 0)] = REPEATS
         return parts
@@ -155,48 +128,48 @@ class Traits:
     @cached_property
     def ends(self) -> Flags:
         """Which traits are steps to the end."""
-        keys = (trait.key if trait.view == "transition" else None for trait in self.columns)
+        keys = (trait.key if trait.view == TRANSITION else None for trait in self.columns)
         return np.array([isinstance(key, tuple) and key[1] is None for key in keys])
-
-    @property
-    def is_ordered(self) -> bool:
-        """Whether the columns are in the order that `choose_traits` gives them."""
-        return list(self.columns) == sorted(self.columns, key=_place)
-
-    @property
-    def needs_attributes(self) -> bool:
-        """Whether they read more of a log than the activities, resources and times."""
-        return any(view not in STANDARD for view in self.other_views)
 
     def rows(self, log: Log) -> tuple[Any, Ints]:
         """A sparse matrix of ones, and each case's row in it. Equal traces share a row if they can.
 
         Features that these traits do not know are passed over.
         """
-        index = log.traces.variants.index
-        flow = _flow_features(log)
-        always = sparse.csr_array(np.ones((len(log.traces.variants.counts), 1), np.float32))
-        always.resize(always.shape[0], len(self))
-        matrix = sum((self._beyond(view, flow[view]) for view in FLOW), always)
+        table = flow(log.traces)
+        matrix = table.select(self.columns)
         if not self.other_views:
-            return matrix, index
-        others = (self._beyond(view, self.sources.features(log, view)) for view in self.other_views)
-        return sum(others, matrix[index]), np.arange(len(log))
+            return matrix, table.index
+        views = self.other_views
+        others = (beyond(self.sources.features(log, view), view, self.columns) for view in views)
+        return sum(others, matrix[table.index]), np.arange(len(log))
 
-    def _beyond(self, view: str, features: Features) -> Any:
-        """The matrix of all traits, with only this view's filled in."""
-        place_of = {key: place for place, key in enumerate(features.keys)}
-        columns = [c for c, t in enumerate(self.columns) if t.view == view and t.key in place_of]
-        places = [place_of[self.columns[column].key] for column in columns]
-        shape = (len(place_of), len(self))
-        values = features.matrix @ sparse.csr_array(
-            (np.ones(len(places)), (places, columns)), shape
-        )
-        cuts = np.array([trait.cut for trait in self.columns])[values.indices]
-        has = np.where(cuts < 0, values.data < cuts, values.data > cuts)
-        return sparse.csr_array(
-            (has.astype(np.float32), values.indices, values.indptr), values.shape
-        )
+    def with_tables(self, own: Mapping[str, Features]) -> "Traits":
+        """The same traits, for the log that the user's tables `own` have rows for."""
+        return replace(self, sources=replace(self.sources, own=own)) if own else self
+
+    def to_json(self) -> dict[str, Any]:
+        """The traits as plain lists and numbers. They must not need own tables or the edit view."""
+        fills = self.sources.fills.items()
+        return {
+            "traits": [list(trait) for trait in self.columns],
+            "fills": {view: None if np.isnan(fill) else fill for view, fill in fills},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Traits":
+        """The traits that `to_json` gave. Raises a `ValueError` if they do not fit together."""
+        columns = [
+            Trait(str(view), tuple(key) if isinstance(key, list) else key, float(cut))
+            for view, key, cut in data["traits"]
+        ]
+        fills = {v: np.nan if fill is None else float(fill) for v, fill in data["fills"].items()}
+        traits = cls(columns, Sources(fills=fills))
+        is_ordered = columns[:1] == [ALWAYS] and columns == sorted(columns, key=_place)
+        has_parents = {trait.parent for trait in columns} <= set(columns)
+        if not (is_ordered and has_parents and set(traits.other_views) <= fills.keys()):
+            raise ValueError("its traits do not fit together")
+        return traits
 
 
 class _Choice(NamedTuple):
@@ -207,24 +180,31 @@ class _Choice(NamedTuple):
     importance: float = 1
 
 
-def choose_traits(
-    sample: Log, views: Sequence[str], sources: Sources, *, rare: bool = False
-) -> tuple[Traits, Floats]:
-    """The traits of these views that divide the sample, and each one's importance from 0 to 1.
+def least_cases(cases: int) -> float:
+    """How many of so many cases must have a trait, and lack it, for the trait to be used."""
+    return max(_LEAST_SHARE * cases, 1 if cases < 100 else 2)
 
-    With `rare`, any cut is used, and even a trait of one case. A mere parent has importance 0.
+
+def choose_traits(
+    sample: Log, sources: Sources, *, groups: Ints | None = None, rare: bool = False
+) -> tuple[Traits, Floats]:
+    """The traits that divide the sample, and each one's importance from 0 to 1.
+
+    `groups` numbers some known groups of cases from 0, with -1 for a case in none. An activity or
+    step that most of a group has is kept first, however small the group is. With `rare`, any cut
+    is used, and even a trait of one case. A trait that is only there as a parent has importance 0.
     """
-    least = 1 if rare else max(_LEAST_SHARE * len(sample), 1 if len(sample) < 100 else 2)
-    flow = [choice for choice in _flow_choices(sample) if choice.trait.view in views]
-    chosen = _most_even(flow, least, _MOST_OF_THE_FLOW)
-    for view in views:
+    least = 1 if rare else least_cases(len(sample))
+    chosen = _flow_choices(sample, sources.views, groups, least)
+    for view in sources.views:
         if view not in FLOW:
             features = sources.features(sample, view)
             choices = _cut_choices if sources.has_numbers(view) else _name_choices
             telling = [c for c in choices(view, features) if rare or c.importance >= _LEAST_CUT]
-            if rare and not telling and len(views) == 1 and choices is _name_choices:
+            if rare and not telling and len(sources.views) == 1 and choices is _name_choices:
                 _refuse_ids(view, features)
-            chosen += _most_even(telling, least, _MOST_OF_A_VIEW)
+            common = [choice for choice in telling if choice.minority >= least]
+            chosen += sorted(common, key=lambda choice: -choice.minority)[:_MOST_OF_A_VIEW]
     importance = {ALWAYS: 0.0} | {choice.trait.parent: 0.0 for choice in chosen}
     importance |= {choice.trait: choice.importance for choice in chosen}
     columns = sorted(importance, key=_place)
@@ -241,37 +221,26 @@ def _refuse_ids(view: str, features: Features) -> None:
 
 def _place(trait: Trait) -> int:
     """The order of the columns, in which each kind of trait is one slice."""
-    if trait.view == "activity":
+    if trait.view == ACTIVITY:
         return 3 if trait.cut else 1
-    return {ALWAYS.view: 0, "transition": 4}.get(trait.view, 2)
+    return {ALWAYS.view: 0, TRANSITION: 4}.get(trait.view, 2)
 
 
-def _most_even(choices: list[_Choice], least: float, most: int) -> list[_Choice]:
-    common = [choice for choice in choices if choice.minority >= least]
-    return sorted(common, key=lambda choice: -choice.minority)[:most]
-
-
-def _flow_features(log: Log) -> dict[str, Features]:
-    """The counts of activities and of steps, with a row for each variant."""
-    variants = log.traces.variants.sequences
-    steps, names = variants.steps, [*variants.names, None]
-    pairs = zip(steps.pairs.sources.tolist(), steps.pairs.targets.tolist(), strict=True)
-    keys = [(names[source], names[target]) for source, target in pairs]
-    return {
-        "activity": Features.counts(variants.names, variants.codes, variants.offsets),
-        "transition": Features.counts(keys, steps.pairs.index, steps.offsets),
-    }
-
-
-def _flow_choices(sample: Log) -> Iterator[_Choice]:
-    flow, weights = _flow_features(sample), sample.traces.variants.counts
-    having: dict[Trait, float] = {ALWAYS: len(sample)}
-    for view, cut in (("activity", 0), ("activity", 1), ("transition", 0)):
-        cases = weights @ (flow[view].matrix > cut)
-        traits = (Trait(view, key, cut) for key in flow[view].keys)
-        having.update(zip(traits, cases.tolist(), strict=True))
-    for trait, count in having.items():
-        yield _Choice(trait, min(count, having[trait.parent] - count))
+def _flow_choices(
+    sample: Log, views: Sequence[str], groups: Ints | None, least: float
+) -> list[_Choice]:
+    table = flow(sample.traces)
+    with_parent = np.append(table.having, len(sample))[table.parents]
+    minority = np.minimum(table.having, with_parent - table.having)
+    is_step = np.arange(len(table)) >= 2 * len(table.names)
+    minority *= np.where(is_step, TRANSITION in views, ACTIVITY in views)
+    if groups is not None and groups.any():
+        counts = table.counts(groups, groups.max() + 1)
+        sizes = np.bincount(groups[groups >= 0])[:, np.newaxis]
+        is_typical = (2 * counts > sizes).any(axis=0) & (minority > 0)
+        minority += is_typical * len(sample)
+    ranked = np.argsort(-minority, kind="stable")[:_MOST_OF_THE_FLOW]
+    return [_Choice(table.trait(c), minority[c]) for c in ranked[minority[ranked] >= least]]
 
 
 def _name_choices(view: str, features: Features) -> Iterator[_Choice]:

@@ -1,0 +1,101 @@
+"""The cases that the default criterion searches on, and the groups that stand apart among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cotrace._utils.arrays import Flags, Ints, first_of_each
+from cotrace.clustering.behaviour.rows import Rows
+from cotrace.clustering.behaviour.traits import Sources, least_cases
+from cotrace.log.model import Log
+from cotrace.log.sampling import drawn_order
+from cotrace.metrics.silhouette import MEASURED
+from cotrace.traits.table import flow, members
+from cotrace.traits.trait import ACTIVITY
+
+DISTINCT_CASES = 2000
+"""The sample ends at this many distinct cases. More cost time in proportion. Fewer would leave a
+cluster of 2% under 40 cases, too few to tell its traits."""
+_SHARED_BY_ALL = 0.9
+"""An activity of over this share of the cases, such as "register", links no groups. At 1, one case
+that lacks it would make it a link; much lower, a process would fall apart into its branches."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The positions of some `cases`, their `rows`, and each row's `separate_groups` number."""
+
+    cases: Ints
+    rows: Rows
+    groups: Ints
+
+    @classmethod
+    def of(cls, log: Log, sources: Sources, *, size: int | None, k: int, seed: int) -> "Sample":
+        """Finished cases in random order, with at least k distinct rows if the log has them."""
+        order = drawn_order(log.ids, seed)[: size or MEASURED]
+        is_finished = ~log.unfinished[order]
+        most = size or max(DISTINCT_CASES, 10 * k)
+        finished = order[is_finished] if is_finished.any() else order
+        sample = cls.of_cases(log, sources, first_distinct(log, sources, finished, most))
+        if len(sample.rows) >= k:
+            return sample
+        # So many clusters take every case and every trait, and a case of each rare variant.
+        cases = first_distinct(log, sources, order, most)
+        every = drawn_order(log.ids, seed)
+        needed = every[np.sort(first_of_each(log.traces.variants.index[every]))[:k]]
+        cases = np.concatenate([cases, needed[~np.isin(needed, cases)]])
+        return cls.of_cases(log, sources, cases, rare=True)
+
+    @classmethod
+    def of_cases(cls, log: Log, sources: Sources, cases: Ints, rare: bool = False) -> "Sample":
+        """The sample of the cases at these positions, which are in random order."""
+        # The flow's traits do not depend on the order, and a whole log has them already.
+        is_whole = len(cases) == len(log) and sources.is_flow
+        cases = np.arange(len(log)) if is_whole else cases
+        some = log if is_whole else log.take(cases)
+        groups = separate_groups(some) if ACTIVITY in sources.views else np.zeros(len(some), int)
+        rows = Rows.of(some, sources.fitted(some, cases), groups=groups, rare=rare)
+        return cls(cases, rows, groups[first_of_each(rows.index)])
+
+
+def first_distinct(log: Log, sources: Sources, cases: Ints, most: int) -> Ints:
+    """These cases up to the point where more than `most` of them could differ in their traits."""
+    if not sources.is_flow or len(cases) <= most:
+        return cases[:most]
+    _, new_variants = np.unique(log.traces.variants.index[cases], return_index=True)
+    return cases[: np.append(np.sort(new_variants)[most:], len(cases))[0]]
+
+
+def separate_groups(log: Log) -> Ints:
+    """For each case, the number from 0 of its group, where groups share no activity.
+
+    Activities that nearly all cases have are passed over. A group counts only if it is not rare,
+    and most of what its cases do is its own. The cases of all other groups are taken as one,
+    which joins the largest if it is rare.
+    """
+    table = flow(log.traces)
+    activities = len(table.names)
+    has = table.matrix[:, :activities]
+    is_link: Flags = table.having[:activities] <= _SHARED_BY_ALL * len(log)
+    groups = _components(has[:, is_link])[table.index]
+    sizes = np.bincount(groups)
+    if len(sizes) == 1:
+        return groups
+    done = members(groups, len(sizes), table.index) @ has
+    is_separate = (sizes >= max(2, least_cases(len(log)))) & (done @ is_link > done @ ~is_link)
+    rest = len(sizes) if sizes[~is_separate].sum() > sizes.max() / 50 else sizes.argmax()
+    return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
+
+
+def _components(has: "np.ndarray") -> Ints:
+    """Number the sets of rows of a sparse matrix that are connected through shared columns."""
+    rows, columns = has.nonzero()
+    labels = np.arange(has.shape[0])
+    while True:
+        least_of_column = np.full(has.shape[1], len(labels))
+        np.minimum.at(least_of_column, columns, labels[rows])
+        before = labels.copy()
+        np.minimum.at(labels, rows, least_of_column[columns])
+        labels = labels[labels]
+        if (labels == before).all():
+            return np.unique(labels, return_inverse=True)[1]
