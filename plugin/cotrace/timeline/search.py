@@ -17,6 +17,9 @@ from cotrace.timeline.transitions import Passage, passages, without_the_end
 LASTING = 1 / 20
 """A version with this share of the cases lasts. A shorter one's times are taken for a holiday or a
 backlog, and its changes count for less."""
+_QUEUED = 2
+"""Above this dispersion, cases that are in progress together wait in the same queues. A version of
+the times must then see two generations of them through, or every rush hour would be one."""
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -60,11 +63,14 @@ def _by_time(
     if len(timed) < 2 * LEAST_CASES:
         yield from stretches
         return
-    # Cases that are in progress together wait in the same queues, so a version must outlast them.
-    ends = spans.starts + np.quantile(spans.durations, 0.75, method="lower")
-    together = np.median(np.searchsorted(spans.starts, ends) - np.arange(len(timed)))
-    least = int(max(LEAST_CASES, LASTING * len(timed), together))
-    table = replace(_table_of_times(timeline.seconds[: len(timed)], spans.starts), least=least)
+    table = _table_of_times(timeline.seconds[: len(timed)], spans.starts)
+    least = max(LEAST_CASES, LASTING * len(timed))
+    if table.dispersion.max() > _QUEUED:
+        ends = spans.starts + np.quantile(spans.durations, 0.75, method="lower")
+        least = max(
+            least, 2 * np.median(np.searchsorted(spans.starts, ends) - np.arange(len(ends)))
+        )
+    table = replace(table, least=int(least))
     positions = np.append(np.searchsorted(timeline.spans.starts, spans.starts), len(timeline.rows))
     for first, stop in stretches:
         lowest, beyond = np.searchsorted(timed, [first, stop]).tolist()
