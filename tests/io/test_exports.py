@@ -2,7 +2,6 @@
 
 import csv
 import multiprocessing
-import random
 
 import pytest
 
@@ -21,22 +20,11 @@ def proposed(read, content, name="log.csv", **options):
     return caught.value.options
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
-@pytest.mark.parametrize("name", exports.EXPORTS)
-def test_one_message_proposes_every_role(read, name, shuffled):
-    header, *rows = exports.rows(name)
-    if shuffled:
-        random.Random(0).shuffle(rows)
-    content = text([header, *rows])
-    roles = read(content, **proposed(read, content)).roles
-    assert (roles.case, *roles.activity, roles.resource, roles.time) == exports.EXPORTS[name][1:]
-
-
 def test_the_command_to_paste_answers_every_question_at_once(run, tmp_path):
     source = tmp_path / "my export.csv"
     content = text(exports.rows("French")[1:], delimiter=";") + "Total;;;;\n"
     source.write_bytes(content.encode("cp1252"))
-    status, _, error = run("convert", source, tmp_path / "log.xes")
+    status, _, error = run("convert", source, tmp_path / "log.xes", "--encoding", "cp1252")
     assert status == 2
     program, *words = words_of(error.splitlines()[-1])
     assert (program, run(*words)[0]) == ("cotrace", 0)
@@ -67,20 +55,18 @@ def test_a_byte_order_mark_gives_the_encoding(read, encoding):
         ("cp1252", "Prüfen,Rückfrage stellen,Schließen"),
         ("cp1252", "Créée,Vérifiée,Expédiée à l'étranger"),
         ("cp1252", "Aprobación,Envío,Revisión del año"),
+        ("cp1250", "Přijetí žádosti,Płatność"),
+        ("cp1254", "Başvuru,Değerlendirme"),
+        ("cp932", "確認する"),
         ("cp949", "접수 완료,검토 요청,승인"),
     ],
 )
-def test_the_proposed_encoding_fits_the_bytes(read, encoding, words):
+def test_no_encoding_is_guessed_and_the_right_one_shows_the_words(refusal, encoding, words):
     rows = [["case", "activity"], *([case, word] for case in "12" for word in words.split(","))]
-    content = text(rows).encode(encoding)
-    assert read(content, **proposed(read, content)).traces.named(0) == words.split(",")
-
-
-@pytest.mark.parametrize(
-    ("encoding", "word"), [("cp932", "確認する"), ("cp1250", "Přijetí žádosti")]
-)
-def test_other_readings_are_shown_too_as_few_words_leave_doubt(refusal, encoding, word):
-    assert repr(word) in refusal(("case,activity\n" + f"1,{word}\n" * 9).encode(encoding))
+    message = refusal(text(rows).encode(encoding))
+    (line,) = [line for line in message.splitlines() if f" {encoding} (" in line]
+    assert all(repr(word) in line for word in words.split(","))
+    assert "If that is right" not in message
 
 
 HEADER = "case,activity,timestamp,note,resource\n"
@@ -112,7 +98,7 @@ def test_other_short_rows_are_counted(read):
     log = read(
         HEADER + FULL + '2,a,2024-01-19 10:00\n2,b,2024-01-19 11:00,"a,b"\n' + FULL + "2,a\n"
     )
-    assert log.notices[0] == "kept 3 rows with fewer values than the header"
+    assert log.notices[0] == "kept 3 rows with fewer values than the header: row 4, row 5, row 8"
     assert log.traces.named(1) == ["a", "b", "a"]
 
 

@@ -34,8 +34,8 @@ def test_the_tools_names_are_recognised(read, header):
 def test_unknown_names_get_the_columns_and_the_options(read, refusal):
     content = "Report\n" + text([["Order", "Step", "When", "Who", "cost"], *ROWS])
     message = refusal(content)
-    assert "case_column='Order', activity_column='Step'" in message
-    assert "'Order', 'Step', 'When', 'Who', 'cost'" in message
+    assert "Choose with case_column= and activity_column=" in message
+    assert "\n  'Step': " in message
     log = read(content, case_column="order", activity_column="Step", resource_column="Who")
     assert events(log) == EXPECTED
     assert "took the times from 'When'" in log.notices[-1]

@@ -161,3 +161,9 @@ def _gaps(log: Log) -> Iterator[str]:
         (untimed, "event", "without a time"),
     ]
     yield from (Tally(f"kept {{}} {gap}", count, noun) for count, noun, gap in gaps if count)
+    single = int((log.traces.lengths == 1).sum())
+    if single > 10 * (len(log) - single + 1):  # a few ids recur even in a column of event ids
+        yield (
+            "all or nearly all cases have one event, so there are no steps to compare; check that "
+            f"{log.roles.case!r} names the cases, and that the log has a row for each event"
+        )

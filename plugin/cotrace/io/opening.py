@@ -130,7 +130,8 @@ def _from_file(path: Path, options: ReadOptions, progress: Progress) -> Log:
     with unpacked(path, progress, archives=_ARCHIVES) as content:
         refuse_foreign(content.peek(), content.suffix)
         if content.suffix in _TABLES:
-            contents = _from_table(_table(content, options), options)
+            table = _table(content, options)
+            contents = _from_table(replace(table, in_pandas=_in_pandas(path, table)), options)
         else:
             contents = _from_markup(content, options)
     log = assemble(contents, options)
@@ -138,6 +139,18 @@ def _from_file(path: Path, options: ReadOptions, progress: Progress) -> Log:
     if suffix + content.packing in SUFFIXES:
         suffix += content.packing
     return replace(log, path=path.absolute(), suffix=suffix)
+
+
+def _in_pandas(path: Path, table: "Table") -> str:
+    """The call by which pandas reads the same rows."""
+    arguments = [repr(str(path))]
+    if table.dialect is None and table.load_typed is None:
+        return f"pd.read_parquet({arguments[0]})"
+    if table.dialect is not None:
+        arguments += [f"sep={table.dialect.separator!r}", f"encoding={table.dialect.encoding!r}"]
+    if len(table.numbers) and (above := int(table.numbers[0]) - 2) > 0:
+        arguments.append(f"skiprows={above}")
+    return f"pd.read_{'csv' if table.dialect else 'excel'}({', '.join(arguments)}, dtype=str)"
 
 
 def read_table(path: Path, options: ReadOptions, progress: Progress = silent) -> "Table":
@@ -150,10 +163,7 @@ def read_table(path: Path, options: ReadOptions, progress: Progress = silent) ->
 
 def read_lookup(path: Path, options: ReadOptions) -> "Table":
     """Like `read_table`, for a table of something else than events; a row too long is refused."""
-    try:
-        table = read_table(path, options)
-    except OptionsNeeded as error:  # it is the encoding, and that option is the log's own
-        raise InputError(f"{error.reason}; save it as UTF-8") from error
+    table = read_table(path, options)
     with blamed(path):
         rows, widths = table.ragged_rows()
         too_long = rows[widths > table.frame.width]
@@ -189,7 +199,7 @@ def read_case_table(
         with blamed("the table of cases"):
             return CaseTable.of(rows, "the table of cases", case_column, ids)
     path = Path(options.cases or "").expanduser()
-    table = read_lookup(path, ReadOptions(case_column=case_column, encoding=options.encoding))
+    table = read_lookup(path, ReadOptions(case_column=(case_column,), encoding=options.encoding))
     with blamed(path):
         return CaseTable.of(table, path.name, case_column, ids)
 

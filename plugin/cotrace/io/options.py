@@ -102,7 +102,9 @@ class ReadOptions(RoleOptions, FilterOptions):
     cases: str | None = option(
         None, "a table with a row for each case, whose columns become attributes", metavar="FILE"
     )
-    case_column: str | None = option(None, "a table's column of case ids", metavar="NAME")
+    case_column: tuple[str, ...] = option(
+        (), "a table's column of case ids, or several that make up an id", metavar="NAME"
+    )
     activity_column: str | None = option(None, "a table's column of activities", metavar="NAME")
     time_column: tuple[str, ...] = option(
         (),
@@ -168,7 +170,7 @@ class ReadKeywords(TypedDict, total=False):
     resource: str | None
     group: Mapping[str, str] | Sequence[str] | str | PathLike[str]
     cases: Any
-    case_column: str | None
+    case_column: Sequence[str] | None
     activity_column: str | None
     time_column: Sequence[str]
     start_column: str | None

@@ -15,10 +15,6 @@ from cotrace.log.columns import Column
 from cotrace.log.lifecycle import Lifecycle
 from cotrace.log.sequences import Sequences
 
-_STRAY_SHARE = 0.001
-"""At most this share of the cases, or else one, can have a mistyped date far after all others.
-A judgement, not measured."""
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Durations:
@@ -61,18 +57,6 @@ class Durations:
     def case_ends(self) -> Floats:
         """Each case's last end since 1970."""
         return self._per_case(np.fmax, self.event_ends)
-
-    @cached_property
-    def log_end(self) -> float:
-        """The last end of all, but for strays that lie further from the rest than those span."""
-        ends = np.sort(self.case_ends[~np.isnan(self.case_ends)])
-        if not len(ends):
-            return np.nan
-        strays = min(1 + int(_STRAY_SHARE * len(ends)), len(ends) // 4)
-        latest = ends[len(ends) - strays - 1 :]
-        spans = latest[:-1] - np.nanmin(self.case_starts)
-        before_gap = latest[:-1][(np.diff(latest) > spans) & (spans > 0)]
-        return float(before_gap[0] if len(before_gap) else latest[-1])
 
     @cached_property
     def cases(self) -> Floats:

@@ -128,7 +128,7 @@ def contents(table: Table, layout: Layout) -> Contents:
 
 def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
     """The cases' ids in order of first appearance, each row's case, and each case's first row."""
-    codes, ids = table.coded(layout.case)
+    codes, ids = table.coded_together(layout.case_columns)
     if codes.min() == MISSING:  # nothing but characters that cannot be seen
         raise InputError(f"{table.place(int(codes.argmin()))} has no case id; fill it in")
     check_rounding(table, layout, codes, ids)
@@ -141,7 +141,7 @@ def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
 
 def _keys(layout: Layout) -> Keys:
     return Keys(
-        case=layout.case,
+        case=" + ".join(layout.case_columns),
         name=layout.activity,
         lifecycle=layout.lifecycle or "",
         resources=layout.resources,
@@ -172,7 +172,9 @@ def _case_cells(
 
 def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
     layout, table = origin.layout, origin.table
-    used = {layout.case, *layout.dated, *(name for name, _ in origin.case_cells.values())}
+    used = {*layout.dated, *(name for name, _ in origin.case_cells.values())}
+    if len(layout.case_columns) == 1:
+        used.add(layout.case)
     used.discard(layout.activity)
     makers: dict[str, Callable[[], Column]] = {
         name: partial(column_of, table, name, origin.order)
@@ -199,11 +201,11 @@ def _start_column(origin: TableOrigin, name: str) -> Column:
 
 @dataclass(frozen=True, eq=False)
 class CaseTable:
-    """A table that messages call `name`, whose column `key` has the id `ids[i]` in `rows[i]`."""
+    """A table that messages call `name`, whose columns `key` have the id `ids[i]` in `rows[i]`."""
 
     table: Table
     name: str
-    key: str
+    key: tuple[str, ...]
     ids: pl.Series
     rows: Ints
 
@@ -212,8 +214,10 @@ class CaseTable:
         """Find the column that holds these `ids`, which the log has in its `case_column`."""
         if table.frame.is_empty():
             raise InputError("there is no row below the header; export it again")
-        key = _key_column(table, pl.Series(ids, dtype=pl.String), case_column)
-        codes, keys = table.coded(key)
+        key = tuple(case_column.split(" + "))
+        if len(key) == 1 or not set(key) <= set(table.frame.columns):
+            key = (_key_column(table, pl.Series(ids, dtype=pl.String), case_column),)
+        codes, keys = table.coded_together(key)
         return cls(table, name, key, keys, _first_rows(table, key, codes, keys))
 
     def joined(self, log: Log) -> Log:
@@ -234,7 +238,7 @@ class CaseTable:
 
     def notices(self, ids: int, matches: int) -> list[str]:
         """What has no match, given the number of the log's distinct `ids` and their `matches`."""
-        notices = [f"joined {self.name} by its column {self.key!r}"]
+        notices = [f"joined {self.name} by its column {' + '.join(self.key)!r}"]
         if lacking := ids - matches:
             notices.append(f"kept {counted(lacking, 'case')} without a row in {self.name}")
         if spare := len(self.ids) - matches:
@@ -262,7 +266,7 @@ def _key_column(table: Table, ids: pl.Series, case_column: str) -> str:
     )
 
 
-def _first_rows(table: Table, key: str, codes: Ints, keys: pl.Series) -> Ints:
+def _first_rows(table: Table, key: tuple[str, ...], codes: Ints, keys: pl.Series) -> Ints:
     """The row of each of the `keys`. Refuses a case with rows that differ."""
     distinct, first = np.unique(codes, return_index=True)
     first = first[distinct != MISSING]
@@ -287,7 +291,7 @@ def _attribute(table: Table, name: str, rows: Ints) -> Column:
 
 _NEWEST_FIRST = 2
 """A table runs from newest to oldest if time falls from row to row of a case more than this many
-times as often as it rises. A judgement: a shuffled table has about 1, and a sorted one no rises."""
+times as often as it rises. A shuffled table has about 1, and a sorted one no rises."""
 
 
 @dataclass(frozen=True, eq=False)

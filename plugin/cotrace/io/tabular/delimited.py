@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import IO
@@ -13,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Ints
-from cotrace._utils.errors import InputError, OptionsNeeded, listing, spell
+from cotrace._utils.errors import InputError, listing, spell
 from cotrace.io import limits
 from cotrace.io.options import ReadOptions
 from cotrace.io.tabular.names import ROWS_SEARCHED, find_header, unnamed
@@ -21,15 +22,11 @@ from cotrace.io.tabular.table import Dialect, Table
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 1 << 20
-"""The first bytes, which show the separator, line ends and header. A judgement, not measured."""
+"""The first bytes, which show the separator, line ends and header, even of 16,384 columns."""
 _SCANNED = 1 << 17
 """Bytes that are searched at once; few enough to stay in the processor's cache."""
 _ROWS_AT_ONCE = 100_000
-"""Rows that are written at once, which bounds the buffer. A judgement, not measured."""
-_READINGS_SHOWN = 4
-"""Encodings that a message offers; a judgement of what stays readable."""
-_TIED = 0.01
-"""Readings whose share of odd characters differs by less fit equally well. A judgement."""
+"""Rows that are written at once, which bounds the buffer."""
 _LARGEST_FIELD = 2**31 - 1
 """The most that `csv.field_size_limit` takes everywhere. `_check_lengths` holds the real limit."""
 _MARKS = {
@@ -40,11 +37,25 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 """The encodings that a byte-order mark declares. UTF-32's begins with UTF-16's, so it is first."""
-_USUAL_ENCODINGS = (
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "cp949", "gb18030", "big5", "euc_jp", "koi8_r", "utf_16_le", "utf_16_be"),
-)
-"""What systems that do not write UTF-8 export in. Rarer ones often fit a few words by chance."""
+_USUAL_ENCODINGS = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "euc_jp": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Chinese",
+    "big5": "Chinese",
+    "cp850": "MS-DOS",
+    "mac_roman": "Macintosh",
+}
+"""What systems that do not write UTF-8 export in."""
 
 
 def read(data: bytes, options: ReadOptions) -> Table:
@@ -119,30 +130,26 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _other_encoding(cause: str, data: bytes, start: int) -> InputError:
-    """The error for text that is undecodable from the byte at `start`, with a likely encoding."""
-    from charset_normalizer import from_bytes
+    """The error for text that is undecodable from the byte at `start`.
 
+    A few words fit several encodings, so it shows them in each, for the user to pick.
+    """
     if b"\0" in data[:4]:
-        sample = data[:_SCANNED]
+        words, encodings = [data[:60]], {"utf-16-le": "Unicode", "utf-16-be": "Unicode"}
     else:
-        lines = data[data.rfind(b"\n", 0, start) + 1 :][:_SAMPLE].splitlines()
-        values = (value for line in lines for value in re.split(rb'[,;\t"]', line))
-        sample = b"\n".join(value for value in values if not value.isascii())
-    matches = list(from_bytes(sample, threshold=1, cp_isolation=list(_USUAL_ENCODINGS)))
-    if not matches:
-        return InputError(f"{cause}; save it as UTF-8, or give {spell('encoding')}")
-    # Most text in a Latin alphabet reads as well in cp1250, so the commoner one wins a tie.
-    tied = [match for match in matches if match.chaos <= matches[0].chaos + _TIED]
-    best = next((match for match in tied if "cp1252" in match.could_be_from_charset), matches[0])
-    readings = {}
-    for match in (best, *matches[:_READINGS_SHOWN]):
-        encoding = min(match.could_be_from_charset, key=_USUAL_ENCODINGS.index)
-        examples = list(dict.fromkeys(str(match).splitlines()))[:3]
-        readings[encoding] = listing(example[:40] for example in examples)
-    likeliest, *others = readings
-    lines_shown = [f"{cause}; it looks like {likeliest}, in which it has {readings[likeliest]}"]
-    lines_shown += [f"  (as {encoding}: {readings[encoding]})" for encoding in others]
-    return OptionsNeeded("\n".join(lines_shown), {"encoding": likeliest})
+        values = re.split(rb'[,;\t"\r\n]', data[data.rfind(b"\n", 0, start) + 1 :][:_SAMPLE])
+        foreign = dict.fromkeys(value for value in values[:-1] or values if not value.isascii())
+        words = sorted(foreign, key=lambda word: -len(set(word) - set(range(128))))
+        encodings = _USUAL_ENCODINGS
+    readings: dict[str, str] = {}
+    for encoding, region in encodings.items():
+        with suppress(UnicodeError):
+            texts = [word.decode(encoding)[:30] for word in words]
+            shown = listing(texts[:3])
+            readings[shown] = f"{readings.get(shown, '')}, {encoding} ({region})".lstrip(", ")
+    lines = [f"  {names}: {shown}" for shown, names in readings.items()]
+    remedy = f"save it as UTF-8, or give the {spell('encoding')} in which its words read right"
+    return InputError("\n".join([f"{cause}; {remedy}", *lines]))
 
 
 def _top(data: bytes, options: ReadOptions) -> tuple[str, list[list[str]]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cotrace._utils.errors import InputError, OptionsNeeded, listing, spell, unknown
 from cotrace.io.options import ReadOptions
-from cotrace.io.tabular import names, roles, time_columns, timestamps
+from cotrace.io.tabular import names, proposals, roles, time_columns, timestamps
 from cotrace.io.tabular.fields import Kind
 from cotrace.io.tabular.table import Table
 from cotrace.io.tabular.time_columns import TimeColumns
@@ -25,7 +25,7 @@ class Layout:
     Its rows need no check if the whole log `is_screened`.
     """
 
-    case: str
+    case_columns: tuple[str, ...]
     activity: str
     lifecycle: str | None
     resources: tuple[str, ...]
@@ -39,9 +39,14 @@ class Layout:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
 
     @property
+    def case(self) -> str:
+        """The first of the columns that make up a case's id, which no row may lack."""
+        return self.case_columns[0]
+
+    @property
     def names(self) -> set[str]:
         """The columns whose values are names, and so text whatever they look like."""
-        return {self.case, self.activity, *filter(None, [self.lifecycle]), *self.resources}
+        return {*self.case_columns, self.activity, *filter(None, [self.lifecycle]), *self.resources}
 
     @property
     def timestamps(self) -> list[TimestampReader]:
@@ -61,13 +66,18 @@ def infer(table: Table, options: ReadOptions) -> Layout:
     columns = table.frame.columns
     roles.check_kind(table, options)
     case, activity = _required(table, options)
-    free = [column for column in columns if column not in (case, activity)]
-    found = _time_columns(table, case, free, options)
+    free = [column for column in columns if column not in (*case, activity)]
+    try:
+        found = _time_columns(table, case[0], free, options)
+    except OptionsNeeded as asked:
+        raise proposals.vetted(asked, table, case[0], activity, free) from None
     groups = [group for group in (found.time, found.start) if group]
+    notices = list(found.notices)
     sorting = next((name for name in _SORTING if name in columns), None)
     if not (groups or sorting or options.time_column):
         roles.check_order(table, case, activity, free)
-    notices = list(found.notices)
+    if sorting is None and (sorting := roles.counter(table, case, groups, free)):
+        notices.append(f"ordered the events of the same time by {sorting!r}, which counts them")
     timed = timestamps.infer(table, groups, options.date_format) if groups else []
     if options.date_format is None:
         notices += [notice for reader in timed for notice in reader.notices()]
@@ -76,7 +86,7 @@ def infer(table: Table, options: ReadOptions) -> Layout:
     if lifecycle is None and options.lifecycle_column is None:
         lifecycle = roles.lifecycle(table, [name for name in free if name != resource])
     return Layout(
-        case=case,
+        case_columns=case,
         activity=activity,
         lifecycle=lifecycle,
         resources=(*filter(None, [resource]), *names.recognised("group", free)[:1]),
@@ -98,19 +108,19 @@ def _time_columns(table: Table, case: str, free: list[str], options: ReadOptions
     return time_columns.choose(table, case, free, time, start, find_start=given is None)
 
 
-def _required(table: Table, options: ReadOptions) -> tuple[str, str]:
+def _required(table: Table, options: ReadOptions) -> tuple[tuple[str, ...], str]:
     """The columns of the case and the activity. Unless both are plain, every role is proposed."""
     columns = table.frame.columns
-    given = {"case": options.case_column, "activity": options.activity_column}
-    found = {
-        role: names.recognised(role, columns) if name is None else [_named(name, columns)]
-        for role, name in given.items()
-    }
-    if len(found["activity"]) != 1 and options.activity:
-        found["activity"] = [_named(options.activity[0], columns)]
-    cases, activities = found["case"], found["activity"]
+    cases: list[tuple[str, ...]] = [(name,) for name in names.recognised("case", columns)]
+    if options.case_column:
+        cases = [tuple(dict.fromkeys(_named(name, columns) for name in options.case_column))]
+    activities = names.recognised("activity", columns)
+    if options.activity_column is not None:
+        activities = [_named(options.activity_column, columns)]
+    elif len(activities) != 1 and options.activity:
+        activities = [_named(options.activity[0], columns)]
     if len(cases) != 1 or len(activities) != 1:
-        raise roles.question(table, cases, activities, options)
+        raise proposals.question(table, cases, activities, options)
     return cases[0], activities[0]
 
 

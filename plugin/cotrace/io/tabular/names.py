@@ -8,9 +8,11 @@ from functools import lru_cache
 from cotrace.io.options import ReadOptions
 
 ROWS_SEARCHED = 50
-"""How far down the header may be. A judgement: titles and filters take a few rows."""
+"""How far down the header may be. Titles and filters take a few rows; more only cost time."""
 _NEARLY_FULL = 0.7
-"""The share of the fullest row's cells that a header of unknown names has. A judgement."""
+"""The share of the fullest row's cells that a header of unknown names has.
+
+With less, a title of several cells passes; with more, a header with a few blank cells does not."""
 
 # Each string is one rank. A column of a higher rank wins; two of the same rank are a question.
 _NAMES = {
@@ -86,7 +88,7 @@ def likeness(row: Sequence[str], options: ReadOptions) -> int:
         return 0
     cells = {plain(cell[:200]) for cell in row}
     named = {
-        "case": [options.case_column],
+        "case": options.case_column,
         "activity": [options.activity_column, *options.activity],
         "time": options.time_column,
         "start": [options.start_column],

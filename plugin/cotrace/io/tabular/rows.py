@@ -7,13 +7,15 @@ import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Flags, Ints
-from cotrace._utils.errors import InputError, OptionsNeeded, Tally, spell
+from cotrace._utils.errors import InputError, OptionsNeeded, Tally, counted, spell
 from cotrace._utils.text import unused
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.layout import Layout
 from cotrace.io.tabular.table import Table, is_blank
 
 _ROUNDED_ID = r"^[1-9]([.,]\d{1,6})?[Ee]\+0?[1-9]\d$"
+_SHOWN = 5
+"""The short rows whose numbers a notice gives, which keeps it to one line."""
 _DATE_LIKE = r"\d.*\d\d"
 
 
@@ -37,7 +39,11 @@ def screened(table: Table, layout: Layout) -> tuple[Table, pl.DataFrame | None]:
     bad, first = np.unique(_joined([fault.rows for fault in faults]), return_index=True)
     rows, widths = table.ragged_rows()
     short = np.setdiff1d(rows[widths < table.frame.width], bad)
-    table = table.noting(Tally("kept {} with fewer values than the header", len(short), "row"))
+    if len(short):
+        places = ", ".join(map(table.place, short[:_SHOWN]))
+        more = f" and {len(short) - _SHOWN:,} more" if len(short) > _SHOWN else ""
+        kept = f"kept {counted(len(short), 'row')} with fewer values than the header"
+        table = table.noting(f"{kept}: {places}{more}")
     if not faults:
         return table, None
     if len(bad) == table.frame.height:

@@ -37,6 +37,7 @@ class Table:
 
     `ragged` has a line for each row of a CSV file with more or fewer values than the header: its
     number and its count of values. A file `ends_open` if its last row has no line end.
+    `in_pandas` is the code that reads the table, for messages.
     """
 
     frame: pl.DataFrame
@@ -48,6 +49,7 @@ class Table:
     notices: tuple[str, ...] = ()
     ragged: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     ends_open: bool = False
+    in_pandas: str = "...  # your table, as a pandas DataFrame"
 
     @classmethod
     def of(cls, frame: pl.DataFrame, header: Sequence[str], *, first: int) -> "Table":
@@ -108,6 +110,18 @@ class Table:
         if values.dtype.is_float() and ((values % 1 == 0) & (values.abs() < 2**53)).all():
             values = values.cast(pl.Int64)  # pandas turns whole numbers into floats beside a gap
         return coded(as_text(values), self._cleaned)
+
+    def coded_together(self, names: Sequence[str]) -> tuple[Ints, pl.Series]:
+        """Like `coded`, for the values of several columns joined with `+`; -1 without the first."""
+        if len(names) == 1:
+            return self.coded(names[0])
+        first, *others = (
+            texts.str.replace_all("+", "%2B", literal=True).extend_constant(None, 1).gather(codes)
+            for codes, texts in map(self.coded, names)
+        )
+        for other in others:
+            first = first + "+" + other.fill_null("")
+        return coded(first)
 
     def _cleaned(self, text: pl.Series) -> pl.Series:
         if text.str.contains(r"[^\x01-\x7f]").any():

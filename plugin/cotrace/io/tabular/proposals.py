@@ -1,0 +1,328 @@
+"""Proposing the roles of a table whose column names do not show them.
+
+A role is proposed only if the contents support it (`direction`) and leave no rival. Words in a
+column's name only decide between columns that the contents support alike. Otherwise the user is
+shown the columns and asked.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from cotrace._utils.arrays import Ints, Times
+from cotrace._utils.errors import InputError, OptionsNeeded, counted, listing, spell
+from cotrace.io.options import ReadOptions
+from cotrace.io.tabular import names, roles, time_columns
+from cotrace.io.tabular.direction import ROWS, Candidate, Steps, candidates, needed, times_in
+from cotrace.io.tabular.fields import as_text
+from cotrace.io.tabular.table import Table
+from cotrace.io.tabular.time_columns import Group
+
+T = TypeVar("T")
+
+_COLUMNS = 60
+"""The first columns, which are tried and shown. The work grows with the square of this."""
+_TIMES = 4
+"""The likeliest columns of dates, by each of which the rows are ordered in turn."""
+_FILLED = 0.9
+"""The share of rows in which a case or an activity has a value. A few bad rows are usual."""
+_RIVAL = 0.5
+"""The share of the best evidence from which another column is a rival. With more, a wrong column
+that wins narrowly is proposed; with less, the user is asked where the answer is plain."""
+_LEAST = 0.05
+"""The evidence for each row, of at most log 2, below which a direction is only a trend in time."""
+_BRIEFER = 0.8
+"""Cases come and go while activities recur, so a case's `spread` is at most this share of an
+activity's. With more, the two get swapped; with less, logs of long cases get no proposal."""
+
+_HINTS = {
+    "activity": r"a[ck]ti[vo]|a[cç][cçã]|stat|[eé]tat|estado|event|step|schritt|stage|phase|task"
+    r"|[eé]tap|operat|tcode|new",
+    "resource": r"user|usu[aá]r|us(e|r)?nam|ernam|by|assign|owner|agent|author|re(s|ss)ource|recurs"
+    r"|bearbeit|employ|respons|operator|perform|who|utilisat|medewerk|staff|clerk",
+}
+
+
+def question(
+    table: Table, cases: Sequence[Group], activities: Sequence[str], options: ReadOptions
+) -> InputError:
+    """The error that proposes the roles, given the columns whose names suit the first two."""
+    table, columns = table.head(ROWS), table.frame.columns
+    named = {"case": [" + ".join(group) for group in cases], "activity": activities}
+    open_roles = {role: found for role, found in named.items() if len(found) != 1}
+    cause = ", and ".join(
+        f"any of {listing(found)} could be the {role}" if found else f"no name marks the {role}"
+        for role, found in open_roles.items()
+    )
+    transitions = roles.lifecycle(table, [name for name in columns if name not in activities])
+    free = [name for name in columns[:_COLUMNS] if name != transitions]
+    known = candidates(table, free)
+    dated = time_columns.ranked(table, None, free)
+    likely_cases, likely_activities = _supported(table, known, dated, cases, activities)
+    if not likely_cases and not activities:
+        states = _states(known)
+        if states and (_unique_id(known) or 2 * len(states) > len(known)):
+            return _one_row_a_case(table, known, states, are_times=False)
+        if len(dated) > 1 and _unique_id(known):
+            return _one_row_a_case(table, known, [group[0] for group in dated], are_times=True)
+    if len(likely_cases) != 1 or len(likely_activities) != 1:
+        rivals = {"case": [*map(" + ".join, likely_cases)], "activity": likely_activities}
+        return _asking(table, cause, {role: rivals[role] for role in open_roles})
+    found = {"case": likely_cases[0], "activity": (likely_activities[0],)}
+    found |= _other_roles(table, known, found, transitions, options)
+    lines = [f"  {role + ':':11}{_shown(table, group)}" for role, group in found.items()]
+    lacking = {
+        f"{role}_column": _typable(group, several=role == "time")
+        for role, group in found.items()
+        if not getattr(options, f"{role}_column")
+    }
+    heading = f"{cause}. The columns are {listing(columns, limit=_COLUMNS)}. By their contents:"
+    return OptionsNeeded("\n".join([heading, *lines]), lacking)
+
+
+def vetted(
+    asked: OptionsNeeded, table: Table, case: str, activity: str, free: Sequence[str]
+) -> InputError:
+    """A question between several times, proposing only one by which the activities run one way."""
+    table = table.head(ROWS)
+    cases, activities = Candidate.of(table, case), Candidate.of(table, activity)
+    evidence = {}
+    for group in time_columns.ranked(table, case, free):
+        times = times_in(table, group)
+        steps = Steps.of(cases.codes, times)
+        if times is not None and (times[steps.after] > times[steps.before]).any():
+            evidence[group] = steps.direction(activities)
+    if "time_column" not in asked.options or len(evidence) < 2:
+        return asked
+    best = _contenders(evidence, needed(len(evidence)))
+    if len(best) != 1:
+        return InputError(asked.reason)
+    return OptionsNeeded(asked.reason, {"time_column": best[0]})
+
+
+def _contenders(evidence: Mapping[T, float], least: float) -> list[T]:
+    """The best and its rivals, the best first; none unless the best has the `least` evidence."""
+    best = max(evidence.values(), default=0)
+    ranked = sorted(evidence, key=evidence.__getitem__, reverse=True)
+    return [key for key in ranked if best >= least and evidence[key] >= _RIVAL * best]
+
+
+def _preferring(columns: list[Candidate], *wishes: Callable[[Candidate], bool]) -> list[Candidate]:
+    """Narrow the columns down by each wish in turn, unless that would leave none."""
+    for wish in wishes:
+        columns = list(filter(wish, columns)) or columns
+    return columns
+
+
+def _hints(column: Candidate, role: str) -> bool:
+    return re.search(_HINTS[role], column.name.casefold()) is not None
+
+
+def _supported(
+    table: Table,
+    known: list[Candidate],
+    dated: Sequence[Group],
+    named_cases: Sequence[Group],
+    named_activities: Sequence[str],
+) -> tuple[list[Group], list[str]]:
+    """The columns that may be the case, and the activity. Named ones are the only ones tried.
+
+    Numbers are never proposed as activities, since counters and totals have a direction too.
+    """
+    height = table.frame.height
+    usable = [c for c in known if (c.codes >= 0).mean() >= _FILLED and 1 < len(c.values) < height]
+    cases = {_as_case(table, group): group for group in named_cases}
+    cases = cases or {column: (column.name,) for column in usable}
+    activities = [Candidate.of(table, name) for name in named_activities]
+    activities = activities or [column for column in usable if column.share(r"\p{L}")]
+    orders = _orders(table, dated)
+    evidence: dict[tuple[Candidate, int, Candidate], float] = {}
+    for number, order in enumerate(orders):
+        spread = {column: column.spread(order) for column in (*cases, *activities)}
+        for case in cases:
+            steps = Steps.of(case.codes, order)
+            for activity in (column for column in activities if spread[case] < spread[column]):
+                evidence[case, number, activity] = steps.direction(activity)
+    contenders = _contenders(evidence, max(needed(len(evidence)), _LEAST * height))
+    if not contenders:
+        return [], []
+    rivals = _finest([case for case, _, activity in contenders if activity is contenders[0][2]])
+    case, number = next((case, number) for case, number, _ in contenders if case is rivals[0])
+    order = orders[number]
+    others = {key[2]: value for key, value in evidence.items() if key[:2] == (case, number)}
+    chosen = _likeliest_activities(_contenders(others, 0), Steps.of(case.codes, order))
+    if case.spread(order) > _BRIEFER * chosen[0].spread(order):
+        return [], []
+    groups = [cases[column] for column in rivals]
+    if len(rivals) == 1 and not named_cases:
+        groups = [(case.name, *_subcase(case, chosen[0], usable, order))]
+    return groups, [column.name for column in chosen]
+
+
+def _orders(table: Table, dated: Sequence[Group]) -> list[Times | None]:
+    """The times to try, less those that are far coarser than another, as a case's own dates are."""
+    times = {group: times_in(table, group) for group in dated[:_TIMES]}
+    distinct = {group: len(np.unique(read)) for group, read in times.items() if read is not None}
+    return [times[group] for group in _contenders(distinct, 0)] or [None]
+
+
+def _as_case(table: Table, group: Group) -> Candidate:
+    return Candidate(group[0], *table.coded_together(group))
+
+
+def _finest(cases: list[Candidate]) -> list[Candidate]:
+    """The column with the most ids, if each of them lies within one id of the best column.
+
+    A customer whose orders follow each other shows the same direction as the orders do.
+    """
+    finest = max(cases, key=lambda column: (len(column.values), -column.share(r"\s")))
+    return [finest] if finest.determines(cases[0]) else [cases[0], finest]
+
+
+def _likeliest_activities(columns: list[Candidate], steps: Steps) -> list[Candidate]:
+    """Of columns that all have a direction, those that most look like activities."""
+
+    def follows_another(column: Candidate) -> bool:
+        """Such as `old status`, which repeats another column's value a row later."""
+        later = column.values.gather(column.codes[steps.after])
+        others = (other for other in columns if other is not column)
+        earlier = (other.values.gather(other.codes[steps.before]) for other in others)
+        return any((later == values).to_numpy().mean() > _FILLED for values in earlier)
+
+    columns = _preferring(
+        columns,
+        lambda column: not follows_another(column),
+        lambda column: not _hints(column, "resource"),
+        lambda column: _hints(column, "activity"),
+    )
+    are_synonyms = all(c.determines(columns[0]) and columns[0].determines(c) for c in columns)
+    return [min(columns, key=lambda c: c.share(r"[\d_]"))] if are_synonyms else columns
+
+
+def _subcase(
+    case: Candidate, activity: Candidate, columns: list[Candidate], order: Times | None
+) -> Group:
+    """A column such as an order's item, for each of whose values the process starts anew.
+
+    It cuts the cases into parts that keep the direction, and that begin as most cases do.
+    """
+
+    def openings(cases: Ints) -> Ints:
+        """The activities of the cases' first rows."""
+        return np.delete(activity.codes, Steps.of(cases, order).after)
+
+    whole = openings(case.codes)
+    usual = np.bincount(whole + 1).argmax() - 1
+    least = _RIVAL * Steps.of(case.codes, order).direction(activity)
+    for column in columns:
+        parts = case.joint(column)
+        begun = openings(parts)
+        added = len(begun) - len(whole)
+        anew = (begun == usual).sum() - (whole == usual).sum()
+        restarts = anew > max(_FILLED * added, needed(len(columns)))
+        if restarts and Steps.of(parts, order).direction(activity) > least:
+            return (column.name,)
+    return ()
+
+
+def _other_roles(
+    table: Table,
+    known: list[Candidate],
+    found: Mapping[str, Group],
+    transitions: str | None,
+    options: ReadOptions,
+) -> dict[str, Group]:
+    """The time, the resource and the lifecycle, as far as they are plain."""
+    case, others = found["case"], {}
+    taken = {*case, *found["activity"], transitions}
+    free = [name for name in table.frame.columns if name not in taken]
+    if not options.time_column:
+        with suppress(InputError):  # that question comes once the case and the activity are known
+            others["time"] = time_columns.choose(table, case[0], free, (), None, True).time
+    if options.resource_column is None and options.resource is None:
+        steps = Steps.of(_as_case(table, case).codes, None)
+        people = [c for c in known if c.name in free and _hints(c, "resource")]
+        people = [c for c in people if (c.codes[steps.before] != c.codes[steps.after]).any()]
+        people = [c for c in people if c.name not in others.get("time", ())]
+        resources = names.recognised("resource", free) or [column.name for column in people]
+        others["resource"] = tuple(resources) if len(resources) == 1 else ()
+    if transitions and options.lifecycle_column is None:
+        others["lifecycle"] = (transitions,)
+    return {role: group for role, group in others.items() if group}
+
+
+def _asking(table: Table, cause: str, rivals: Mapping[str, Sequence[str]]) -> InputError:
+    """The error that shows the columns, for the user to choose among."""
+    lines = [f"{cause}, and the contents leave doubt. The columns are:"]
+    for name in table.frame.columns[:_COLUMNS]:
+        distinct = counted(len(table.coded(name)[1]), "value")
+        lines.append(f"  {name!r}: {distinct}, such as {_examples(table, name)}")
+    lines += [
+        f"The {role} may be {' or '.join(map(repr, of))}." for role, of in rivals.items() if of
+    ]
+    flags = " and ".join(spell(f"{role}_column") for role in rivals)
+    several = " A case's id may take several columns." if "case" in rivals else ""
+    return InputError("\n".join([*lines, f"Choose with {flags}.{several}"]))
+
+
+def _unique_id(columns: list[Candidate]) -> str | None:
+    return next(
+        (column.name for column in columns if len(column.values) == len(column.codes)), None
+    )
+
+
+def _states(columns: list[Candidate]) -> list[str]:
+    """The longest run of three or more columns in which neighbours share most of their values."""
+    runs: list[list[str]] = [[]]
+    for left, right in pairwise(columns):
+        shared = left.values.is_in(right.values.implode()).sum()
+        if 2 * shared < min(len(left.values), len(right.values)) or len(left.values) == len(
+            left.codes
+        ):
+            runs.append([])
+        else:
+            runs[-1] = [*(runs[-1] or [left.name]), right.name]
+    longest = max(runs, key=len)
+    return longest if len(longest) > 2 else []
+
+
+def _one_row_a_case(
+    table: Table, known: list[Candidate], steps: Sequence[str], *, are_times: bool
+) -> InputError:
+    """The error for a table with a column for each step, with the code that makes it a log."""
+    key = _unique_id([column for column in known if column.name not in steps])
+    ordered = [name for name in table.frame.columns if name in steps]
+    title, value = ("concept:name", "time:timestamp") if are_times else ("column", "concept:name")
+    code = [
+        "import pandas as pd",
+        f"table = {table.in_pandas}",
+        f"table['case:concept:name'] = {'table.index' if key is None else f'table[{key!r}]'}",
+        f"steps = {ordered!r}",
+        f"log = table.melt(table.columns.drop(steps), steps, {title!r}, {value!r})",
+        f"log.dropna(subset={value!r}).to_csv('events.csv', index=False)",
+    ]
+    return InputError(
+        "this table seems to have one row a case, with a column for each step, and a log has one "
+        f"row an event. If it is a log after all, name its {spell('case_column')} and "
+        f"{spell('activity_column')}. Otherwise these lines of Python make it one:\n  "
+        + "\n  ".join(code)
+    )
+
+
+def _shown(table: Table, group: Group) -> str:
+    return f"{' + '.join(map(repr, group))}, with values such as {_examples(table, group[0])}"
+
+
+def _examples(table: Table, name: str) -> str:
+    values = as_text(table.frame[name]).drop_nulls().unique(maintain_order=True)
+    return listing(value[:30] for value in values.head(3))
+
+
+def _typable(group: Group, *, several: bool) -> str | Group:
+    """Columns' names as an option's value, without the line breaks that a command cannot hold."""
+    typed = tuple(name if name.isprintable() else " ".join(name.split()) for name in group)
+    return typed if several or len(typed) > 1 else typed[0]
