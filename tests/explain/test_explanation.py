@@ -8,9 +8,9 @@ import pytest
 
 import cotrace
 from cotrace.explain import cases
-from cotrace.explain.cases import descriptive
 from cotrace.explain.explanation import explain
 from cotrace.log.columns import Column
+from cotrace.traits.attributes import column_of, descriptive
 from tests.explain.made import START, clustering_of, log_of, timed
 
 HALVES = [0] * 40 + [1] * 40
@@ -21,18 +21,18 @@ def explained(traces, labels=HALVES, attributes=None, **details):
 
 
 def traits(profile):
-    return {str(difference.trait.phrase): difference for difference in profile.differences}
+    return {str(difference.phrase): difference for difference in profile.differences}
 
 
-def test_an_activity_names_the_clusters_and_is_a_single_filter():
+def test_an_activity_names_the_clusters():
     found = explained(["abc"] * 40 + ["ac"] * 40)
     assert found.names == ["with b", "without b"]
-    assert "equals a single filter: with b (exactly)" in found.verdict
+    assert str(found.profiles[1].sentence) == "with b: 0% against 100% in the others"
     assert str(found.profiles[0].rule) == "with b (precision 100%, recall 100%)"
 
 
-def test_order_alone_is_told_by_a_transition():
-    assert explained(["abcd"] * 40 + ["acbd"] * 40).names == ["a → b", "a → c"]
+def test_order_alone_is_told_as_one_activity_before_another():
+    assert explained(["abcd"] * 40 + ["acbd"] * 40).names == ["b before c", "c before b"]
 
 
 def test_repeats_are_told():
@@ -42,19 +42,14 @@ def test_repeats_are_told():
 
 def test_a_duration_gets_a_round_bound_and_its_medians():
     found = explained([timed("ab", [0, hours]) for hours in [7.3] * 40 + [13.1] * 40])
-    assert found.names == ["takes under 10 h", "takes 10 h or more"]
-    slow = traits(found.profiles[1])["takes 10 h or more"]
+    assert found.names == ["takes at most 10 h", "takes over 10 h"]
+    slow = traits(found.profiles[1])["takes over 10 h"]
     assert slow.medians == pytest.approx((13.1 * 3600, 7.3 * 3600))
-
-
-def test_the_place_of_a_delay_is_told():
-    traces = [timed("abc", [0, wait, 20]) for wait in [1] * 40 + [18] * 40]
-    assert "waits 10 h or more for b" in traits(explained(traces).profiles[1])
 
 
 def test_a_middle_cluster_is_named_by_a_range():
     traces = [timed("ab", [0, hours]) for hours in (2, 9, 31) for _ in range(30)]
-    assert explained(traces, np.repeat([0, 1, 2], 30)).names[1] == "takes 6 h to 20 h"
+    assert explained(traces, np.repeat([0, 1, 2], 30)).names[1] == "takes over 6 h, at most 20 h"
 
 
 def test_a_catch_all_cluster_is_named_by_its_rare_variants():
@@ -64,21 +59,58 @@ def test_a_catch_all_cluster_is_named_by_its_rare_variants():
     assert "variants" in explained(traces, [0] * 200 + [1] * 40).names[1]
 
 
-def test_near_repeats_are_folded_into_one_row():
-    found = explained(["axyzb"] * 40 + ["ab"] * 40)
-    rows = [d for d in found.profiles[0].differences if d.trait.measure.activities]
-    assert [str(row.trait.phrase) for row in rows] == ["with x"]
-    assert [str(trait.phrase) for trait in rows[0].alike] == ["with y", "with z"]
+def test_traits_that_go_together_share_a_row_and_keep_their_own_figures():
+    found = explained(["axyzb"] * 36 + ["axzb"] * 4 + ["ab"] * 40)
+    [row] = [d for d in found.profiles[0].differences if d.term.trait.activities]
+    assert str(row.phrase) == "with x"
+    assert str(row.remark()) == "with z (100% | 0%); with y (90% | 0%)"
+
+
+def test_a_row_says_without_only_of_a_cluster_in_which_no_case_has_it():
+    rows = traits(explained(["ab"] * 33 + ["axb"] * 47).profiles[0])
+    assert (rows["with x"].inside, rows["with x"].outside) == (7 / 40, 1)
+    assert "without x" in traits(explained(["ab"] * 40 + ["axb"] * 40).profiles[0])
+
+
+def test_a_comparison_lists_every_activity_that_one_cluster_alone_has():
+    rng = random.Random(0)
+    own = [["a", *rng.sample([f"x{n}" for n in range(20)], 6), "b"] for _ in range(200)]
+    rows = explained(own + ["ab"] * 200, [0] * 200 + [1] * 200).compare(2, 1).differences
+    only = {str(row.phrase) for d in rows for row in (d, *d.alike) if row.inside == 0}
+    assert {f"with x{n}" for n in range(20)} <= only
+
+
+def test_a_split_by_an_attribute_leads_with_other_differences(example):
+    found = cotrace.from_labels(example, attribute="channel").explain()
+    assert found.profiles[0].differences
+    assert "channel" not in str(found)
+    assert "halves" not in found.verdict
+
+
+def test_a_phrase_marks_the_values_of_attributes():
+    attributes = [{"amount": n + 900 * half, "owner": "pq"[half]} for n, half in enumerate(HALVES)]
+    rows = explained(["a"] * 80, attributes=attributes).profiles[1].differences
+    marked = [
+        (v.attribute, v) for row in rows for p in (row.phrase, row.remark()) for v in p.values
+    ]
+    assert {("owner", "q"), ("amount", "500"), ("amount", "960")} <= set(marked)
+
+
+def test_ignored_activities_are_in_no_name_and_no_time():
+    traces = [timed("awxb", [0, 9, 10, 11])] * 40 + [timed("ab", [0, 1])] * 40
+    found = explained(traces, ignore=("w",))
+    assert found.names == ["with x", "without x"]
+    assert "w" not in {*found.time.activity, *found.time.source}
 
 
 def test_an_attribute_that_gives_the_answer_away_stays_out_of_the_name():
     attributes = [{"class": "first"}] * 40 + [{"class": "second"}] * 40
     traces = ["abc"] * 36 + ["ac"] * 44
     found = explained(traces, attributes=attributes)
-    assert found.names[0] == "with b"
+    assert found.names[0] == "mostly with b"
     assert str(found.profiles[0].data_rule.phrase) == "class = first"
-    assert "equals a single filter: class = first" in found.verdict
-    assert explained(traces, attributes=attributes, views={"class": 1}).names[0] == "class = first"
+    assert "The attribute class gives exactly the same groups" in found.verdict
+    assert explained(traces, attributes=attributes, views=("class",)).names[0] == "class = first"
 
 
 def test_event_attributes_are_counted_among_the_cases_that_have_them():
@@ -88,7 +120,7 @@ def test_event_attributes_are_counted_among_the_cases_that_have_them():
     traces = [trace(fever="yes")] * 30 + [trace()] * 10 + [trace(fever="no")] * 40
     fever = traits(explained(traces).profiles[0])["fever = yes"]
     assert (fever.inside, fever.outside, fever.known) == (1, 0, 30 / 40)
-    assert "known for 75% of its cases and 100% of the others" in str(fever.remark)
+    assert "known for 75% and 100%" in str(fever.remark())
 
 
 def test_amounts_are_compared_but_codes_dates_and_ids_are_not():
@@ -98,7 +130,7 @@ def test_amounts_are_compared_but_codes_dates_and_ids_are_not():
     ]
     attributes[0]["amount"] = "n/a"
     assert list(traits(explained(["a"] * 80, attributes=attributes).profiles[1])) == [
-        "amount ≥ 600"
+        "amount > 600"
     ]
 
 
@@ -107,41 +139,20 @@ def test_an_attribute_that_restates_the_activity_is_left_out():
     assert "dutch" not in str(explained([traces[half] for half in HALVES]))
 
 
-def test_chance_is_not_reported_and_a_weak_split_is_called_weak():
+def test_chance_is_not_reported():
     rng = random.Random(1)
     traces = [rng.choices("abcdef", k=rng.randint(2, 6)) for _ in range(400)]
     attributes = [{"amount": rng.random(), "colour": rng.choice("rgb")} for _ in traces]
-    views = {"activity": 0.3, "resource": -0.1}
-    found = explained(traces, [0, 1] * 200, attributes, views=views)
+    found = explained(traces, [0, 1] * 200, attributes)
     assert [profile.differences for profile in found.profiles] == [(), ()]
     assert found.names == ["mixed cases 1", "mixed cases 2"]
-    assert found.strength == "weak"
-    assert "The split is weak" in str(found)
-    assert found.views.verdict.to_dict() == {"activity": "agrees", "resource": "does not agree"}
+    assert "do not differ clearly" in found.verdict
 
 
-def test_a_split_that_sets_outliers_apart_says_so_and_is_no_filter():
-    found = explained(["ab"] * 198 + ["abx", "ab"], [0] * 198 + [1, 1], views={"activity": 0.9})
-    assert "One cluster has 99% of the cases: the split only sets a few apart" in found.verdict
-    assert found.profiles[0].rule.precision > 0.99
-    assert "single filter" not in found.verdict
-
-
-def test_stability_is_the_overlap_with_the_closest_cluster_of_each_restart():
-    labels = np.repeat([0, 1, 2], [40, 20, 20])
-    renamed, shuffled = 2 - labels, np.concatenate([np.full(40, 2), np.tile([0, 1], 20)])
-    found = explained(
-        ["a"] * 80, labels, restarts=[renamed, shuffled, shuffled, shuffled, shuffled]
-    )
-    assert found.clusters.stability.tolist() == pytest.approx([1, 7 / 15, 7 / 15])
-    assert "Clusters 2 and 3 are unstable" in found.verdict
-
-
-def test_the_typical_case_the_variants_and_the_worst_fits():
+def test_the_typical_case_and_the_variants():
     traces = [timed("ab", [0, hours]) for hours in (1, 5, 9)] + [timed("acb", [0, 1, 5]), "z"]
-    profile = explained(traces, [0, 0, 0, 0, 1], widths=[0.5, 0.6, 0.2, -0.3, 0]).profiles[0]
+    profile = explained(traces, [0, 0, 0, 0, 1]).profiles[0]
     assert profile.typical.case == "c1"
-    assert [example.case for example in profile.worst] == ["c3", "c2", "c0"]
     assert [(v.activities, v.share) for v in profile.variants] == [
         (("a", "b"), 0.75),
         (("a", "c", "b"), 0.25),
@@ -157,11 +168,11 @@ def test_figures_are_exact_although_the_search_is_on_a_sample(monkeypatch):
     clustering = clustering_of(log_of(plans, [{"amount": amount} for amount in amounts]), labels)
     found = explain(clustering)
     first, second, tiny = found.profiles
-    assert traits(first)["without x"].inside == plans.count("ab") / 2000
+    assert traits(first)["with x"].inside == (2000 - plans.count("ab")) / 2000
     assert first.rule.recall == plans.count("ab") / 2000
-    [dear] = [d for d in second.differences if d.trait.measure.kind == "case attribute"]
+    [dear] = [d for d in second.differences if d.kind == "case attribute"]
     inside, outside = amounts[2000:3000], amounts[:2000] + amounts[3000:]
-    assert dear.outside == sum(amount >= dear.trait.cut for amount in outside) / len(outside)
+    assert dear.outside == sum(amount > dear.term.trait.cut for amount in outside) / len(outside)
     assert dear.medians == (statistics.median(inside), statistics.median(outside))
     assert (tiny.rule.precision, tiny.rule.recall) == (1, 1)
 
@@ -170,7 +181,7 @@ def test_the_tables_are_data_frames_ranked_by_effect():
     found = explained(["abc"] * 30 + ["abdc"] * 10 + ["ac"] * 40)
     assert found.clusters.cases.to_dict() == {1: 40, 2: 40}
     for _, rows in found.differences.groupby("cluster"):
-        assert rows.effect.is_monotonic_decreasing
+        assert rows.effect.abs().is_monotonic_decreasing
         assert (rows.effect == rows.inside - rows.outside).all()
     assert found.rules.single_filter.all()
     assert found.variants.cases.tolist() == [30, 10, 40]
@@ -201,12 +212,12 @@ def test_ids_and_the_numbering_of_other_tools_explain_nothing(tmp_path):
     ]
     header = ",Case ID,Activity,Order,@@index,Variant,Variant index,fee"
     (tmp_path / "log.csv").write_text("\n".join([header, *rows]))
-    assert [each.key for each in descriptive(cotrace.read(tmp_path / "log.csv"))] == ["fee"]
+    assert list(descriptive(cotrace.read(tmp_path / "log.csv"))) == ["event:fee"]
 
 
 def test_pm4pys_nan_is_no_value():
     log = log_of(["a", "a", "a"], [{"kind": kind} for kind in ("x", "nan", "y")])
-    assert [each.column(log).values() for each in descriptive(log)] == [["x", "", "y"]]
+    assert [column_of(log, view).values() for view in descriptive(log)] == [["x", "", "y"]]
 
 
 def varied_clustering(order):
@@ -234,7 +245,7 @@ def test_hidden_ids_are_not_shown_and_change_nothing_else(monkeypatch):
     monkeypatch.setattr(cases, "SAMPLE_CASES", 200)
     clustering = varied_clustering(range(900))
     nameless = replace(clustering.log, ids=Column.of([None] * 900))
-    found = explain(replace(clustering, log=nameless), hidden_ids=clustering.log.ids)
+    found = explain(replace(clustering, log=nameless), original=explain(clustering))
     for hidden, shown in zip(found.profiles, explain(clustering).profiles, strict=True):
         assert (hidden.name, hidden.differences) == (shown.name, shown.differences)
         assert (hidden.typical.case, hidden.typical.position) == ("", shown.typical.position)
@@ -258,15 +269,12 @@ def test_a_case_lasts_from_its_first_start_and_working_is_not_waiting(tmp_path, 
     (tmp_path / "log.csv").write_text("\n".join(rows))
     slow, fast = explain(clustering_of(cotrace.read(tmp_path / "log.csv"), HALVES)).profiles
     assert (slow.duration, fast.duration) == (75 * 3600, 4 * 3600)
-    said = [str(t.phrase) for d in slow.differences for t in (d.trait, *d.alike)]
-    assert any(text.startswith("works 40 h or more on Repair") for text in said)
-    assert not any(text.startswith("waits") for text in said)
+    assert (str(slow.time[0].phrase), slow.time[0].share) == ("working on Repair", 72 / 75)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("select", ["silhouette", "behaviour"])
-def test_any_small_log_and_split_is_explained(select):
-    for seed in range(15):
+def test_any_small_log_and_split_is_explained():
+    for seed in range(30):
         rng = random.Random(seed)
         traces = [
             [
@@ -277,6 +285,7 @@ def test_any_small_log_and_split_is_explained(select):
             for case in range(rng.randint(2, 25))
         ]
         labels = [rng.choice([0, 0, 1, 3]) for _ in traces]
-        found = explained(traces, labels, select=select)
+        found = explained(traces, labels)
         assert len(set(found.names)) == max(labels) + 1
         assert "nan" not in str(found)
+        assert all(np.isfinite(row.effect) for row in found.compare(1, 1 + max(labels)).differences)

@@ -8,7 +8,7 @@ from tests.explain.made import clustering_of
 
 
 def said(profile):
-    return {str(t.phrase) for d in profile.differences for t in (d.trait, *d.alike)}
+    return {str(row.phrase) for d in profile.differences for row in (d, *d.alike)}
 
 
 def test_the_example_logs_planted_differences_are_named(example):
@@ -22,9 +22,9 @@ def test_the_example_logs_planted_differences_are_named(example):
     for profile, expected in zip(found.profiles, planted, strict=True):
         assert expected <= said(profile)
         assert min(profile.rule.precision, profile.rule.recall) > 0.97
-    assert any(trait.startswith("amount ≥") for trait in said(found.profiles[1]))
+    assert any(trait.startswith("amount >") for trait in said(found.profiles[1]))
     assert found.names[1:] == ["with Build", "with Send reminder", "with Refund"]
-    assert "The attribute planted gives the same groups" in found.verdict
+    assert "The attribute planted gives exactly the same groups" in found.verdict
 
 
 @pytest.mark.parametrize("method", ["paper", "joint", "ensemble", "hierarchical"])
@@ -37,7 +37,7 @@ def test_every_method_is_explained(example, method):
 def test_photo_is_print_against_copy_and_scan(logs):
     printing, copying = cotrace.cluster(logs / "photo.xes.gz", k=2).explain().profiles
     assert "Class = Print" in said(printing)
-    assert {"Class = Copy/Scan", "with Copy/Scan+complete"} <= said(copying)
+    assert {"Class = Copy/Scan", "with Copy/Scan"} <= said(copying)
     assert printing.name.startswith("with ")
 
 

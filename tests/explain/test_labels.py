@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 from hypothesis import given
@@ -62,5 +63,5 @@ def test_a_name_with_two_long_activities_tells_them_apart():
 def test_rules_and_variants_tell_an_activity_from_its_twin_with_a_space():
     found = explain(clustering_of(log_of([["Pay"]] * 40 + [["Pay "]] * 40), [0] * 40 + [1] * 40))
     assert [str(p.rule.phrase) for p in found.profiles] != ["with Pay", "with Pay "]
-    assert "Variant 1 (100%): “Pay␣”" in str(found)
+    assert re.search(r"100% +“Pay␣”", str(found))
     assert found.profiles[1].variants[0].activities == ("Pay ",)

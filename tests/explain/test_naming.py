@@ -5,21 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import cotrace
 from cotrace.explain import cases
 from cotrace.explain.explanation import explain
-from tests.explain.made import clustering_of, log_of, timed
-
-
-def explained(*groups, **details):
-    traces = [trace for group in groups for trace in group]
-    labels = np.repeat(range(len(groups)), [len(group) for group in groups])
-    return explain(clustering_of(log_of(traces), labels, **details))
+from tests.explain.made import clustering_of, explained, log_of, timed
 
 
 def test_steps_name_a_cluster_although_its_time_tells_it_better():
     quick = [timed("ab", [0, 1])] * 55 + [timed("axb", [0, 1, 1])] * 5
     slow = [timed("axb", [0, 1, 90])] * 36 + [timed("ab", [0, 90])] * 4
-    assert explained(quick, slow).names == ["without x", "with x"]
+    assert explained(quick, slow).names == ["seldom with x", "mostly with x"]
 
 
 def test_a_cluster_that_several_steps_mark_is_named_by_any_of_them():
@@ -42,13 +37,13 @@ def test_every_name_of_a_random_split_is_distinct_and_mostly_its_own():
     ]
     found = explained(*groups)
     assert len(set(found.names)) == 5
-    rules = [profile.name_rule for profile in found.profiles if profile.name_rule]
+    rules = [profile.rule for profile in found.profiles if profile.rule]
     assert len(rules) >= 2
     assert all(rule.precision > 0.5 for rule in rules)
 
 
 def test_where_nothing_fits_half_of_a_cluster_its_own_step_is_mentioned():
-    assert explained(["ab"] * 400, ["ab"] * 70 + ["axb"] * 30).names[1] == "mixed, 30% with x"
+    assert explained(["ab"] * 400, ["ab"] * 70 + ["axb"] * 30).names[1] == "30% with x"
 
 
 def test_an_activity_is_named_without_its_completion():
@@ -58,16 +53,28 @@ def test_an_activity_is_named_without_its_completion():
 
     found = explained([events("Open", "Pay")] * 40, [events("Open")] * 30)
     assert found.names == ["with Pay", "without Pay"]
-    assert str(found.profiles[0].rule.phrase) == "with Pay+complete"
+    assert str(found.profiles[0].rule.phrase) == "with Pay"
 
 
-def test_the_sentence_says_what_the_cases_do_and_how_long_they_take():
-    paid = [timed(["Order", "Pay", "Ship"], [0, 1, 5])] * 40
-    unpaid = [timed(["Order", "Remind", "Write off"], [0, 1, 96])] * 30
-    assert str(explained(paid, unpaid).profiles[0].sentence) == (
-        "These cases typically include Pay and end with Ship; "
-        "they take a median of 5 h, against 4 days for the others."
-    )
+def test_without_is_said_only_if_no_case_has_it():
+    others = ["axb"] * 100
+    assert explained(["ab"] * 100, others).names[0] == "without x"
+    assert explained(["ab"] * 99 + ["axb"], others).names[0] == "seldom with x"
+    assert explained(["ab"] * 70 + ["axb"] * 30, others).names[0] == "only 30% with x"
+
+
+def test_an_activity_is_preferred_to_a_step_that_fits_a_little_better():
+    assert explained(["axb"] * 100, ["ab"] * 95 + ["abx"] * 5).names[0] == "with x"
+
+
+def test_an_order_is_named_whatever_lies_between():
+    early, late = ["tabp", "atbp", "abtp", "tapb"] * 15, ["pabt", "apbt", "abpt", "patb"] * 15
+    assert explained(early, late).names == ["t before p", "p before t"]
+
+
+def test_the_names_of_another_k_are_those_of_a_run_at_that_k(example):
+    result = cotrace.cluster(example)
+    assert list(map(str, result.explain().titles(2))) == result.at(2).names
 
 
 def test_given_names_are_kept_as_text_and_no_other_name_repeats_them():
@@ -82,7 +89,7 @@ def test_given_names_are_kept_as_text_and_no_other_name_repeats_them():
 
 def test_two_bounds_on_one_measure_read_as_a_range():
     found = explained(*(["a" * length] * 30 for length in (7, 8, 9)))
-    assert str(found.profiles[1].rule.phrase) == "8 events"
+    assert found.names[1] == "8 events"
 
 
 @pytest.mark.parametrize(("low", "high"), [(45.5, 50.2), (0.95, 1.2), (49.99999, 50.00003)])
@@ -96,9 +103,9 @@ def test_no_row_says_more_beside_a_lower_median():
     even = [timed("ab", [0, 5])] * 100
     early = [timed("ab", [0, 0.5])] * 90
     rows = explained(spread, even + early).differences.dropna(subset="median_inside")
-    more = rows[rows.trait.str.contains("or more")]
+    more = rows[rows.trait.str.contains("over")]
     assert (more.median_inside >= more.median_outside).all()
-    under = rows[rows.trait.str.contains("under")]
+    under = rows[rows.trait.str.contains("at most")]
     assert (under.median_inside <= under.median_outside).all()
 
 

@@ -107,6 +107,13 @@ def test_the_command_prints_the_first_and_writes_all(tmp_path, capsys):
         assert main(["outliers", str(log), *wrong]) == 2
 
 
+def test_a_case_does_not_skip_what_it_has_elsewhere():
+    moved = ["request", "check", "order", "goods", "invoice", "pay", "approve"]
+    reason = cotrace.outliers(frame_of([*ordinary(), moved]))["reason"][0]
+    assert "'approve'" in reason
+    assert "skips" not in reason
+
+
 def test_what_a_handful_of_cases_share_is_not_called_skipped():
     traces = [*ordinary(), *[["request", "check", "reject", "note", "amend"]] * 5]
     ranking = cotrace.outliers(frame_of([*traces, ["request", "check", "reject", "amend"]]))

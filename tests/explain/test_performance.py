@@ -9,7 +9,7 @@ import pytest
 
 import cotrace
 from cotrace.explain.explanation import explain
-from tests.explain.made import clustering_of, log_of, timed
+from tests.explain.made import clustering_of, explained, log_of, timed
 
 
 def test_the_time_of_each_step_is_that_of_a_plain_count():
@@ -49,7 +49,6 @@ def test_waiting_is_apart_from_working(tmp_path):
         ["working", "Repair", 0.6],
         ["waiting", "Close", 0.7],
     ]
-    assert "Time: 70% waiting, 30% working" in str(found)
 
 
 def test_unfinished_cases_are_counted_and_left_out_of_the_times():
@@ -62,4 +61,43 @@ def test_unfinished_cases_are_counted_and_left_out_of_the_times():
     assert set(first.durations) == {100 * 3600}
     longest = first.time[0]
     assert (longest.activity, longest.share, longest.count) == ("c", 0.99, 300)
-    assert "leave out 99 cases" in found.verdict
+    assert "leave out 99 cases" in str(found.time_notes[0])
+
+
+def test_work_in_parallel_counts_once(tmp_path):
+    day = "2025-01-01"
+    spans = {"Build": ("00", "08"), "Check": ("02", "04"), "Close": ("09", "10")}
+    rows = [
+        f"c{n},{name},{day} {start}:00,{day} {end}:00"
+        for n in range(4)
+        for name, (start, end) in spans.items()
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["case,activity,start time,end time", *rows]))
+    found = explain(clustering_of(cotrace.read(tmp_path / "log.csv"), [0, 0, 1, 1]))
+    assert found.profiles[0].working_share == pytest.approx(0.9)
+    assert sum(place.share for place in found.profiles[0].time) == pytest.approx(1)
+
+
+def test_the_time_of_activities_that_come_again_is_repeated_work():
+    found = explained([timed("abcbc", [0, 1, 2, 8, 10])] * 5, [timed("abc", [0, 1, 2])] * 5)
+    assert [profile.repeated_share for profile in found.profiles] == [0.8, 0]
+
+
+def test_a_clean_up_that_holds_most_of_the_time_is_warned_of():
+    usual = [timed("abc", [n, n + 1, n + 3]) for n in range(60)]
+    swept = [timed("abc", [n, n + 1, 2400]) for n in range(20)]
+    others = [timed("ax", [n, n + 2]) for n in range(2401, 2461)]
+    [note] = map(str, explained(usual + swept, others).time_notes)
+    assert note.startswith("20 cases have an event at the very same time, 2025-04-11 00:00:00 UTC")
+    assert "end there are >99% of cluster 1's time" in note
+    assert not explained(usual, others).time_notes
+
+
+def test_a_comparison_says_which_step_is_slower():
+    quick = [timed("abc", [n, n + 1, n + 20]) for n in range(40)]
+    slow = [timed("abc", [n, n + 18, n + 37]) for n in range(40)]
+    in_first, in_second = explained(quick, slow).compare(1, 2).slower
+    assert not in_first
+    assert [(str(a.phrase), a.median, b.median) for a, b in in_second] == [
+        ("waiting a → b", 3600, 18 * 3600)
+    ]

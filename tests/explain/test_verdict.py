@@ -1,58 +1,65 @@
 import random
-from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import pytest
 
 import cotrace
-from cotrace.explain.explanation import explain
-from tests.explain.made import clustering_of, log_of
-
-THIRDS = np.repeat([0, 1, 2], 60)
-CLEAR = ["ax"] * 60 + ["ay"] * 60 + ["az"] * 60
-SHUFFLED = [random.Random(seed).sample(THIRDS.tolist(), 180) for seed in range(6)]
+from cotrace.explain import verdict
+from tests.explain.made import clustering_of, explained, log_of
 
 
-def judged(traces, has_groups=True, **details):
-    clustering = clustering_of(log_of(traces), THIRDS, **{"select": "behaviour", **details})
-    partition = replace(clustering.partition, has_groups=has_groups)
-    return explain(replace(clustering, partitions={3: partition}))
+def frame_of(traces):
+    rows = [(f"c{case}", step) for case, trace in enumerate(traces) for step in trace]
+    return pd.DataFrame(rows, columns=["case", "activity"])
 
 
-def test_clusters_that_steps_tell_apart_are_strong_whatever_the_silhouette():
-    found = judged(CLEAR, views={"activity": 0.05})
-    assert found.strength == "strong"
-    assert "each cluster is a clear variant" in found.verdict
-    assert "is 0.05" in found.verdict
-
-
-def test_bands_of_time_or_chance_are_not_strong_whatever_the_silhouette():
-    found = judged(["ax"] * 60 + ["ay", "az"] * 60, views={"activity": 0.9})
-    assert found.strength == "weak"
-    assert "Clusters 2 and 3 are loose" in found.verdict
-
-
-def test_a_split_of_unstable_clusters_is_not_strong_under_any_criterion():
-    assert judged(CLEAR, restarts=SHUFFLED).strength == "weak"
-    assert (
-        judged(
-            CLEAR, None, select="silhouette", restarts=SHUFFLED, views={"activity": 0.9}
-        ).strength
-        == "moderate"
+def test_two_parallel_steps_are_said_to_be_all_that_differs():
+    found = cotrace.cluster(frame_of(["ABCD", "ACBD"] * 50), k=2).explain()
+    assert found.verdict.startswith(
+        "The traces of the clusters differ only in the order of steps that may be parallel "
+        "(such as B and C)."
     )
 
 
-def test_a_cluster_is_stable_if_one_of_the_rough_restarts_finds_it():
-    found = judged(CLEAR, restarts=[2 - THIRDS, *SHUFFLED[:4]])
-    assert found.clusters.stability.tolist() == [1, 1, 1]
+def test_a_loop_is_said_to_be_all_that_differs():
+    found = explained(["abcd"] * 40, ["abcbcd", "abcbcbcd"] * 20)
+    assert "differ only in how often a loop is taken (as with b)" in found.verdict
 
 
-def test_a_log_without_groups_is_told_so():
-    found = judged(CLEAR, has_groups=False)
-    assert found.strength == "weak"
-    assert found.verdict.startswith("This log has no real groups.")
+def test_clusters_with_the_same_activities_are_named_among_others():
+    assert explained(["abcd"] * 40, ["axd"] * 40, ["acbd"] * 40).verdict == (
+        "The traces of clusters 1 and 3 differ only in the order of steps that may be parallel "
+        "(such as b and c). Otherwise the clusters differ in their activities."
+    )
 
 
-def test_groups_of_an_attribute_that_do_the_same_things_are_weak(example):
-    found = cotrace.from_labels(example, attribute="channel").explain()
-    assert found.strength == "weak"
-    assert "single filter" not in found.verdict
+def test_only_is_not_said_if_an_activity_differs_a_little_too():
+    found = explained(["abcd"] * 36 + ["abcdx"] * 4, ["acbd"] * 40)
+    assert "differ mainly in the order" in found.verdict
+
+
+def test_separate_processes_come_back_and_an_arbitrary_cut_does_not():
+    rng = random.Random(0)
+    separate = [rng.sample(letters, 4) for letters in ("abcde", "vwxyz") for _ in range(100)]
+    found = cotrace.cluster(frame_of(separate), k=2).explain()
+    assert found.stability.tolist() == [1, 1]
+    assert "each cluster comes back with an overlap of 100%" in found.verdict
+    noise = [rng.choices("abcdefghijkl", k=6) for _ in range(300)]
+    assert cotrace.cluster(frame_of(noise), k=4).explain().stability.max() < 0.6
+
+
+def test_the_overlap_is_with_the_closest_cluster_of_each_half(monkeypatch):
+    labels = np.array([0, 0, 1, 1, 2, 2] * 2)
+    again = iter([np.array([2, 2, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 1, 1])])
+    monkeypatch.setattr(verdict, "rerun", lambda clustering, rows: next(again))
+    clustering = clustering_of(log_of(["a"] * 12), labels)
+    halves = [np.arange(6), np.arange(6, 12)]
+    assert verdict.stability(clustering, halves) == pytest.approx([1, 0.75, 0.75])
+
+
+def test_a_split_that_was_given_or_corrected_is_not_clustered_again(example):
+    corrected = cotrace.cluster(example, k=4).merge(3, 4)
+    for result in (cotrace.from_labels(example, attribute="planted"), corrected):
+        assert np.isnan(result.explain().stability).all()
+        assert "overlap" not in result.explain().verdict

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import permutations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.progress import Progress, silent
@@ -111,7 +112,7 @@ class Candidates:
         return np.array([_cost(trait) for trait in self.traits])
 
     @cached_property
-    def kinds(self) -> "np.typing.NDArray[np.str_]":
+    def kinds(self) -> NDArray[np.str_]:
         """Each trait's `kind`."""
         return np.array([kind(trait) for trait in self.traits], str)
 
@@ -157,7 +158,7 @@ def find_candidates(
     """
     rows = cases.sample(labels)
     traits: list[Trait] = []
-    counts = [(np.zeros((k, 0)),) * 2]
+    counts: list[tuple[Floats, Floats]] = [(np.zeros((k, 0)),) * 2]
     sets = [(bits(np.zeros((0, len(rows)), bool)),) * 2]
     tried = 0
     for group in _Proposals(cases, rows, labels[rows], k).groups(views, others, unwanted):

@@ -1,10 +1,11 @@
 """The traits in which two groups of cases differ, with one row for those that go together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.wording import Phrase, Value, join, percent
@@ -18,8 +19,8 @@ from cotrace.traits.words import figure, phrase
 ALIKE = 0.8
 """Two traits share a row from this correlation. Each keeps its own figures, so a lower one would
 only bury more traits in the small print, and a higher one give more rows."""
-MOST_OF_A_KIND, MOST_ALIKE = 4, 3
-"""In a cluster's own list, the rows of one kind and the further traits that a row names."""
+MOST_OF_A_KIND, MOST_ALIKE = 4, 8
+"""In a cluster's own list, the rows of one kind and the further traits that a row holds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,9 +67,8 @@ class Difference:
         base = "" if self.known == self.known_outside == 1 else " where known"
         return self.phrase.within(f"{{}}: {shares}{base}")
 
-    @property
-    def remark(self) -> Phrase:
-        """The medians, the base of the shares and the traits that go with it, if there are any."""
+    def remark(self, most: int | None = None) -> Phrase:
+        """The medians, the base of the shares, and the first traits that go with it, or all."""
         parts, trait = [], self.term.trait
         if self.medians and trait.attribute is not None:
             values = (Value.of(trait.attribute, figure(trait, each)) for each in self.medians)
@@ -80,7 +80,11 @@ class Difference:
             parts.append(
                 Phrase(f"known for {percent(self.known)} and {percent(self.known_outside)}")
             )
-        return join([*parts, *(other.figures for other in self.alike)], "; ")
+        for other in self.alike[:most]:
+            base = "" if other.known == other.known_outside == 1 else " where known"
+            shares = f"{percent(other.inside)} | {percent(other.outside)}{base}"
+            parts.append(other.phrase.within(f"{{}} ({shares})"))
+        return join(parts, "; ")
 
 
 class Differences:
@@ -92,12 +96,13 @@ class Differences:
         self._quantities: dict[Trait, Floats] = {}
         self._bounds = np.array([trait.is_bound for trait in traits], bool)
         self._families = np.array([_family(trait) for trait in traits], str)
+        self._subjects = _subjects(candidates)
 
         # For each step, order and repeat, the cases that have its first and its last activity.
         self._children = (
             np.array([bool(t.activities) for t in traits], bool) & ~candidates.activities
         )
-        children = [traits[column] for column in np.flatnonzero(self._children)]
+        children = [traits[column] for column in np.flatnonzero(self._children).tolist()]
         ends = [Trait(ACTIVITY, trait.activities[end]) for end in (0, -1) for trait in children]
         distinct, index = np.unique(flows.columns(ends), return_inverse=True)
         counts = replace(flows, matrix=flows.matrix[:, distinct]).counts(
@@ -154,20 +159,19 @@ class Differences:
         news[self._children] &= ((gaps >= LEAST_GAP) & candidates.are_real(having, parents)).all(0)
         return news
 
-    def _groups(self, sides: "_Sides", listed: Flags, families: Sequence[str]) -> Iterator[Ints]:
+    def _groups(self, sides: "_Sides", listed: Flags, families: NDArray[np.str_]) -> Iterator[Ints]:
         """The listed traits, best first, each with the later ones of its family that go with it."""
         candidates = self._candidates
         columns = np.flatnonzero(listed)
         columns = columns[
             np.argsort((candidates.costs - np.abs(sides.gaps))[columns], kind="stable")
         ]
-        best_cuts: dict[object, int] = {}
+        best: dict[object, int] = {}
         for column in columns.tolist():
-            view, key, cut = candidates.traits[column]
-            best_cuts.setdefault((view, key, view == ACTIVITY and cut > 0), column)
-        columns = np.array(list(best_cuts.values()), int)
+            best.setdefault(self._subjects[column], column)
+        columns = np.array(list(best.values()), int)
         sets, total = candidates.holds[columns] & sides.sampled, count(sides.sampled)
-        sizes, family = count(sets), np.asarray(families)[columns]
+        sizes, family = count(sets), families[columns]
         left = np.arange(len(columns))
         while len(left):
             leader = left[0]
@@ -224,6 +228,20 @@ class _Sides:
         size = candidates.sizes[first]
         self.sizes = np.array([size, candidates.sizes[clusters].sum() - size])
         self.sampled = np.bitwise_or.reduce(candidates.members[clusters])
+
+
+def _subjects(candidates: Candidates) -> list[object]:
+    """What each trait is about. One row is enough for all cuts of a quantity, or for yes and no."""
+    values = defaultdict(list)
+    for column, trait in enumerate(candidates.traits):
+        if trait.attribute is not None and not trait.is_bound:
+            values[trait.view].append(column)
+    subjects: list[object] = [(*t[:2], t.view == ACTIVITY and t.cut > 0) for t in candidates.traits]
+    for view, columns in values.items():
+        is_all = candidates.having[:, columns].sum(axis=1) == candidates.known[:, columns[0]]
+        if len(columns) == 2 and is_all.all():
+            subjects[columns[0]] = subjects[columns[1]] = view
+    return subjects
 
 
 def _family(trait: Trait) -> str:

@@ -25,7 +25,7 @@ from cotrace.explain.profile import Profile
 if TYPE_CHECKING:
     from cotrace.explain.explanation import Explanation
 
-SHOWN_DIFFERENCES, SHOWN_IN_A_LIST, SHOWN_VARIANTS = 4, 5, 3
+SHOWN_DIFFERENCES, SHOWN_IN_A_LIST, SHOWN_VARIANTS, SHOWN_ALIKE = 4, 5, 2, 2
 """The rows that are shown before the reader asks for the rest."""
 
 
@@ -53,7 +53,7 @@ def cluster(profile: Profile) -> Section:
     for title, rows in (("What sets it apart", of_behaviour), ("Its attributes", of_data)):
         if rows:
             header = (title, "Its cases", "The others")
-            cells = [_row(row, number, 0) for row in rows]
+            cells = [_row(row, number, 0, SHOWN_ALIKE) for row in rows]
             shown = SHOWN_DIFFERENCES if rows is of_behaviour else SHOWN_DIFFERENCES // 2
             blocks.append(Table(header, cells, "tnn", shown=shown))
     return Section(key, profile.title, [*blocks, _traces(profile)], number)
@@ -64,6 +64,9 @@ def _reach(profile: Profile) -> list[Phrase]:
     rule = profile.rule
     if rule is None or (rule.precision == rule.recall == 1 and profile.title.names):
         return []
+    if profile.title.names and rule.recall == 1 and not rule.either:
+        fitting = f"Of all cases that its name fits, {percent(rule.precision)} are in this cluster."
+        return [Phrase(fitting)]
     finds = f"finds {percent(rule.recall)} of them, and {percent(rule.precision)} of what it finds"
     return [rule.phrase.within(f"The rule “{{}}” {finds} is in this cluster.")]
 
@@ -88,8 +91,9 @@ def _traces(profile: Profile) -> Table:
     return Table(("Cases", "Steps"), rows, "tt")
 
 
-def _row(row: Difference, first: int, second: int) -> list[Cell]:
-    return [Noted(row.phrase, row.remark), Share(row.inside, first), Share(row.outside, second)]
+def _row(row: Difference, first: int, second: int, alike: int | None = None) -> list[Cell]:
+    said = Noted(row.phrase, row.remark(alike))
+    return [said, Share(row.inside, first), Share(row.outside, second)]
 
 
 def measures(explanation: "Explanation") -> list[Block]:
@@ -107,7 +111,7 @@ def measure_blocks(measured: Sequence[Measured], sizes: Sequence[int]) -> list[B
             rows.append([each.label, name, *(own.figures[name] for own in each.clusters)])
         if [own.known for own in each.clusters] != list(sizes):
             rows.append([each.label, "cases", *(f"{own.known:,}" for own in each.clusters)])
-    header = ["Measure", "", *(Cluster(number + 1) for number in range(len(sizes)))]
+    header: list[Cell] = ["Measure", "", *(Cluster(number + 1) for number in range(len(sizes)))]
     notes = list(dict.fromkeys(filter(None, (each.note for each in measured))))
     table = Table(header, rows, "tt" + "n" * len(sizes))
     return [table, Paragraph(join(notes, " "), "note")] if notes else [table]
@@ -126,7 +130,7 @@ def time(explanation: "Explanation") -> list[Block]:
         ],
         "Its share": [Share(p.time[0].share, p.number) for p in timed],
         "Within steps" if is_grouped else "Working": [percent(p.working_share) for p in timed],
-        "Repeated work": [percent(p.repeated_share) for p in timed],
+        "Repeated work, with its waits": [percent(p.repeated_share) for p in timed],
     }
     columns = {name: cells for name, cells in columns.items() if any(c != "–" for c in cells)}
     rows = list(zip(*columns.values(), strict=True))
@@ -141,9 +145,12 @@ def comparison(explanation: "Explanation", first: int, second: int) -> Section:
     tables: list[tuple[str, list[list[Cell]]]] = []
     for number, slower in zip((first, second), found.slower, strict=True):
         own = [row for row in found.differences if (row.effect > 0) == (number == first)]
+        whole = [row.medians for row in own if row.kind == "duration" and row.medians]
+        own = [row for row in own if row.kind != "duration"]
         only = [_row(row, first, second) for row in own if not min(row.inside, row.outside)]
         more = [_row(row, first, second) for row in own if min(row.inside, row.outside)]
-        times: list[list[Cell]] = [[a.phrase, span(a.median), span(b.median)] for a, b in slower]
+        times: list[list[Cell]] = [["the whole case", *map(span, both)] for both in whole]
+        times += [[a.phrase, span(a.median), span(b.median)] for a, b in slower]
         tables += [
             (f"Only in cluster {number}", only),
             (f"More frequent in cluster {number}", more),

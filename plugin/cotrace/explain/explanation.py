@@ -386,7 +386,8 @@ def _checked(clustering: Clustering, search: RuleSearch) -> list[Rule | None]:
     if len(clustering.log) == sum(split.sizes):
         return rules
     terms = list({t: 0 for rule in rules if rule for t in rule.terms if t.trait.activities})
-    counts = sum(clustering.collect(partial(_meeting, terms, split.k, clustering.options.ignore)))
+    in_parts = clustering.collect(partial(_meeting, terms, split.k, clustering.options.ignore))
+    counts = np.sum(in_parts, axis=0)
     for cluster, rule in enumerate(rules):
         if rule is not None:
             exact = dict(zip(terms, counts[:, cluster] / split.sizes[cluster], strict=True))

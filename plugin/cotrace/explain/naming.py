@@ -7,7 +7,7 @@ from cotrace._utils.wording import Phrase, gathered, join, percent, short_labels
 from cotrace.explain.cases import Cases
 from cotrace.explain.rules import MOSTLY, NEARLY_ALL, Rule
 from cotrace.traits.trait import Term
-from cotrace.traits.words import phrase
+from cotrace.traits.words import between, phrase
 
 LONGEST_ALONE, LONGEST_AMONG_OTHERS = 56, 40
 """The characters for an activity within a name, so that a name takes about one line."""
@@ -43,6 +43,8 @@ def _title(rule: Rule) -> Phrase:
     """Such as `with A and B, seldom with C`, `ends with A or B`, or `35% with A`."""
     if rule.either:
         return _qualified(_any_of(rule.terms), rule.recall)
+    if band := _band(rule):
+        return _qualified(band, rule.recall)
     stated, denied = [], []
     for term, share in zip(rule.terms, rule.shares, strict=True):
         if term.present or term.trait.is_bound:
@@ -54,6 +56,15 @@ def _title(rule: Rule) -> Phrase:
         else:
             denied.append(phrase(term.trait).within(f"only {percent(1 - share)} {{}}"))
     return join([gathered(part, ", ") for part in (stated, denied) if part], ", ")
+
+
+def _band(rule: Rule) -> Phrase | None:
+    """The words for a rule that is no more than a lower and an upper bound on one quantity."""
+    if len(rule.terms) != 2:
+        return None
+    upper, lower = sorted(rule.terms, key=lambda term: term.present)
+    is_band = lower.trait[:2] == upper.trait[:2] and lower.present and not upper.present
+    return between(lower.trait, upper.trait) if is_band else None
 
 
 def _qualified(said: Phrase, share: float) -> Phrase:

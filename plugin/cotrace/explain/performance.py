@@ -84,7 +84,7 @@ class TimeUse:
         clusters, milliseconds = self._labels[owners[kept]], np.rint(1000 * counted[kept])
         self._cells, self._seconds = clusters * self._width + places[kept], seconds[kept]
         sums = np.bincount(self._cells, milliseconds, k * self._width).reshape(k, self._width)
-        self._totals = sums.sum(axis=1)
+        self._totals, self._working = sums.sum(axis=1), sums[:, self._waits :].sum(axis=1)
         self._shares = sums / np.maximum(self._totals, 1)[:, None]
         variants = traces.variants
         distinct = variants.sequences
@@ -95,7 +95,7 @@ class TimeUse:
     def working_share(self, cluster: int) -> float:
         """The share of a cluster's time in which an activity runs; NaN if that is not told."""
         is_told = self._cases.log.durations.tells_working and self._totals[cluster]
-        return float(self._shares[cluster, self._waits :].sum()) if is_told else math.nan
+        return float(self._working[cluster] / self._totals[cluster]) if is_told else math.nan
 
     def repeated_share(self, cluster: int) -> float:
         """The share of a cluster's time that goes to activities which the case has had before."""

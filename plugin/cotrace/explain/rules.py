@@ -176,7 +176,7 @@ class RuleSearch:
         """
         rows = rows[:MOST_TRIED]
         member, total = self._candidates.members[cluster], count(self._candidates.members.ravel())
-        size, sets = count(member), self._sets[rows]
+        size, sets = float(count(member)), self._sets[rows]
         nobody = np.zeros_like(member)
         beam = [_Node(-np.inf, (), either, nobody if either else ~nobody, 0)]
         for _ in range(length if len(rows) else 0):

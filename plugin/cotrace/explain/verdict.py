@@ -109,7 +109,7 @@ def contrast(candidates: Candidates, first: int, second: int) -> Contrast:
     flow = (kinds == "activity") | (kinds == "order") | (kinds == "transition")
     for kind, own in by_kind:
         if 0 < real[own].max(initial=0) >= real[flow].max() / 2:
-            best = np.argmax(np.where(own & (real > 0), real - candidates.costs, -1))
+            best = int(np.argmax(np.where(own & (real > 0), real - candidates.costs, -1)))
             others = (
                 (kinds == "activity") if kind == "order" else flow & ~own & (kinds != "transition")
             )

@@ -12,9 +12,9 @@ from cotrace.log.model import Log
 
 MOST_KEYS = 200
 """The case attributes, and the event attributes, that are read. Each takes a pass over the log."""
-EXCEPTIONS = 0.005
-"""The share of the events that may contradict "this attribute restates the activity". At 0, one
-slip in an export lets a translation of the activities fill every list of differences."""
+EXCEPTIONS = 0.1
+"""An attribute restates the activity if knowing that leaves this share of the wrong guesses at it.
+Near 0, a few renamed steps let a translation of the activities fill every list of differences."""
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}")
 _NUMBERING = re.compile(r"@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant([ -]index)?")
@@ -79,9 +79,9 @@ def _restates(column: Column, activity: Column) -> bool:
 
 
 def _determines(first: Ints, second: Ints) -> bool:
-    """Whether each code of `first` nearly always goes with one code of `second`."""
+    """Whether each code of `first` nearly tells that of `second` (Goodman and Kruskal's λ)."""
     width = int(second.max()) + 1
     pairs, counts = np.unique(first.astype(np.int64) * width + second, return_counts=True)
     starts = np.flatnonzero(np.diff(pairs // width, prepend=-1))
     agreeing = np.maximum.reduceat(counts, starts).sum()
-    return bool(len(first) - agreeing <= EXCEPTIONS * len(first))
+    return bool(len(first) - agreeing <= EXCEPTIONS * (len(second) - np.bincount(second).max()))

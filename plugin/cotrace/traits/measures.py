@@ -19,6 +19,7 @@ from cotrace.log.columns import Column
 from cotrace.log.lifecycle import meaning
 from cotrace.log.model import Log, activity_names
 from cotrace.traits.attributes import column_of
+from cotrace.traits.evidence import FALSE_ALARMS
 from cotrace.traits.facts import per_case
 from cotrace.traits.trait import ACTIVITY
 
@@ -225,17 +226,18 @@ def _outcome(log: Log, asked: Measure) -> Measure:
 
 
 def _counting(log: Log, key: str, values: Floats) -> str | None:
-    """An amount counts once if every row of a case repeats it, and is summed if it keeps changing.
+    """An amount counts once if every row of a case repeats it, and is summed if it varies freely.
 
-    Between the two lie equal instalments and a price that is sometimes revised, which only the
-    user can tell apart. A fixed fee on one recurring activity is due each time.
+    Only the user can tell equal instalments from a price that is sometimes revised, or rising
+    payments from a running total. A fixed fee on one recurring activity is due each time.
     """
     restated = _restated(log, values)
     known, summed = ~np.isnan(values), "steps" if restated.any() else "sum"
     events = np.flatnonzero(known & ~restated & (values != 0))
     owners = log.traces.owners[events]
     follows = np.diff(owners) == 0
-    changes = follows & (np.diff(values[events]) != 0)
+    moves = np.sign(np.diff(values[events])) * follows
+    changes = moves != 0
     if not follows.any():
         return summed if (np.diff(log.traces.owners[known]) == 0).any() else None
     changing, repeating = (len(np.unique(owners[1:][flags])) for flags in (changes, follows))
@@ -244,9 +246,13 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     if on_every_row and changing <= (1 - NEARLY_ALL) * repeating:
         return "once"
     tasks = log.event_attributes[log.roles.activity[0]].codes[events]
-    if 2 * changes.sum() > follows.sum() or tasks.min() == tasks.max():
+    # Of n changes in no particular order, all go one way with a chance of 2 ** (1 - n).
+    count = np.count_nonzero(changes)
+    one_way = abs(moves.sum()) >= NEARLY_ALL * count and 2.0 ** (1 - count) < FALSE_ALARMS
+    is_fee = tasks.min() == tasks.max()
+    if not one_way and (2 * count > follows.sum() or is_fee):
         return summed
-    example = owners[1:][follows & ~changes][0]
+    example = owners[1:][changes if one_way else follows & ~changes][0]
     shown = ", ".join(f"{value:,.15g}" for value in values[events[owners == example]][:6])
     raise InputError(
         f"should {key!r} be summed over a case's events, or count once? Case "

@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from cotrace._utils.wording import Phrase, Value, exact_span, number, roundest, roundest_span, span
+from cotrace._utils.wording import (
+    Phrase,
+    Value,
+    exact_span,
+    join,
+    number,
+    roundest,
+    roundest_span,
+    span,
+)
 from cotrace.traits.trait import (
     ACTIVITY,
     DURATION,
@@ -32,6 +41,19 @@ def phrase(trait: Trait, present: bool = True) -> Phrase:
     else:
         forms, names = _of_flow(trait), trait.activities
     return Phrase(forms[0] if present else forms[1], names)
+
+
+def between(lower: Trait, upper: Trait) -> Phrase:
+    """Say that a case has one trait, but not another that differs only in its greater cut."""
+    least, most = f"{lower.cut + 1:,.0f}", f"{upper.cut:,.0f}"
+    counts = least if least == most else f"{least} to {most}"
+    if lower.view == ACTIVITY:
+        return Phrase("{} once" if counts == "1" else f"{{}} {counts} times", lower.activities)
+    if lower[:2] == (PERFORMANCE, SIZE):
+        return Phrase("1 event" if counts == "1" else f"{counts} events")
+    if lower[:2] == (PERFORMANCE, DURATION):
+        return phrase(lower).within(f"{{}}, at most {exact_span(upper.cut)}")
+    return join([phrase(lower), phrase(upper, present=False)], ", ")
 
 
 def _of_flow(trait: Trait) -> tuple[str, str]:

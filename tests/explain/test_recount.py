@@ -1,0 +1,300 @@
+"""Every name, sentence and list of a report, recounted from its sublogs with pandas.
+
+The claims are read from their words alone, so that wrong wording fails like a wrong figure.
+"""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cotrace
+from cotrace._utils.wording import Phrase, percent, span
+from cotrace.document import Noted, Paragraph, Table
+from cotrace.explain import display
+
+CASE, NAME, TIME = "case:concept:name", "concept:name", "time:timestamp"
+UNITS = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": 86400}
+
+
+class Recount:
+    """The events of all sublogs, and for a statement in words the cases of which it is true."""
+
+    def __init__(self, result):
+        frames = [log.to_dataframe().assign(cluster=n) for n, log in enumerate(result.sublogs(), 1)]
+        self.events = events = pd.concat(frames, ignore_index=True)
+        self.resource = result.log.roles.resource
+        by_case = events.groupby(CASE)
+        events["before"], events["after"] = by_case[NAME].shift(), by_case[NAME].shift(-1)
+        events["wait"] = by_case[TIME].diff().dt.total_seconds()
+        events["again"] = events.duplicated([CASE, NAME])
+        events["place"] = by_case.cumcount()
+        self.cluster, self.sizes, self.starts = (
+            by_case.cluster.first(),
+            by_case.size(),
+            by_case[TIME].min(),
+        )
+        finished = ~result.to_frame().set_index("case").unfinished.astype(bool)
+        self.seconds = (by_case[TIME].max() - self.starts).dt.total_seconds().where(finished)
+        self.timed = events[events[CASE].map(finished) & (events.wait >= 0)]
+
+    def times(self, marked):
+        return self.events[CASE][marked].value_counts().reindex(self.cluster.index, fill_value=0)
+
+    def first(self, name):
+        own = self.events[self.events[NAME] == name]
+        return own.groupby(CASE).place.min().reindex(self.cluster.index)
+
+    def column(self, key):
+        return self.events[key if key in self.events else f"case:{key}"]
+
+    def quantity(self, words, names):
+        if "events" in words:
+            return self.sizes
+        if words.startswith("takes"):
+            return self.seconds
+        if words.startswith("starts"):
+            return self.starts
+        return pd.to_numeric(self.column(names[0])).groupby(self.events[CASE]).mean().round(9)
+
+    def truth(self, words, names):
+        """1, 0 or NaN for each case."""
+        events, is_first = self.events, self.events[NAME] == (names or [None])[0]
+        plain = {
+            "with {}": lambda: self.times(is_first) > 0,
+            "without {}": lambda: self.times(is_first) == 0,
+            "{} once": lambda: self.times(is_first) == 1,
+            "{} at most once": lambda: self.times(is_first) <= 1,
+            "starts with {}": lambda: self.times(is_first & events.before.isna()) > 0,
+            "ends with {}": lambda: self.times(is_first & events.after.isna()) > 0,
+            "{} → {}": lambda: self.times(is_first & (events.after == names[1])) > 0,
+            "{} before {}": lambda: self.first(names[0]) < self.first(names[1]),
+            "handled by {}": lambda: self.times(events[self.resource] == names[0]) > 0,
+        }
+        denials = {"never ": "", "not ": "", "does not start": "starts", "does not end": "ends"}
+        if words in plain:
+            return plain[words]().astype(float)
+        for denial, affirmed in denials.items():
+            if words.startswith(denial):
+                return 1 - self.truth(words.replace(denial, affirmed, 1), names)
+        if found := re.fullmatch(r"\{} (at most )?(\d+)\+? times", words):
+            times, n = self.times(is_first), int(found[2])
+            return (times <= n if found[1] else times >= n).astype(float)
+        if words in ("{} = {}", "{} ≠ {}"):
+            column = self.column(names[0])
+            has = self.times(same(column, names[1])) > 0
+            known = self.times(column.notna() & ~column.isin(["", "nan"])) > 0
+            return (has if "=" in words else ~has).astype(float).where(known)
+        values = self.quantity(words, names)
+        if found := re.fullmatch(r"(under )?([\d,]+)\+? events", words):
+            meets = (values >= int(found[2].replace(",", ""))) != bool(found[1])
+        elif found := re.fullmatch(r"takes (over|at most) (\S+) (\w+)", words):
+            meets = (values > float(found[2].replace(",", "")) * UNITS[found[3]]) == (
+                found[1] == "over"
+            )
+        elif found := re.fullmatch(r"starts (before )?(\S+)( or later)?", words):
+            meets = (values >= pd.Timestamp(found[2], tz="UTC")) != bool(found[1])
+        else:
+            sign = re.fullmatch(r"(?:mean )?\{} ([>≤]) \{}", words)[1]
+            meets = (values > float(names[1].replace(",", ""))) == (sign == ">")
+        return meets.astype(float).where(values.notna())
+
+    def sides(self, values, first, second=None):
+        others = self.cluster != first if second is None else self.cluster == second
+        return values[self.cluster == first], values[others]
+
+    def waits(self, cluster, names=None):
+        own = self.timed[self.timed.cluster == cluster]
+        return own if names is None else own[(own.before == names[0]) & (own[NAME] == names[1])]
+
+    def full(self, label):
+        """The one activity that a name may have shortened."""
+        pattern = ".*".join(map(re.escape, label.split("…")))
+        [name] = [name for name in self.events[NAME].unique() if re.fullmatch(pattern, name)]
+        return name
+
+
+def same(column, text):
+    if pd.api.types.is_float_dtype(column):
+        return column == float(text)
+    return column.astype(str).str.lower() == text.lower()
+
+
+def parts(phrase, separator):
+    names = iter(phrase.names)
+    for words in filter(None, re.split(separator, phrase.template)):
+        yield words, [next(names) for _ in range(words.count("{}"))]
+
+
+def check_figures(recount, phrase, *clusters):
+    for words, names in parts(phrase, "; "):
+        if found := re.match(r"(.*)(?::| (?=\()).(\S+%) (?:against|\|) (\S+%)", words):
+            sides = recount.sides(recount.truth(found[1], names), *clusters)
+            assert [percent(side.mean()) for side in sides] == [found[2], found[3]], (words, names)
+        else:
+            assert words.startswith(("median ", "known for ", "No one trait")), words
+
+
+def check_row(recount, row, *clusters):
+    said, inside, outside = row
+    words, names = said.cell.template, said.cell.names
+    sides = recount.sides(recount.truth(words, names), *clusters)
+    assert [side.mean() for side in sides] == pytest.approx([inside.value, outside.value]), said
+    if words.startswith(("without", "never")):
+        assert inside.value == 1
+    check_figures(recount, said.remark, *clusters)
+    if words.startswith("takes"):
+        medians = (span(side.median()) for side in recount.sides(recount.seconds, *clusters))
+        assert "median {} against {}".format(*medians) in str(said.remark)
+    if "known for" in str(said.remark):
+        known = (percent(side.notna().mean()) for side in sides)
+        assert "known for {} and {}".format(*known) in str(said.remark)
+
+
+def check_name(recount, profile):
+    """A list with "and" claims each of its activities, and "without" denies each of its."""
+    title = Phrase(profile.title.template, tuple(map(recount.full, profile.title.names)))
+    for clause, names in parts(title, r", (?!\{}(?:, | and | or |$))"):
+        if clause.startswith("mixed cases"):
+            continue
+        pattern = r"(?:(mostly|seldom|(?:only )?\S+%) )?(.*?)(?: in (\S+%))?"
+        degree, words, figure = re.fullmatch(pattern, clause).groups()
+        if listed := re.fullmatch(r"([a-z ]+ )\{}((, | and | or )\{})*", words):
+            truths = [recount.truth(listed[1] + "{}", [name]) for name in names]
+        else:
+            alternatives = parts(Phrase(words, tuple(names)), ", | or ")
+            truths = [recount.truth(*alternative) for alternative in alternatives]
+        if " or " in words and not words.startswith("without"):
+            truths = [np.maximum.reduce(truths) + 0 * truths[0]]
+        for truth in truths:
+            share = recount.sides(truth.fillna(0), profile.number)[0].mean()
+            if figure or "%" in (degree or ""):
+                assert percent(share) == (figure or degree.split()[-1]), profile.name
+            elif words.startswith(("without", "never", "does not")):
+                assert share == 1, profile.name
+            else:
+                low, high = {None: (0.95, 1), "mostly": (0.8, 1), "seldom": (0, 0.2)}[degree]
+                assert low <= share <= high, profile.name
+
+
+def check_section(recount, profile):
+    section = display.cluster(profile)
+    for block in section.blocks:
+        if isinstance(block, Table) and block.kinds == "tnn":
+            for row in block.rows:
+                check_row(recount, row, section.cluster)
+        elif isinstance(block, Paragraph) and "its name fits" in str(block.words):
+            terms = parts(profile.rule.phrase, " AND | OR ")
+            picked = pd.concat([recount.truth(*term) == 1 for term in terms], axis=1).all(axis=1)
+            precision = (recount.cluster[picked] == section.cluster).mean()
+            assert f"fits, {percent(precision)} are" in str(block.words)
+        elif isinstance(block, Paragraph) and "The rule" in str(block.words):
+            rule, recall, precision = re.search(
+                r"“(.*)” finds (\S+) of them, and (\S+) of", block.words.template
+            ).groups()
+            terms = parts(Phrase(rule, block.words.names), " AND | OR ")
+            truths = pd.concat([recount.truth(*term) == 1 for term in terms], axis=1)
+            picked = truths.any(axis=1) if " OR " in rule else truths.all(axis=1)
+            is_own = recount.cluster == section.cluster
+            assert [percent(picked[is_own].mean()), percent(is_own[picked].mean())] == [
+                recall,
+                precision,
+            ]
+
+
+def check_comparison(recount, section, first, second):
+    only = set()
+    for table in (block for block in section.blocks if isinstance(block, Table)):
+        kind, number = re.match(r"(\w+) .*cluster (\d+)", table.header[0]).groups()
+        for row in table.rows:
+            if kind == "Slower":
+                sides = recount.sides(recount.seconds, first, second)
+                if row[0] != "the whole case":
+                    sides = [recount.waits(c, row[0].names).wait for c in (first, second)]
+                figures = [side.median() for side in sides]
+                assert list(map(span, figures)) == row[1:]
+            else:
+                check_row(recount, row, first, second)
+                figures = [row[1].value, row[2].value]
+                assert (min(figures) == 0) == (kind == "Only")
+            if kind == "Only":
+                only.update(row[0].cell.names, row[0].remark.names)
+            assert int(number) == (first, second)[np.argmax(figures)]
+    cases = recount.events.drop_duplicates([CASE, NAME]).groupby([NAME, "cluster"]).size()
+    shares = (cases.unstack(fill_value=0) / recount.cluster.value_counts())[[first, second]]
+    assert set(shares.index[(shares.min(axis=1) == 0) & (shares.max(axis=1) >= 0.05)]) <= only
+
+
+def check_time(recount, blocks):
+    table, *notes = blocks
+    for cluster, place, share, repeated in table.rows:
+        own = recount.waits(cluster.number)
+        sums = own.groupby(["before", NAME]).wait.sum()
+        assert isinstance(place, Noted)
+        assert (sums.idxmax(), sums.max() / sums.sum()) == (
+            place.cell.names,
+            pytest.approx(share.value),
+        )
+        assert (
+            place.remark
+            == f"median {span(recount.waits(cluster.number, sums.idxmax()).wait.median())}"
+        )
+        assert repeated == percent(own.wait[own.again].sum() / sums.sum())
+    pattern = (
+        r"(\S+) cases have .* time, (.*) UTC. The waits that (\w+) there are (\S+) of cluster (\d+)"
+    )
+    for found in filter(None, (re.match(pattern, str(note.words)) for note in notes)):
+        there = recount.events[TIME].dt.round("s") == pd.Timestamp(found[2], tz="UTC")
+        assert f"{(recount.times(there) > 0).sum():,}" == found[1]
+        own = recount.waits(int(found[5]))
+        beside = there.shift(fill_value=False) if found[3] == "start" else there
+        assert percent(own.wait[beside].sum() / own.wait.sum()) == found[4]
+
+
+def check_verdict(recount, verdict, k):
+    counts = recount.events.drop_duplicates([CASE, NAME]).groupby(["cluster", NAME]).size()
+    shares = counts.unstack(fill_value=0).div(recount.cluster.value_counts(), axis=0)
+    gaps = {
+        p: (shares.loc[p[0]] - shares.loc[p[1]]).abs().max()
+        for p in combinations(range(1, k + 1), 2)
+    }
+    if "The clusters differ in their activities" in verdict:
+        assert min(gaps.values()) >= 0.1
+    for numbers in re.findall(r"traces of clusters ([\d, and]+) differ only", verdict):
+        assert all(gaps[p] < 0.05 for p in combinations(map(int, re.findall(r"\d+", numbers)), 2))
+
+
+def check(result):
+    recount, explanation = Recount(result), result.explain()
+    for profile in explanation.profiles:
+        check_name(recount, profile)
+        check_figures(recount, profile.sentence, profile.number)
+        check_section(recount, profile)
+    for pair in combinations(range(1, min(result.k, 4) + 1), 2):
+        check_comparison(recount, display.comparison(explanation, *pair), *pair)
+    check_time(recount, display.time(explanation))
+    check_verdict(recount, explanation.verdict, result.k)
+
+
+@pytest.mark.slow
+def test_what_is_said_of_the_example_is_so(example):
+    check(cotrace.cluster(example))
+
+
+@pytest.mark.parametrize(
+    "name", ["sepsis", "helpdesk", "receipt", "bpic20_prepaid", "bpic15_1", "road_traffic"]
+)
+def test_what_is_said_of_a_public_log_is_so(logs, name):
+    check(cotrace.cluster(logs / f"{name}.xes.gz"))
+
+
+@pytest.mark.parametrize("name", ["bpic12", "repair", "teleclaims"])
+def test_names_take_a_start_and_its_completion_as_one_activity(logs, name):
+    result = cotrace.cluster(logs / f"{name}.xes.gz")
+    recount = Recount(result)
+    for profile in result.explain().profiles:
+        if all(term.trait.view == "activity" and not term.trait.cut for term in profile.rule.terms):
+            check_name(recount, profile)
+        assert "+" not in "".join(profile.title.names)
