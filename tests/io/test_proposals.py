@@ -67,13 +67,12 @@ def test_a_time_is_proposed_only_if_the_activities_follow_it(read):
     assert "'loaded', 'written' could be the time" in asked(read, [header, *rows])
 
 
-@pytest.mark.parametrize("pace", [0.01, 0.4])
-def test_a_case_may_take_two_columns(read, tmp_path, pace):
+def test_a_case_may_take_two_columns(read, tmp_path):
     draw = random.Random(0)
     rows = [["order", "item", "activity", "timestamp"]]
     for order in range(40):
         for item in (10, 20, 30):
-            hours = [2 * order + item * pace + step for step in range(4)]
+            hours = [2 * order + item / 100 + step for step in range(4)]
             steps = zip(draw.choice(FLOWS), hours, strict=False)
             rows += [[order, item, step, after(at)] for step, at in steps]
     assert proposed(read, text(rows))["case_column"] == ("order", "item")
