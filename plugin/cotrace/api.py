@@ -58,7 +58,7 @@ def read(
     resource: str | None = None,
     group: Mapping[str, str] | Sequence[str] | str | os.PathLike[str] = (),
     cases: Any = None,
-    case_column: str | None = None,
+    case_column: Sequence[str] = (),
     activity_column: str | None = None,
     time_column: Sequence[str] = (),
     start_column: str | None = None,
@@ -93,7 +93,9 @@ def read(
         becomes one step. The sublogs of a result keep every event.
     cases
         A file or DataFrame with a row for each case, whose columns become case attributes.
-    case_column, activity_column, start_column, resource_column, lifecycle_column
+    case_column
+        A table's column of case ids, or several columns that make up an id.
+    activity_column, start_column, resource_column, lifecycle_column
         A table's columns, where they are not recognised.
     time_column
         A table's column of times, or its date and time columns; "none" keeps the rows' order.

@@ -151,7 +151,7 @@ def typed(values: Mapping[str, Any], *classes: type[Options]) -> list[str]:
         if value in (None, ()) or value == declared.default:
             continue
         name = declared.flag
-        texts = [str(one) for one in (value if declared.many else [value])]
+        texts = [str(one) for one in (value if isinstance(value, tuple | list) else [value])]
         if declared.kind is bool:
             words.append(name)
         elif any(text.startswith("-") for text in texts):
