@@ -20,8 +20,9 @@ from cotrace.clustering.transformers import EDIT, edit_transformer
 from cotrace.io.options import ReadKeywords
 from cotrace.log.model import Log
 from cotrace.presentation import terminal
+from cotrace.presentation.command import repeating_command
 from cotrace.presentation.findings import DEFAULT_FOLDER, Findings
-from cotrace.presentation.folder import case_columns, command, page, save, summary
+from cotrace.presentation.folder import case_columns, page, save, summary
 from cotrace.traits.measures import decide
 from cotrace.views import tables
 from cotrace.views.features import Features, Scale
@@ -92,7 +93,7 @@ class Result:
     @property
     def scores(self) -> dict[int, float]:
         """The silhouette of each k that was tried."""
-        return {k: self.clustering.silhouette(k).mean for k in self.clustering.partitions}
+        return self._findings.silhouette_by_k
 
     @property
     def models(self) -> "Evaluation | None":
@@ -120,16 +121,11 @@ class Result:
         return self._findings.gains
 
     @property
-    def view_weights(self) -> dict[str, float]:
-        """Under `select="behaviour"`, the weight that was learned for each view."""
-        return dict(self.clustering.view_weights)
-
-    @property
     def alternatives(self) -> list["Result"]:
         """Other strong splits of the same log. Each one's `reason` says what it goes by."""
         return [
             Result(replace(each.clustering, reason=each.description))
-            for each in pipeline.alternatives(self.clustering)
+            for each in self._findings.alternatives
         ]
 
     @property
@@ -140,7 +136,7 @@ class Result:
     @property
     def command(self) -> str:
         """The command that repeats the run."""
-        return command(self._findings, SaveOptions(), DEFAULT_FOLDER)
+        return repeating_command(self.clustering, SaveOptions(), DEFAULT_FOLDER)
 
     def sublogs(self) -> list[Any]:
         """Each cluster's cases.
@@ -521,9 +517,7 @@ class Result:
         return summary(self._findings, SaveOptions(), DEFAULT_FOLDER)
 
     def __repr__(self) -> str:
-        return (
-            f"<Result: {self.k} clusters of {self.sizes} cases, silhouette {self.silhouette:.3f}>"
-        )
+        return f"<Result: {self.k} clusters of {self.sizes} cases>"
 
     def __str__(self) -> str:
         return terminal.text(self._findings)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cotrace
-from tests.dask.scattered import QUICK, assert_alike, both, events, files
+from tests.dask.scattered import assert_alike, both, events, files
 
 pytestmark = pytest.mark.usefixtures("small_samples")
 CASES = 1500
@@ -91,15 +91,6 @@ def test_a_kind_of_case_that_the_sample_lacks_is_found(folder, tmp_path, client)
     frame = events(CASES).unique("case", maintain_order=True).select("case", activity=activity)
     many, _ = both(files(frame, tmp_path), client, k=2)
     assert many.sizes == [CASES - 1, 1]
-
-
-def test_a_number_that_new_cases_lack_is_the_first_logs_median():
-    frame = events(300)
-    result = cotrace.cluster(frame, views=["amount"], restarts=2, **QUICK)
-    features = result.clustering.transformers["amount"].features(
-        cotrace.read(frame.head(1).with_columns(amount=None))
-    )
-    assert features.matrix.toarray().tolist() == [[0, frame.unique("case")["amount"].median()]]
 
 
 def test_dates_are_settled_by_the_whole_log(tmp_path, client):

@@ -10,7 +10,7 @@ Spelling = Callable[[str], str]
 """How an interface writes an option's name."""
 
 _MOST_COMPARED = 5000
-"""Bounds the time of guessing at a misspelt name among case ids; a judgement, not measured."""
+"""A misspelt name is compared with at most this many; a million case ids would delay the error."""
 
 _spelling: ContextVar[Spelling] = ContextVar("spelling", default="{}=".format)
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_THREADS = 8
-"""Bounds memory, as each thread holds a block of its own; a judgement, not measured."""
+"""Each thread holds a block of its own, so more would cost memory, and fewer leave cores idle."""
 
 _nested = contextvars.ContextVar("nested", default=False)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cotrace.dask.parts import DistributedLog
 
 _PATIENCE = 0.7
-"""Seconds of work before a progress bar appears, so that none flickers; a judgement."""
+"""Seconds before a progress bar appears. Sooner, it would flicker; later, a run seems to hang."""
 
 SPECIAL_OPTIONS = {
     "by silhouette or by models": ("method", "distance", "view_k", "restarts", "rounds"),

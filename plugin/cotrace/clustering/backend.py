@@ -174,10 +174,3 @@ class LocalBackend:
     ) -> None:
         """Write each cluster's log, or one log with the clusters under `key`."""
         write_logs(self.log, labels.values[0], folder, suffix, key, progress)
-
-    for_options = for_run  # GOING
-
-    def assignments(self, partition: Any, progress: Progress, details: Any = None) -> Any:  # GOING
-        """Use `Clustering.columns`."""
-        more = details(self.log, partition.labels) if details else {}
-        yield {"case": self.log.case_ids, "cluster": partition.labels, **more}

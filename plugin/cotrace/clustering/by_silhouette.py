@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import mean
-from typing import Any
 
 from cotrace.clustering.measuring import silhouettes
 from cotrace.clustering.partition import Choice, Partition, Proposal
@@ -10,13 +9,15 @@ from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.registry import method_entry
 from cotrace.clustering.sample import TRIED_KS, Sample, feasible_ks
 
-# The three limits below are judgements, made by reading the splits of the public logs.
 _CLOSE = 0.1
-"""A larger k is preferred while its silhouette is within this share of the best."""
+"""A larger k is preferred while its silhouette is within this share of the best. At 0 nearly
+every log would get two clusters, and far above this every log the most that are tried."""
 _LOPSIDED = 0.9
-"""A split with more than this share of the cases in one cluster only sets outliers apart."""
+"""A split with more than this share of the cases in one cluster only sets outliers apart. A lower
+limit would also pass over a main flow beside a few real exceptions."""
 _RIVAL = 1 / 3
-"""A lopsided split is kept only if no other reaches this share of its silhouette."""
+"""A lopsided split is kept only if no other reaches this share of its silhouette. Outliers score
+high, so at 1 they would always win; at 0 any even split would, however poor."""
 
 
 def propose(problem: ClusteringProblem) -> Proposal:
@@ -30,11 +31,6 @@ def propose_on(sample: Sample) -> Proposal:
     method = method_entry(sample.problem.options.method).load()
     ks = sample.problem.options.ks(TRIED_KS)
     return method(sample, feasible_ks(sample.problem, ks, len(sample.distinct)))
-
-
-def score(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Any:  # GOING
-    """`choose` measures."""
-    return partitions
 
 
 def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Choice:

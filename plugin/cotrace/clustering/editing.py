@@ -21,9 +21,10 @@ from cotrace.models.splits import MOST_CLUSTERS, Assignment
 _ANSWERS = {"true", "false", "yes", "no", "y", "n"}
 """Values that, like numbers, say nothing without their attribute's key."""
 _MOST_CODES = 50
-"""Up to this many distinct numbers count as codes, such as those of plants. A judgement."""
+"""Up to this many distinct numbers are codes, such as those of plants, and more are amounts.
+Too low a limit would cut codes into quarters, and too high a one give each price a cluster."""
 _FEW_GROUPS = 10
-"""Above this many values, those with under two cases each on average are ids. A judgement."""
+"""Values with under two cases each are taken for ids, but a small log may always have this many."""
 
 
 def merge(clustering: Clustering, clusters: Iterable[int]) -> Clustering:

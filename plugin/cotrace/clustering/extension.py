@@ -39,7 +39,8 @@ _TRIED = 4
 _LANDMARKS = 512
 """The landmarks of all clusters together: one tile of the kernel."""
 _LEAST_OF_A_CLUSTER = 16
-"""The landmarks, and the sampled cases, that even a small cluster keeps. A judgement."""
+"""The landmarks, and the sampled cases, that even a small cluster keeps. With fewer its place is
+noisy; more would cost a pass of the kernel for every few clusters."""
 _CELLS = 1 << 17
 """The distances to sampled cases that are held at once, so that they stay in the cache."""
 _BATCH = 4096
@@ -95,9 +96,6 @@ def _part_labels(known: Ints, labeller: Any, log: Log, at_hand: AtHand) -> Ints:
 
 
 def _extended(problem: ClusteringProblem, candidate: Candidate) -> Partition:
-    if isinstance(candidate, Partition):  # GOING
-        names = ("labels", "extender", "score", "rounds", "models")
-        candidate = Candidate(**{name: getattr(candidate, name) for name in names})
     extender, labels, cases = candidate.extender, candidate.labels, candidate.cases
     labeller: Callable[[Log], Ints] | None = None
     whole = False
@@ -148,11 +146,11 @@ def _nearest_case(problem: ClusteringProblem, cases: Ints | None, labels: Ints) 
     rare = [np.flatnonzero(drawn == cluster)[:_LEAST_OF_A_CLUSTER] for cluster in np.unique(drawn)]
     cases = problem.order[np.union1d(np.arange(len(drawn))[:SAMPLE], np.concatenate(rare))]
     options, chosen = problem.options, problem.views.transformers
-    transformers = list(deciding_views(problem.log, options, chosen, problem.progress).values())
+    transformers = list(_deciding_views(problem.log, options, chosen, problem.progress).values())
     return NearestCase.of(problem.log.take(cases), labels[cases], transformers, options.ignore)
 
 
-def deciding_views(
+def _deciding_views(
     log: Log, options: ClusterOptions, chosen: Mapping[str, ViewTransformer], progress: Progress
 ) -> Mapping[str, ViewTransformer]:
     """The views in which the clusters of `log` were made, and so in which cases are near."""

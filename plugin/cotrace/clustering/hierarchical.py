@@ -22,7 +22,7 @@ from cotrace.summaries.summary import summarize
 _PLACING = 300_000_000
 """The distances to spend on placing unsampled sequences; each gets at least one tile's.
 
-A judgement, which keeps that step to seconds.
+That takes seconds. With fewer, a sequence more often misses its nearest neighbour.
 """
 
 

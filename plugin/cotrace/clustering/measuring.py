@@ -1,6 +1,6 @@
 """The silhouettes of splits, in the views of a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,14 +9,22 @@ import numpy as np
 from scipy import sparse
 
 from cotrace._utils.arrays import Ints, offsets_of
+from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress
-from cotrace.clustering.backend import Backend, PerPart, collect, is_sample
+from cotrace.clustering.backend import Backend, LocalBackend, PerPart, collect, is_sample
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.transformers import ProfileTransformer, Views
+from cotrace.clustering.transformers import (
+    ProfileTransformer,
+    Views,
+    build_views,
+    fit_profiles,
+    profile_names,
+    view_names,
+)
 from cotrace.log.model import Log
-from cotrace.metrics.silhouette import Silhouette, measure
+from cotrace.metrics.silhouette import Silhouette, measure, measured_cases
 from cotrace.views.distances import View
-from cotrace.views.features import Features, distinct_rows
+from cotrace.views.features import Features, Scale, distinct_rows
 
 
 def silhouettes(
@@ -42,6 +50,38 @@ def silhouettes(
             exact=options.exact,
             progress=progress,
         )
+
+
+def measure_apart(
+    backend: Backend,
+    options: ClusterOptions,
+    own: Mapping[str, Features],
+    splits: Mapping[PerPart, Ints],
+    progress: Progress,
+) -> list[Silhouette]:
+    """The same, for a caller that has no views. An estimate builds them for its sample alone."""
+    log, fitted = backend.log.without(options.ignore), backend.transformers
+    only = measured_cases(log.ids, options.exact)
+    if only is None:
+        views = build_views(log, options, own, progress, fitted)
+        return silhouettes(backend, options, views, splits, progress)
+
+    def over_parts(function: Callable[[Log], Any]) -> Iterator[Any]:
+        parts = np.array_split(np.arange(len(log)), len(log) // len(only))
+        for done, value in enumerate(thread_map(lambda part: function(log.take(part)), parts)):
+            progress("building views", done / len(parts))
+            yield value
+
+    names = [name for name in profile_names(view_names(options, own)) if name not in own]
+    fitted = fitted or fit_profiles(names, over_parts)
+    fitted = {**fitted, **{n: ProfileTransformer(n, Scale.of(each)) for n, each in own.items()}}
+    sample = LocalBackend(log.take(only))
+    views = build_views(
+        sample.log, options, {n: f.take(only) for n, f in own.items()}, progress, fitted
+    )
+    sampled = {handle: labels[only] for handle, labels in splits.items()}
+    found = silhouettes(sample, options, views, sampled, progress)
+    return [replace(each, cases=only[each.cases]) for each in found]
 
 
 def _of_all_cases(

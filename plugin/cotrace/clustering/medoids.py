@@ -23,9 +23,9 @@ class Effort:
 
 
 QUICK = Effort(candidates=32, cases=384)
-"""For the many runs of the pool, which gains more from their number than from each. A judgement."""
+"""For the many runs of the pool, which gains more from their number than from the care of each."""
 THOROUGH = Effort(candidates=256, cases=2048)
-"""For a single run. A judgement, which keeps a block of distances at 2 MB."""
+"""For a single run. Its block of distances takes 2 MB, and a larger one would leave the cache."""
 
 
 def k_medoids(

@@ -125,7 +125,8 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
     def min_cluster_size(self, cases: int) -> int:
         """The size floor in a log of so many cases.
 
-        Where `min_share` is impossible, it is a quarter of a cluster's mean size: a judgement.
+        Where `min_share` is impossible, it is a quarter of a cluster's mean size, which keeps
+        slivers out and still lets the sizes differ.
         """
         if self.k and not self.floor_is_possible(cases):
             return max(1, cases // (4 * self.k))

@@ -16,11 +16,10 @@ from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError
 from cotrace._utils.progress import Progress, silent
 from cotrace.clustering.backend import AtHand, Backend, PerPart, is_sample
-from cotrace.clustering.measuring import silhouettes
+from cotrace.clustering.measuring import measure_apart
 from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.transformers import ViewTransformer, build_views
 from cotrace.log.model import Log
-from cotrace.metrics.silhouette import Silhouette, measured_cases
+from cotrace.metrics.silhouette import Silhouette
 from cotrace.traits.measures import Measure
 from cotrace.views.features import Features
 
@@ -97,7 +96,7 @@ class Partition:
     """
 
     labels: Ints
-    parts: PerPart = None  # type: ignore[assignment]  # GOING: the default
+    parts: PerPart
     sizes: list[int]
     extender: Extender | None = None
     numbers: Ints | None = None
@@ -109,26 +108,6 @@ class Partition:
     models: "Evaluation | None" = None
     notes: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
-
-    # GOING from here
-    has_groups: Any = None
-    view_weights: Any = field(default_factory=dict)
-    restarts: Any = field(default_factory=lambda: np.empty((0, 0), np.int64))
-    meets_floor: bool = True
-    names_quote_log: bool = False
-    measured: Any = None
-    cases: Any = None
-
-    @property
-    def silhouette(self) -> Any:
-        """Use `Clustering.silhouette`."""
-        return self.measure(silent)
-
-    def measure(self, progress: Progress) -> Any:
-        """Use `Clustering.silhouette`."""
-        return self.measured(progress) if callable(self.measured) else self.measured
-
-    # GOING to here
 
     @classmethod
     def of(cls, labels: Ints, **details: Any) -> "Partition":
@@ -218,7 +197,6 @@ class Proposal:
     sample: Ints
     views: tuple[str, ...]
     ordered: bool = False
-    transformers: Mapping[str, ViewTransformer] = field(default_factory=dict)
     tree: Tree | None = None
     notices: tuple[str, ...] = ()
 
@@ -258,8 +236,8 @@ class Clustering:
     partitions, k, reason
         The split for each number of clusters that was tried, the number that was asked for or
         chosen, and why it was chosen.
-    views, transformers, own_views
-        The names of the views in use, what makes them for another log, and the user's own tables.
+    views, own_views
+        The names of the views in use, and the user's own tables.
     examples
         By case id, the names of the groups that the user put cases in.
     measures
@@ -276,14 +254,13 @@ class Clustering:
     """
 
     log: Log
-    backend: Backend = None  # type: ignore[assignment]  # GOING: the default
+    backend: Backend
     options: ClusterOptions
     partitions: Mapping[int, Partition]
     k: int
     views: tuple[str, ...]
     sample: Ints
     reason: str = ""
-    transformers: Mapping[str, ViewTransformer] = field(default_factory=dict)
     own_views: Mapping[str, Features] = field(default_factory=dict)
     examples: Mapping[str, str] = field(default_factory=dict)
     measures: Sequence[Measure] = ()
@@ -295,21 +272,6 @@ class Clustering:
     names_quote_log: bool = False
     notices: tuple[str, ...] = ()
     measured: dict[PerPart, Silhouette] = field(default_factory=dict)
-
-    # GOING from here
-    early_notices: tuple[str, ...] = ()
-    find_alternatives: Any = tuple
-    has_groups = None
-    view_weights = {}  # type: ignore  # noqa
-    alternatives = ()
-
-    def __post_init__(self) -> None:
-        for k, each in self.partitions.items():
-            if not isinstance(each.measured, Silhouette):
-                object.__setattr__(each, "measured", partial(self.silhouette, k))
-            object.__setattr__(each, "names_quote_log", self.names_quote_log)
-
-    # GOING to here
 
     @property
     def partition(self) -> Partition:
@@ -343,14 +305,11 @@ class Clustering:
 
     def silhouette(self, k: int | None = None, progress: Progress = silent) -> Silhouette:
         """The silhouette of the split at `k`, or of the chosen one. The first call measures it."""
-        partition, backend, options = self.partitions[k or self.k], self.backend, self.options
+        partition = self.partitions[k or self.k]
         if partition.parts not in self.measured:
-            viewed = backend.log.without(options.ignore)
-            only = measured_cases(viewed.ids, options.exact)
-            fitted = backend.transformers
-            views = build_views(viewed, options, self.own_views, progress, fitted, only)
             split = {partition.parts: partition.labels}
-            [self.measured[partition.parts]] = silhouettes(backend, options, views, split, progress)
+            [found] = measure_apart(self.backend, self.options, self.own_views, split, progress)
+            self.measured[partition.parts] = found
         return self.measured[partition.parts].padded(partition.k)
 
     def collect(
@@ -393,4 +352,3 @@ class Alternative:
     clustering: Clustering
     description: str
     options: Mapping[str, Any]
-    backend: Any = None  # GOING

@@ -53,7 +53,6 @@ def run(problem: ClusteringProblem) -> Clustering:
         measured=dict(choice.silhouettes),
         views=proposal.views,
         sample=proposal.sample,
-        transformers=proposal.transformers,
         own_views=problem.own_views,
         examples=problem.examples,
         tree=proposal.tree,
@@ -88,11 +87,6 @@ def partitions_of(problem: ClusteringProblem, proposal: Proposal) -> dict[int, P
     return partitions
 
 
-def finished(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:  # GOING
-    """Use `partitions_of`."""
-    return _checked(problem, largest_first_in_log(problem, partition), k)
-
-
 def _checked(problem: ClusteringProblem, partition: Partition, k: int) -> Partition:
     """The same split, with a notice if it lacks clusters or misses the size floor."""
     filled = [size for size in partition.sizes if size]
@@ -105,8 +99,7 @@ def _checked(problem: ClusteringProblem, partition: Partition, k: int) -> Partit
             f"found no split into {k} with {counted(problem.min_cluster_size, 'case')} in "
             f"every cluster; this is the closest, whose smallest has {counted(smallest, 'case')}"
         )
-    meets_floor = min(filled) >= problem.min_cluster_size  # GOING
-    return replace(partition, notices=tuple(notices), meets_floor=meets_floor)
+    return replace(partition, notices=tuple(notices))
 
 
 def floor_notices(problem: ClusteringProblem) -> list[str]:

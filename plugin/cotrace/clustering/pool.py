@@ -7,7 +7,8 @@ The silhouette alone favours a few slivers of outliers beside one cluster as tan
 where cluster c has the share p_c of the cases and v_c of the log's V variants. The most promising
 candidates then `climb`: their cases move, many at a time, along the silhouette's gradient.
 
-The counts below bound the time that one k takes. They are judgements, tried on the public logs.
+The counts below bound the time that one k takes. Raising one costs time in proportion, and
+lowering it makes the search more likely to miss the best split.
 """
 
 import copy
@@ -31,7 +32,7 @@ VARIETY_WEIGHT = 0.3
 CROWDING_WEIGHT = 0.15
 
 _ESTIMATED_ON = 600
-"""The cases behind an estimate, whose time grows with their square. A judgement."""
+"""The cases behind an estimate, whose time grows with their square and error with 1 / √n."""
 _BATCH = 64
 """The splits whose variants are counted at once, which bounds memory and changes no result."""
 
@@ -254,7 +255,7 @@ def _distinct(rows: Sequence[Ints] | Ints) -> Ints:
 
 
 _STEPS = 10
-"""The most steps, each of which costs a pass over the distances. A judgement."""
+"""The most steps, each of which costs a pass over the distances."""
 _WORTHWHILE = 5e-4
 """A row is finished once a step raises its silhouette by less: half the last digit printed."""
 

@@ -22,7 +22,7 @@ SAMPLE = 4000
 """The cases searched on by default. docs/performance.md has what sampling loses."""
 
 TRIED_KS = range(2, 7)
-"""The numbers of clusters tried by default: as many maps as a reader compares, by judgement."""
+"""The numbers of clusters tried by default. Each costs a search of its own."""
 
 _HELD_UP_TO = 5000
 """The distances of a larger sample are never held: one view's would take over 100 MB."""
@@ -88,7 +88,6 @@ class Sample:
             candidates=candidates,
             sample=self.cases,
             views=tuple(view.name for view in views.chosen),
-            transformers=views.transformers,
             notices=(*views.notices, *notices),
         )
 

@@ -30,7 +30,7 @@ from cotrace.io.grouping import Rules, grouped
 from cotrace.io.options import ReadOptions
 from cotrace.io.output import ASSIGNMENTS, MODEL, SUMMARY
 from cotrace.log.model import Log
-from cotrace.log.sampling import drawn_order
+from cotrace.log.sampling import drawn_order, sample
 from cotrace.log.unfinished import Endings
 from cotrace.timeline.baseline import Baseline
 from cotrace.traits.measures import Measure
@@ -124,8 +124,9 @@ class SavedModel:
     def of(cls, clustering: Clustering) -> "SavedModel":
         """The model of a run's split, as yet without names."""
         log, seen, partition = clustering.log, clustering.seen, clustering.partition
-        order = drawn_order(log.ids, seed=0)
-        extender, clusters, agreement, assigned = _best_extender(clustering, order[:_CHECKED])
+        checked = sample(log.ids, _CHECKED, seed=0)
+        order = checked[drawn_order(log.ids.take(checked), seed=0)]
+        extender, clusters, agreement, assigned = _best_extender(clustering, order)
         model = cls(
             extender=extender,
             clusters=clusters,

@@ -1,13 +1,13 @@
 """From the views that a user names to views of a log, and of further logs on the same scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import InputError, spell
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress
@@ -81,40 +81,35 @@ def build_views(
     own: Mapping[str, Features],
     progress: Progress,
     fitted: Mapping[str, ProfileTransformer],
-    only: Ints | None = None,
 ) -> Views:
     """The views of `log`, which no longer has the ignored activities.
 
-    For a sample, `fitted` has the whole log's transformer for each of the `profile_names`. With
-    `only`, which saves time, just the cases at these positions are sure to be at their own points.
+    For a sample, `fitted` has the whole log's transformer for each of the `profile_names`.
     """
     names = view_names(options, own)
 
-    def build(name: str) -> tuple[ViewTransformer, View, View]:
+    def build(name: str) -> tuple[ProfileTransformer, View, View]:
         """The transformer and the view under the chosen distance, and the Euclidean view."""
-        if fitted:
-            euclidean = fitted[name]
-            features = euclidean.features(log)
-        elif name in own:
-            features = own[name]
-            euclidean = ProfileTransformer(name, Scale.of(features))
-        else:
-            fill = usual(case_numbers(log, name))
-            features = profile(log, name, fill)
-            euclidean = ProfileTransformer(name, Scale.of(features), fill=fill)
-        view = _view_of(euclidean, features, only)
+        fill = None
+        if name not in own:
+            fill = fitted[name].fill if fitted else usual(case_numbers(log, name))
+        features = own[name] if name in own else profile(log, name, fill)
+        euclidean = fitted.get(name) or ProfileTransformer(name, Scale.of(features), fill=fill)
+        view = euclidean.of(features)
         if options.distance == "cosine":
             cosine = replace(euclidean, cosine=True)
-            return cosine, _view_of(cosine, features, only), view
+            return cosine, cosine.of(features), view
         return euclidean, view, view
 
     wanted = profile_names(names)
     transformers: dict[str, ViewTransformer] = {}
     views: dict[str, View] = {}
-    euclidean_views: dict[str, View] = {}
-    for name, built in zip(wanted, thread_map(build, wanted), strict=True):
+    standard = []
+    for name, (transformer, view, euclidean) in zip(wanted, thread_map(build, wanted), strict=True):
         progress("building views", len(views) / len(wanted))
-        transformers[name], views[name], euclidean_views[name] = built
+        transformers[name], views[name] = transformer, view
+        if name in STANDARD and len(transformer.scale.varying):
+            standard.append(euclidean)
     if EDIT in names:
         transformers[EDIT] = edit_transformer(log, options, progress)
         views[EDIT] = transformers[EDIT].view(log)
@@ -122,21 +117,32 @@ def build_views(
     reusable = [name for name in views if views[name] in chosen and name not in own]
     return Views(
         chosen=chosen,
-        standard=varying(euclidean_views[name] for name in STANDARD),
+        standard=standard,
         transformers={views[name].name: transformers[name] for name in reusable},
         notices=tuple(dropped(log, name) for name in names if len(views[name].points) < 2),
     )
 
 
-def _view_of(transformer: ProfileTransformer, features: Features, only: Ints | None) -> View:
-    if only is None:
-        return transformer.of(features)
-    some = transformer.of(features.take(only))
-    if len(some.points) < 2:  # whether the view varies at all depends on the other cases
-        return transformer.of(features)
-    index = np.zeros(features.matrix.shape[0], np.int64)
-    index[only] = some.index
-    return replace(some, index=index)
+def fit_profiles(
+    names: Sequence[str],
+    over_parts: Callable[[Callable[[Log], Any]], Iterable[Any]],
+) -> dict[str, ProfileTransformer]:
+    """Each profile's transformer for a log whose features are never all held at once.
+
+    `over_parts` gives a function's value for each part of the log.
+    """
+    fills: dict[str, float | None] = dict.fromkeys(names)
+    for name in fills.keys() - STANDARD.keys():
+        numbers = list(over_parts(partial(case_numbers, name=name)))
+        is_text = any(part is None for part in numbers)
+        fills[name] = usual(None if is_text else np.concatenate(numbers))
+    parts = list(over_parts(partial(_scales, fills)))
+    scales = {name: Scale.merged([part[name] for part in parts]) for name in names}
+    return {name: ProfileTransformer(name, scales[name], fill=fills[name]) for name in names}
+
+
+def _scales(fills: Mapping[str, float | None], log: Log) -> dict[str, Scale]:
+    return {name: Scale.of(profile(log, name, fill)) for name, fill in fills.items()}
 
 
 def view_names(

@@ -158,17 +158,6 @@ class DaskBackend:
         """Let the workers write their parts of each cluster's log."""
         writing.write_parts(self.whole, self._futures(labels), folder, suffix, key, progress)
 
-    for_options = for_run  # GOING
-
-    def assignments(self, partition: Any, progress: Progress, details: Any = None) -> Any:  # GOING
-        """Use `Clustering.columns`."""
-        from functools import partial
-
-        from cotrace.clustering.partition import _columns
-
-        columns = self.map(partial(_columns, details), partition.parts, reads="everything")
-        return self.in_order(columns, progress)
-
     def _handle(self, futures: Sequence[Future]) -> PerPart:
         numbers = (part.number for part in self.whole.parts)
         return PerPart(dict(zip(numbers, futures, strict=True)))

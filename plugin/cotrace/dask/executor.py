@@ -1,7 +1,8 @@
 """Running functions on Dask's workers, with a message for each way that can fail.
 
 Every task is a pure function of files and of other tasks, and nothing is scattered. So Dask can
-make again whatever a worker held when it died. The limits here are judgements.
+make again whatever a worker held when it died. With shorter limits than those below, a busy
+cluster would be given up; with longer ones, a lost one would keep the user waiting.
 """
 
 import ctypes

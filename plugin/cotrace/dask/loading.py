@@ -42,9 +42,9 @@ from cotrace.log.model import Keys, Log, Roles, activity_names
 from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED
 
 _LARGEST_PART = 128e6
-"""The most bytes of rows in a part. This and the next two are judgements."""
+"""The most bytes of rows in a part. Larger parts strain a worker, smaller ones the scheduler."""
 _HEADROOM = 25
-"""A part's rows take at most one in so many of the bytes that a task has."""
+"""A task has this many times a part's bytes, for its log and views. With less, workers pause."""
 _CELL = 16
 """The bytes that a cell takes beside its text."""
 

@@ -1,21 +1,21 @@
 """What the client needs of a distributed log: the features' ranges, and a sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace._utils.arrays import Flags, Ints
 from cotrace._utils.progress import Progress
 from cotrace.clustering.sample import first_of_each_kind
-from cotrace.clustering.transformers import ProfileTransformer
+from cotrace.clustering.transformers import ProfileTransformer, fit_profiles
 from cotrace.dask.executor import Future
 from cotrace.dask.parts import PLACE, Core, DistributedLog, unpacked
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order, lots
-from cotrace.views.features import Scale
-from cotrace.views.profiles import STANDARD, case_numbers, profile, usual
+from cotrace.views.profiles import STANDARD
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,12 @@ def fit_transformers(
     log: DistributedLog, names: Sequence[str], ignore: Sequence[str], progress: Progress
 ) -> dict[str, ProfileTransformer]:
     """The transformer of each profile, with the ranges of the whole log."""
-    fills = {name: None if name in STANDARD else _fill(log, name, ignore) for name in names}
-    parts = log.each(partial(_scales, fills, ignore), whole=needs_whole(names))
-    scales = log.executor.value(
-        log.executor.fold(_merged, parts), partial(progress, "building views", 0)
-    )
-    return {name: ProfileTransformer(name, scales[name], fill=fills[name]) for name in names}
+
+    def over_parts(function: Callable[[Log], Any]) -> list[Any]:
+        asked = log.each(partial(_without, ignore, function), whole=needs_whole(names))
+        return log.executor.gather(asked, "building views", progress)
+
+    return fit_profiles(names, over_parts)
 
 
 def needs_whole(names: Sequence[str]) -> bool:
@@ -85,30 +85,11 @@ def fetch(log: DistributedLog, chosen: Sequence[Future], progress: Progress) -> 
     return Fetched(replace(sample, notices=log.notices, left_out=left_out), here, there)
 
 
-def _fill(log: DistributedLog, name: str, ignore: Sequence[str]) -> float:
-    numbers = log.executor.fold(_all_numbers, log.each(partial(_numbers, name, ignore), whole=True))
-    return log.executor.value(log.executor.submit(usual, numbers))
-
-
 # What follows runs on the workers.
 
 
-def _numbers(name: str, ignore: Sequence[str], log: Log) -> Floats | None:
-    return case_numbers(log.without(ignore), name)
-
-
-def _all_numbers(*parts: Floats | None) -> Floats | None:
-    numeric = [part for part in parts if part is not None]
-    return np.concatenate(numeric) if len(numeric) == len(parts) else None
-
-
-def _scales(fills: Mapping[str, float | None], ignore: Sequence[str], log: Log) -> dict[str, Scale]:
-    viewed = log.without(ignore)
-    return {name: Scale.of(profile(viewed, name, fill)) for name, fill in fills.items()}
-
-
-def _merged(*parts: Mapping[str, Scale]) -> dict[str, Scale]:
-    return {name: Scale.merged([part[name] for part in parts]) for name in parts[0]}
+def _without(ignore: Sequence[str], function: Callable[[Log], Any], log: Log) -> Any:
+    return function(log.without(ignore))
 
 
 def _has_id(ids: frozenset[str], log: Log) -> Flags:

@@ -24,7 +24,7 @@ MEASURING_SEED = 0
 """No run's seed, so that a split has the same estimate wherever it is measured."""
 
 _GROUPS = 10
-"""The groups of an estimate: enough for a standard error. A judgement."""
+"""The groups of an estimate. Fewer give a poor standard error, and smaller ones a biased mean."""
 _CELLS = 1 << 16
 """With held distances, the sums that are made at once, so that they stay in the cache."""
 _COLUMNS = 256

@@ -1,7 +1,6 @@
 """The command that repeats a run."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ _CLASSES = (ClusterOptions, ReadOptions, SaveOptions)
 
 
 def repeating_command(
-    clustering: Clustering, saving: SaveOptions, folder: Path, *, anonymous: bool
+    clustering: Clustering, saving: SaveOptions, folder: Path, *, anonymous: bool = False
 ) -> str:
     """The command that gives the same clusters and writes them to `folder`.
 
@@ -52,13 +51,6 @@ def repeating_command(
     if clustering.own_views and clustering.origin == "search":
         return f"{line}  # without your own views, which only Python takes"
     return line
-
-
-def command_at(clustering: Clustering, k: int | None = None, *, anonymous: bool = False) -> str:
-    """The whole command for an alternative's run, or for another `k` that a run tried."""
-    if k is not None:
-        clustering = replace(clustering, options=replace(clustering.options, k=k, split=()))
-    return repeating_command(clustering, SaveOptions(), Path("other"), anonymous=anonymous)
 
 
 def _anonymous(options: dict[str, Any], log: Log) -> dict[str, Any]:

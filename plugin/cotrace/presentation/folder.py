@@ -43,14 +43,6 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
     return [place / name for name in (*names, output.SUMMARY)]
 
 
-def command(
-    findings: Findings, saving: SaveOptions, place: Path, *, anonymous: bool = False
-) -> str:
-    """The command that repeats the run, on the same workers if it had any."""
-    clustering = findings.clustering
-    return repeating_command(clustering, saving, place, anonymous=anonymous)
-
-
 def page(findings: Findings, saving: SaveOptions, place: Path, progress: Progress) -> str:
     """The content of `report.html`."""
     from cotrace.report.page import document
@@ -60,7 +52,7 @@ def page(findings: Findings, saving: SaveOptions, place: Path, progress: Progres
 
 def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, Any]:
     """The content of `summary.json`."""
-    clustering, backend = findings.clustering, findings.backend
+    clustering, backend = findings.clustering, findings.clustering.backend
     log, partition, by_behaviour = clustering.log, clustering.partition, findings.score_by_k
     silhouette = clustering.silhouette()
     by_k = {partition.k: silhouette.mean} if by_behaviour else findings.silhouette_by_k
@@ -79,11 +71,9 @@ def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, A
         "silhouette_by_k": by_k,
         "score_by_k": by_behaviour,
         "reason": clustering.reason,
-        "has_groups": clustering.has_groups,
-        "view_weights": dict(clustering.view_weights),
         "alternatives": [
             {"description": each.description, "options": dict(each.options)}
-            for each in clustering.alternatives
+            for each in findings.alternatives
         ],
         "names": list(findings.explanation().names),
         "agreement": findings.unnamed_model.agreement,
@@ -94,7 +84,7 @@ def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, A
         "views": clustering.views,
         "mapping": dict(vars(log.roles)),
         "options": {**vars(clustering.options), **log.options},
-        "command": command(findings, saving, place),
+        "command": repeating_command(clustering, saving, place),
         "notices": (*log.notices, *findings.notices),
     }
 
@@ -111,15 +101,14 @@ def _drift_figures(drift: Drift | None) -> dict[str, Any] | None:
 
 def case_columns(findings: Findings, progress: Progress) -> Iterator[dict[str, Any]]:
     """The columns of `cases.csv`, for a stretch of the log at a time."""
-    clustering, backend = findings.clustering, findings.backend
-    log, names = clustering.log, findings.explanation(progress).names
-    earlier = clustering.drift and clustering.drift.model
-    details = partial(_case_details, findings.unnamed_model, earlier)
-    silhouette = clustering.silhouette()
+    clustering = findings.clustering
+    log, names, drift = clustering.log, findings.explanation(progress).names, clustering.drift
+    details = partial(_case_details, drift.model if drift else findings.unnamed_model, bool(drift))
+    silhouette = clustering.silhouette(progress=progress)
     widths = np.full(len(log), np.nan)
     widths[silhouette.cases] = silhouette.widths
     width_of = None
-    if len(log) < backend.cases:
+    if clustering.is_sample:
         width_of = dict(zip(log.case_ids, widths.tolist(), strict=True))
     for stretch in clustering.columns(details, progress):
         ids, labels = stretch.pop("case"), stretch.pop("cluster")
@@ -135,8 +124,8 @@ def case_columns(findings: Findings, progress: Progress) -> Iterator[dict[str, A
         }
 
 
-def _case_details(model: SavedModel, earlier: Any, log: Log, labels: Ints) -> dict[str, Any]:
-    """The columns of `cases.csv` that need a case's events. `earlier` is an applied model."""
+def _case_details(model: SavedModel, is_applied: bool, log: Log, labels: Ints) -> dict[str, Any]:
+    """The columns of `cases.csv` that need a case's events."""
     from cotrace.explain.outliers import Outliers
 
     details = {
@@ -146,6 +135,6 @@ def _case_details(model: SavedModel, earlier: Any, log: Log, labels: Ints) -> di
         "events": np.diff(log.as_read.offsets),
         "duration": log.as_read.durations.cases.round(3),
     }
-    if earlier is not None:
-        details["misfit"] = earlier.misfits(log)
+    if is_applied:
+        details["misfit"] = model.misfits(log)
     return details

@@ -40,7 +40,7 @@ class View:
 _DENSE_SHARE = 0.05
 """A feature that more cases than this have is multiplied densely, the others sparsely.
 
-A judgement; it changes only speed and rounding.
+Higher, the sparse products grow slow; lower, the dense ones multiply mostly zeros.
 """
 
 _NARROW = 8

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from cotrace._utils.arrays import Floats, Ints, factorize, first_of_each, scrambled
+from cotrace._utils.arrays import Floats, Ints, factorize, first_of_each, offsets_of, scrambled
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,11 @@ class Features:
     @classmethod
     def of(cls, keys: Sequence[Hashable], values: Any) -> "Features":
         """The features in a dense or sparse matrix."""
+        if isinstance(values, np.ndarray):  # several times as quick as scipy's way through COO
+            filled = values != 0
+            columns = np.broadcast_to(np.arange(len(keys), dtype=np.int32), values.shape)
+            parts = (values[filled], columns[filled], offsets_of(filled.sum(axis=1)))
+            return cls(keys, sparse.csr_array(parts, values.shape, np.float64))
         matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()

@@ -22,7 +22,7 @@ from cotrace.views.distances import Points
 TILE = 512
 """The points on a side of a tile, whose 1 MB of distances stays in the cache."""
 _WORTH_SENDING = 5000
-"""The distances among fewer points are found sooner here than on other machines. A judgement."""
+"""The distances among fewer points are found sooner here than they are sent elsewhere."""
 
 Block = tuple[range, range]
 """The tiles of some rows and of some columns."""

@@ -10,7 +10,7 @@ from cotrace.views.distances import View
 from cotrace.views.kernel import Kernel
 
 HELD_DISTANCES = 80_000_000
-"""The most distances, of 4 bytes each, that a space keeps in memory: 320 MB. A judgement."""
+"""The most distances, of 4 bytes each, that a space keeps in memory: 320 MB."""
 
 
 def alike(views: Sequence[View]) -> Ints:
