@@ -1,6 +1,7 @@
 """Sections as HTML, for the report's page and for notebooks."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -54,6 +55,12 @@ def filled(number: int) -> str:
     return f"background:{colour};color:{palette.ink_on(colour)}"
 
 
+@lru_cache(maxsize=4096)
+def _bar(share: float, words: str, cluster: int) -> Markup:
+    bar = tag("span", style=f"width:{share:.1%};background:{palette.cluster(cluster)}")
+    return tag("span.share", tag("span.bar", bar), tag("span", words))
+
+
 class Html:
     """Draws blocks and their cells.
 
@@ -99,9 +106,10 @@ class Html:
     def table(self, table: Table) -> Markup:
         """A table's rows. Those beyond the first `shown` open without a script, and in print."""
 
-        def row(name: str, cell_name: str, cells: Sequence[Cell]) -> Markup:
-            parts = zip(table.kinds, cells, strict=True)
-            return tag(name, (tag(f"{cell_name}.{kind}", self.cell(c)) for kind, c in parts))
+        def row(opening: str, name: str, cells: Sequence[Cell]) -> Markup:
+            parts = zip(table.kinds, map(markup, map(self.cell, cells)), strict=True)
+            written = "".join([f'<{name} class="{kind}">{cell}</{name}>' for kind, cell in parts])
+            return tag(opening, Markup(written))
 
         total = len(table.rows)
         shown = MOST_ROWS if table.shown is None else table.shown
@@ -125,9 +133,7 @@ class Html:
                 words = tag("a" if link else "span", name, href=link)
                 return tag("span.named", badge, words) if name else badge
             case Share(value, cluster):
-                look = f"width:{value:.1%};background:{palette.cluster(cluster)}"
-                bar = tag("span.bar", tag("span", style=look) if value > 0 else None)
-                return tag("span.share", bar, tag("span", percent(value)))
+                return _bar(round(value, 3) if value > 0 else 0, percent(value), cluster)
             case Case(text):
                 return tag("b", text)
             case Command(line):

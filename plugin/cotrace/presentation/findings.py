@@ -120,8 +120,14 @@ class Findings:
 
     def _change(self) -> "Section | None":
         """How the log differs from the one whose saved clusters were applied to it."""
-        drift = self.clustering.drift
-        return drift.comparison.section() if drift else None
+        from cotrace.report.cases import misfits
+
+        clustering, drift = self.clustering, self.clustering.drift
+        if drift is None:
+            return None
+        section = drift.comparison.section()
+        unplaced = misfits(clustering.seen, clustering.partition.labels, drift)
+        return replace(section, blocks=[*section.blocks, *unplaced])
 
     def _shared(
         self, reveal: Sequence[str], change: "Section | None", progress: Progress

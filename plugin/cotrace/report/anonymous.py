@@ -3,7 +3,7 @@
 That page is made from a copy of the log, so what is not copied cannot appear. The copy has the
 activities, the times, and the numbers that were asked for. Its resources and text values are
 numbered, and it has no case ids. The few findings that cannot be made from the copy pass through
-`Mask.phrase`, which lets a name through only if it knows what that name is.
+`Mask.within`, which lets a name through only if it knows what that name is.
 """
 
 import re
@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from cotrace._utils.errors import counted, unknown
 from cotrace._utils.wording import Phrase
 from cotrace.clustering.backend import LocalBackend, PerPart
 from cotrace.clustering.partition import Clustering, Partition
-from cotrace.document import Cluster
+from cotrace.document import Case, Cluster, Steps
 from cotrace.log.columns import MISSING, Column, joined
 from cotrace.log.model import Log, activity_names
 from cotrace.views.profiles import STANDARD
@@ -43,8 +43,6 @@ _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[A-Z]?[a-z]+(?=[A-Z])|[^\W\d_{_UNSPACED}
 _ADDRESS = re.compile(r"[\w.+'-]*@[\w-]+(\.[\w-]+)+|\+\d[\d ()/-]{7,}\d")
 """A mail address or an international phone number."""
 _SEPARATORS = re.compile(r"[^\w\0]|_")
-
-T = TypeVar("T")
 
 
 class Mask:
@@ -95,22 +93,25 @@ class Mask:
             measured=measured,
         )
 
-    def within(self, found: T) -> T:
-        """Plain data with each of its phrases passed through `phrase`, and no cluster's name."""
-        if isinstance(found, Phrase):
-            return self.phrase(found)  # type: ignore[return-value]
-        if isinstance(found, Cluster):
-            return Cluster(found.number)  # type: ignore[return-value]
-        if isinstance(found, list | tuple):
-            return type(found)(map(self.within, found))  # type: ignore[return-value]
-        if is_dataclass(found) and not isinstance(found, type):
-            parts = {each.name: self.within(getattr(found, each.name)) for each in fields(found)}
-            return replace(found, **parts)  # type: ignore[return-value]
+    def within(self, found: Any) -> Any:
+        """Plain data, such as a section, without ids or given names, and with its names masked."""
+        match found:
+            case Phrase(template, names):
+                return Phrase(template, tuple(map(self._name, names)))
+            case Steps(activities):
+                return Steps(list(map(self._name, activities)))
+            case Cluster(number):
+                return Cluster(number)
+            case Case(_, position):
+                return Case("A case", position)
+            case list() | tuple():
+                return type(found)(map(self.within, found))
+            case _ if is_dataclass(found) and not isinstance(found, type):
+                parts = {
+                    part.name: self.within(getattr(found, part.name)) for part in fields(found)
+                }
+                return replace(found, **parts)
         return found
-
-    def phrase(self, phrase: Phrase) -> Phrase:
-        """The phrase with only keys, this log's activities and numbered values as its names."""
-        return Phrase(phrase.template, tuple(map(self._name, phrase.names)))
 
     def activity(self, name: str) -> str:
         """An activity with a number for each resource, case id or address in it."""

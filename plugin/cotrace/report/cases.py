@@ -5,8 +5,10 @@ import hashlib
 import numpy as np
 
 from cotrace._utils.arrays import Ints
+from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
-from cotrace.document import Case, Cell, Cluster, Section, Table
+from cotrace.clustering.partition import Drift
+from cotrace.document import Block, Case, Cell, Cluster, Paragraph, Section, Steps, Table
 from cotrace.document.html import Html
 from cotrace.explain.explanation import Explanation
 from cotrace.log.model import Log
@@ -31,11 +33,27 @@ def oddest(explanation: Explanation, labels: Ints) -> Section | None:
     outliers = Outliers(log)
     rows: list[list[Cell]] = []
     for position in outliers.top(MOST_ODD).tolist():
-        code = log.ids.codes[position]
-        case = Case(log.ids.names[code] if code >= 0 else "A case", position)
-        rows.append([case, Cluster(int(labels[position]) + 1), outliers.reason(position)])
+        rows.append([*_case(log, labels, position), outliers.reason(position)])
     table = Table(("Case", "Cluster", ""), rows, "nnt")
     return Section("odd", "The oddest cases", [table]) if rows else None
+
+
+def misfits(log: Log, labels: Ints, drift: Drift) -> list[Block]:
+    """How many cases fit none of a saved model's clusters, and the first few of them."""
+    if not drift.misfit_count:
+        return []
+    rows: list[list[Cell]] = [
+        [*_case(log, labels, position), Steps(log.traces.named(position), drift.new_activities)]
+        for position in drift.misfits[:MOST_ODD].tolist()
+    ]
+    said = f"Fitting no cluster, and put in the nearest: {counted(drift.misfit_count, 'case')}."
+    return [Paragraph(said), Table(("", "", ""), rows, "nnt")]
+
+
+def _case(log: Log, labels: Ints, position: int) -> tuple[Case, Cluster]:
+    code = log.ids.codes[position]
+    case = Case(log.ids.names[code] if code >= 0 else "A case", position)
+    return case, Cluster(int(labels[position]) + 1)
 
 
 def finder(log: Log, explanation: Explanation, labels: Ints, html: Html, room: Room) -> Content:

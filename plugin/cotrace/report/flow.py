@@ -21,7 +21,7 @@ MOST_SLOW, LEAST_SLOW_SHARE = 3, 0.1
 """Marked as slow: the wait or work with the most time, and the next two if each holds a tenth."""
 ESSENTIAL_BOXES = 24
 """The activities on the plainest map. More would not fit the height of a printed page."""
-MOST_BOXES, ROUTED_PATHS, MOST_PATHS = 48, 32, 400
+MOST_BOXES, ROUTED_PATHS, MOST_PATHS = 48, 26, 400
 """The fullest map's activities, the paths beyond the essential ones that Graphviz routes, and all
 of its paths. Graphviz's time grows with the square of the first two, and the page with the last."""
 LONGEST_SEARCH = 2000

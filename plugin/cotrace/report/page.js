@@ -24,12 +24,11 @@ async function unpacked(selector) {
 
 const firstLevel = Number(one("#maps input.detail").defaultValue);
 const choice = { level: firstLevel, mode: "cases" };
-const canvases = all("#maps .canvas");
-const plainMaps = canvases.map((canvas) => canvas.firstElementChild);
-let detailedMaps;
+const maps = all("#maps figure").map((figure) => ({ figure, plain: one(".canvas svg", figure) }));
+let levels;
 
 // This markup is Python's, in which the log's text is escaped as in the rest of the page.
-const parsed = (markup) => document.createRange().createContextualFragment(markup).firstChild;
+const parsed = (markup) => document.createRange().createContextualFragment(markup);
 
 function show(part, shown) {
   if (part instanceof HTMLElement) part.hidden = !shown;
@@ -38,16 +37,17 @@ function show(part, shown) {
 }
 
 async function showChoice() {
-  if (choice.level > firstLevel) {
-    detailedMaps ??= (await unpacked("#detailed")).map((markup) => markup && parsed(markup));
-  }
+  levels ??= await unpacked("#levels");
   const { level, mode } = choice;
   const returnToPlace = readersPlace();
-  canvases.forEach((canvas, map) => {
-    canvas.replaceChildren((level > firstLevel && detailedMaps[map]) || plainMaps[map]);
+  levels?.forEach(({ texts, picture }, place) => {
+    const map = maps[place], [above, below] = texts[level];
+    if (level > firstLevel && picture) map.detailed ??= parsed(picture).firstChild;
+    one(".canvas", map.figure).replaceChildren((level > firstLevel && map.detailed) || map.plain);
+    one(".simplicity", map.figure).replaceChildren(parsed(above));
+    one(".caption", map.figure).replaceChildren(parsed(below));
   });
   for (const part of all("[data-from]")) show(part, Number(part.dataset.from) <= level);
-  for (const part of all("[data-at]")) show(part, part.dataset.at.split(" ").includes(`${level}`));
   for (const part of all("[data-mode]")) show(part, part.dataset.mode === mode);
   for (const text of all("#maps text[data-cases]")) text.textContent = text.dataset[mode];
   showControls();
@@ -58,6 +58,7 @@ async function showChoice() {
 
 function showControls() {
   for (const input of all("input.detail")) input.value = choice.level;
+  for (const name of all("output")) name.value = name.dataset.levels.split("|")[choice.level];
   for (const select of all("select.mode")) select.value = choice.mode;
   const numbers = one("#pair")?.dataset.pair.split("-");
   all("select.side").forEach((select, side) => (select.value = numbers[side]));
@@ -351,7 +352,7 @@ function revealControls() {
   for (const control of all(".scripted")) control.hidden = false;
 }
 
-if (!one("#detailed")) for (const input of all("input.detail")) input.max = firstLevel;
+if (!one("#levels")) for (const input of all("input.detail")) input.parentElement.hidden = true;
 addEventListener("pageshow", () => setTimeout(showControls));
 revealControls();
 showControls();

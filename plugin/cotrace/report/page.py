@@ -12,7 +12,7 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, markup, tag
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.wording import percent
-from cotrace.document import Cluster, Paragraph, Section, Table, Words
+from cotrace.document import Cluster, Paragraph, Section, Table
 from cotrace.document.html import Html, as_html, style
 from cotrace.report import cases, comparison
 from cotrace.report.description import Description
@@ -63,13 +63,13 @@ class _Page:
         description, html, room = self._description, self._html, Room()
         opening = room.spend(map(html.section, description.opening))
         maps = room.spend(self._maps())
-        pair = room.spend(self._first_pair() if self._pairs else None)
         self._progress(_STAGE, 0.5)
         each = room.spend(html.section(_cut(description.cluster(n))) for n in self._atlas.profiles)
         details = room.spend(map(self._detail, description.details))
+        pair = room.spend(self._first_pair(room) if self._pairs else None)
 
         find = self._finder(room)
-        detailed = room.data("detailed", self._detailed_maps())
+        levels = room.data("levels", list(map(self._levels, self._atlas.numbers)))
         self._progress(_STAGE, 0.8)
         others = room.data("pairs", self._other_pairs()) if len(self._pairs) > 1 else None
         steps = cases.steps(description.explanation.cases.log, html, room) if find else None
@@ -93,7 +93,7 @@ class _Page:
             tag("div.opening", opening),
             [self._framed(key, title, content) for key, (title, content) in shown.items()],
             tag("div.columns", details),
-            [detailed, others, steps],
+            [levels, others, steps],
         ]
 
     def _framed(self, key: str, title: str, content: Content) -> Markup:
@@ -107,20 +107,14 @@ class _Page:
 
     def _maps(self) -> Iterator[Content]:
         atlas, figures = self._atlas, []
-        levels = range(len(atlas.levels))
         for number in atlas.numbers:
             self._progress(_STAGE, 0.4 * len(figures) / len(atlas.numbers))
             name, heading, size = "whole-log", markup("The whole log"), counted(atlas.cases, "case")
             if profile := atlas.profiles.get(number):
                 name, heading = f"cluster-{number}-map", markup(self._named(number))
                 size = f"{counted(profile.size, 'case')} ({percent(profile.share)})"
-            simplicity = _by_level([atlas.simplicity(number, at) for at in levels], atlas.level)
-            caption = [
-                _by_level([atlas.extent(number, at) for at in levels], atlas.level),
-                " ",
-                _by_level([atlas.lacking(number, at) for at in levels], atlas.level),
-            ]
-            above = [heading, tag("small", size, " · ", simplicity)]
+            simplicity, caption = self._texts(number, atlas.level)
+            above = [heading, tag("small", size, " · ", tag("span.simplicity", simplicity))]
             figures.append(figure(atlas.picture(number, atlas.level).svg(), name, above, caption))
         key = dict.fromkeys(said for number in atlas.numbers for said in atlas.key(number))
         meanings = (
@@ -135,17 +129,22 @@ class _Page:
         yield scripted("div.controls", _choices(atlas))
         yield tag("div.maps", figures)
 
-    def _detailed_maps(self) -> list[Markup | None]:
-        """For each map, its picture at the levels above the first, if they add anything."""
-        atlas, top = self._atlas, len(self._atlas.levels) - 1
-        return [
-            atlas.picture(number, top).svg()
-            if len(atlas.links(number, top)) > len(atlas.links(number, atlas.level))
-            else None
-            for number in atlas.numbers
-        ]
+    def _texts(self, number: int, level: int) -> tuple[Markup, Markup]:
+        """The words above and below a map."""
+        atlas = self._atlas
+        caption = [atlas.extent(number, level), " ", atlas.lacking(number, level)]
+        return markup(atlas.simplicity(number, level)), markup(caption)
 
-    def _first_pair(self) -> Markup:
+    def _levels(self, number: int) -> dict[str, object]:
+        """A map's words at each level, and its picture above the first if that adds anything."""
+        atlas, top = self._atlas, len(self._atlas.levels) - 1
+        grows = len(atlas.links(number, top)) > len(atlas.links(number, atlas.level))
+        return {
+            "texts": [self._texts(number, level) for level in range(top + 1)],
+            "picture": atlas.picture(number, top).svg() if grows else None,
+        }
+
+    def _first_pair(self, room: Room) -> Markup:
         """The first pair is printed, so it has a layout of its own that fits a page."""
         numbers = self._pairs[0]
         for level in (self._atlas.level, 0):
@@ -153,7 +152,10 @@ class _Page:
             layout = Layout(pair.diagram)
             if layout.width <= WIDEST or not level:
                 break
-        drawn = self._pair(numbers, Picture(pair.diagram, layout))
+        picture, lists = Picture(pair.diagram, layout), self._description.comparison(*numbers)
+        drawn = self._pair(numbers, picture, lists)
+        if 2 * len(drawn.encode()) > room.left:
+            drawn = self._pair(numbers, picture, _cut(lists))
         return tag("div", drawn, id="pair", data_pair="-".join(map(str, numbers)))
 
     def _other_pairs(self) -> dict[str, Markup]:
@@ -165,17 +167,18 @@ class _Page:
         }
         layout = Layout(*diagrams.values())
         return {
-            "-".join(map(str, numbers)): self._pair(numbers, Picture(diagram, layout))
-            for numbers, diagram in diagrams.items()
+            f"{a}-{b}": self._pair(
+                (a, b), Picture(diagram, layout), self._description.comparison(a, b)
+            )
+            for (a, b), diagram in diagrams.items()
         }
 
-    def _pair(self, numbers: tuple[int, int], picture: Picture) -> Markup:
+    def _pair(self, numbers: tuple[int, int], picture: Picture, lists: Section) -> Markup:
         first, second = numbers
         heading = [self._named(first), tag("span.versus", " against "), self._named(second)]
         caption = f"Figures: share of cases in cluster {first} | {second}. {comparison.KEY}"
         drawn = figure(picture.svg(), f"clusters-{first}-{second}", heading, caption)
-        lists = map(self._html.block, self._description.comparison(first, second).blocks)
-        return tag("div.pair", drawn, tag("div.said", lists))
+        return tag("div.pair", drawn, tag("div.said", map(self._html.block, lists.blocks)))
 
     def _pickers(self) -> Markup:
         profiles = list(self._atlas.profiles.values())[:MOST_COMPARED]
@@ -228,22 +231,11 @@ def _choices(atlas: Atlas) -> Iterator[Markup]:
     """
     top = len(atlas.levels) - 1
     slider = tag("input.detail", type="range", max=top, value=atlas.level, autocomplete="off")
-    shown = tag("output", _by_level(atlas.levels, atlas.level))
+    shown = tag("output", atlas.levels[atlas.level], data_levels="|".join(atlas.levels))
     yield tag("label", "Detail", slider, shown, hidden=None if top else "")
     modes = [mode for mode in MODES if mode != "time" or atlas.flows[0].seconds]
     options = (tag("option", MODES[mode], value=mode) for mode in modes)
     yield tag("label", "Figures", tag("select.mode", options, autocomplete="off"))
-
-
-def _by_level(texts: Sequence[Words], shown: int) -> Markup:
-    """A text for each level of detail, of which the script shows the chosen one."""
-    levels: dict[Words, list[int]] = {}
-    for level, text in enumerate(texts):
-        levels.setdefault(text, []).append(level)
-    return markup(
-        tag("span", text, data_at=" ".join(map(str, at)), hidden=None if shown in at else "")
-        for text, at in levels.items()
-    )
 
 
 def _viewer(atlas: Atlas) -> Markup:
