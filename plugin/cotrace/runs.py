@@ -173,5 +173,5 @@ def open_as_before(
     try:
         return open_on(executor, source, reading, progress)
     except OptionsNeeded as error:
-        has_same_columns = any(saved.get(name) == v for name, v in error.options.items())
+        has_same_columns = any(saved.get(name) in (v, (v,)) for name, v in error.options.items())
         raise (as_before if has_same_columns else error) from None

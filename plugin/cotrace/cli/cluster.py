@@ -72,9 +72,12 @@ def _check_output(args: argparse.Namespace, log: "Log | DistributedLog") -> None
 
 
 def _write_result(args: argparse.Namespace, result: "Result", progress: Progress) -> list[Path]:
-    """Explain the result, and save it if that was asked for."""
+    """Save the result if that was asked for, and explain it while the bar is still shown."""
+    written = (
+        result.save(args.out, progress=progress, **given(args, SaveOptions)) if args.out else []
+    )
     result.explain(progress=progress)
-    return result.save(args.out, progress=progress, **given(args, SaveOptions)) if args.out else []
+    return written
 
 
 def _print_result(

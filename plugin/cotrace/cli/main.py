@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -46,10 +47,26 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see `{self.prog} --help`")
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
-        parsed, rest = super().parse_known_args(args, namespace)
+        parsed, rest = super().parse_known_args(_ending_at_paths(args), namespace)
         if getattr(parsed, "log", "") is None:
             self.error("give the LOG, before any option that takes several values")
         return parsed, rest
+
+
+def _ending_at_paths(words: Sequence[str]) -> list[str]:
+    """End the values of `--case-column`, usually one, at a path, so that the LOG may follow it."""
+    words, option = list(words), flag("case_column")
+    if option in words:
+        start = words.index(option)
+        given = list(takewhile(lambda word: not word.startswith("-"), words[start + 1 :]))
+        columns = given[:1] + list(takewhile(lambda word: not _is_path(word), given[1:]))
+        if columns:
+            words[start : start + 1 + len(columns)] = [f"{option}={name}" for name in columns]
+    return words
+
+
+def _is_path(word: str) -> bool:
+    return "*" in word or os.path.exists(os.path.expanduser(word))
 
 
 class _Notes(logging.Handler):
@@ -142,6 +159,7 @@ def _start_quickly() -> None:
     gc.set_threshold(100_000)
     if sys.argv[1:2] not in (["cluster"], ["report"], ["assign"]):
         return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # these commands spread work themselves
     import numpy
 
     # scipy.sparse touches each of numpy's attributes, which would import these two and their own

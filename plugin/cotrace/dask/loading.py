@@ -181,9 +181,12 @@ def _inferred(
     reading = Reading(blank=blank, layout=inferred, options=options, path=path, suffix=suffix)
     if options.cases is None:
         return reading
-    ids = executor.value(executor.submit(partial(_ids, inferred.case), few))
+    ids = executor.value(executor.submit(partial(_ids, inferred.case_columns), few))
     return replace(
-        reading, case_table=opening.read_case_table(options, inferred.case, ids, case_rows)
+        reading,
+        case_table=opening.read_case_table(
+            options, " + ".join(inferred.case_columns), ids, case_rows
+        ),
     )
 
 
@@ -285,8 +288,8 @@ def _infer(options: ReadOptions, table: Joined) -> tuple[Joined, layout.Layout]:
     return blank, layout.infer(table, options)
 
 
-def _ids(case_column: str, table: Joined) -> list[str]:
-    return table.coded(case_column)[1].to_list()
+def _ids(case_columns: Sequence[str], table: Joined) -> list[str]:
+    return table.coded_together(case_columns)[1].to_list()
 
 
 def _file_table(reading: Reading, loaded: Sequence[Any]) -> Joined:
@@ -329,7 +332,7 @@ def _targeted(
     bad = np.searchsorted(whole.numbers, screening.bad)
     table = whole.without(bad) if len(bad) else whole
     frame = table.frame.with_columns(pl.Series(PLACE, table.numbers))
-    codes, ids = table.coded(reading.layout.case)
+    codes, ids = table.coded_together(reading.layout.case_columns)
     digests = np.fromiter(map(zlib.crc32, [*ids.cast(pl.Binary).to_list(), b""]), np.uint32)
     return frame.with_columns(pl.Series(TARGET, (digests % count).astype(np.int32)[codes]))
 

@@ -24,9 +24,11 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
     """Write the whole folder, or nothing. Gives what was written."""
     log, partition = findings.clustering.log, findings.clustering.partition
     suffix = output.check_saving(log.path, log.suffix, place, saving.format)
-    findings.explanation(progress)
-    content = summary(findings, saving, place)
+    content: dict[str, Any] = {}
     with output.output_folder(place, content, log.path) as draft:
+        # The sublogs come first, while little else is held in memory.
+        key = output.free_key(log.as_read) if saving.one_log else None
+        findings.clustering.backend.write_logs(partition.parts, draft, suffix, key, progress)
         stretches = findings.clustering.columns(progress=progress)
         numbered = (each | {"cluster": each["cluster"] + 1} for each in stretches)
         write_columns(draft / output.ASSIGNMENTS, numbered)
@@ -34,11 +36,10 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
         findings.named_model(progress).write(draft / output.MODEL)
         if findings.mix:
             write_csv(draft / output.MIX, findings.mix.header, findings.mix.rows())
-        key = output.free_key(log) if saving.one_log else None
-        findings.clustering.backend.write_logs(partition.parts, draft, suffix, key, progress)
         if saving.report:
             html = page(findings, saving, place, progress)
             (draft / output.REPORT).write_text(html, encoding="utf-8")
+        content.update(summary(findings, saving, place))
         names = sorted(path.name for path in draft.iterdir())
     return [place / name for name in (*names, output.SUMMARY)]
 
