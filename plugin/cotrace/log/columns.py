@@ -74,45 +74,51 @@ class Column:
     @cached_property
     def numbers(self) -> Floats | None:
         """Each row as a number, NaN for a gap; None for a column of text. It never raises."""
-        values, spare_words = [], len(self.names) // (_NUMBERS_PER_WORD + 1)
-        for name, value in zip(self.names, self._read(), strict=True):
-            spare_words -= value is None
-            if value is None and (spare_words < 0 or re.search(r"\d", name)):
+        spare_words = len(self.names) // (_NUMBERS_PER_WORD + 1)
+        for name in self._unread():
+            spare_words -= 1
+            if spare_words < 0 or re.search(r"\d", name):
                 return None
-            values.append(value)
-        found = np.array([*values, None], float)
-        return None if self._is_open() or np.isnan(found).all() else found[self.codes]
+        is_text = self.is_doubtful or np.isnan(self.name_numbers).all()
+        return None if is_text else self.name_numbers[self.codes]
+
+    @cached_property
+    def name_numbers(self) -> Floats:
+        """Each name as a number, NaN if it is none, and a last NaN for the code `MISSING`."""
+        return np.array([*numerals.read(self.names, self._point or "."), None], float)
 
     @property
     def is_numeric(self) -> bool:
         """Whether most distinct values, gaps aside, are numbers. `amounts` may still refuse one."""
-        values = list(self._read())
-        return np.isfinite(np.array(values, float)).sum() > values.count(None)
+        return np.count_nonzero(~np.isnan(self.name_numbers)) > len(list(self._unread()))
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the numbers depend on a decimal mark that is not known."""
+        return not self._point and any(map(numerals.is_doubtful, self.names))
 
     def amounts(self, key: str) -> Floats:
         """Each row as a number, NaN for a gap. Any other value of the attribute `key` raises."""
-        values = list(self._read())
-        if None in values:
+        if (name := next(self._unread(), None)) is not None:
             raise InputError(
-                f"{key!r} has the value {self.names[values.index(None)][:60]!r}, which cannot be "
-                "read as a number like its others; correct it or leave it blank"
+                f"{key!r} has the value {name[:60]!r}, which cannot be read as a number like its "
+                "others; correct it or leave it blank"
             )
-        if self._is_open():
+        if self.is_doubtful:
             raise InputError(
                 f"{next(filter(numerals.is_doubtful, self.names))!r} in {key!r} may have decimals "
                 f"or thousands; set {spell('decimal_mark')} to point or comma"
             )
-        return np.array([*values, None], float)[self.codes]
+        return self.name_numbers[self.codes]
 
     @cached_property
     def _point(self) -> str:
         return numerals.decimal_mark(self.names) if self.point is None else self.point
 
-    def _read(self) -> Iterator[float | None]:
-        return numerals.read(self.names, self._point or ".")
-
-    def _is_open(self) -> bool:
-        return not self._point and any(map(numerals.is_doubtful, self.names))
+    def _unread(self) -> Iterator[str]:
+        """The names that are neither numbers nor gaps."""
+        values = numerals.read(self.names, self._point or ".")
+        return (name for name, value in zip(self.names, values, strict=True) if value is None)
 
 
 def numbers(names: Sequence[str]) -> Floats:

@@ -16,6 +16,8 @@ GAP = (
 )
 """How exports write that a number or a time is missing: `NA`, `n.a.`, `?`, `(null)`, `#DIV/0!`."""
 is_gap = re.compile(GAP).match
+MARKS = {"point": ".", "comma": ","}
+"""The decimal marks, as the user names them."""
 
 _DIGITS = {
     point: re.compile(
@@ -24,7 +26,7 @@ _DIGITS = {
     )
     for point, groups in {".": r",\s'’", ",": r".\s'’"}.items()
 }
-"""A number without sign or unit, for each decimal mark. India groups by two before the last three."""
+"""A number without sign or unit, for each decimal mark. India has groups of two digits."""
 _PLAIN = re.compile(r"-?\d{1,99}(\.\d*)?")
 _AFFIXES = re.compile(r"(\D*?)([.,]?\d(?:.*\d)?)(?:[.,][-–]*)?(\D*)", re.DOTALL)
 """What stands before the digits, the digits, and what follows. `250.-` is a whole amount."""
@@ -51,12 +53,14 @@ def read(texts: Sequence[str], point: str) -> Iterator[float | None]:
             yield value if unit in ("", currency) else None
 
 
-def decimal_mark(texts: Sequence[str], presumed: str | None = None) -> str:
+def decimal_mark(texts: Sequence[str], known: str | None = None) -> str:
     """The decimal mark of a column: `.`, `,`, or empty if its values allow both.
 
-    `presumed` is the answer in that last case. By default `1.234` is taken as programs write it,
-    and `1,234` is left open.
+    Where they do, `1.234` is taken as programs write it, and `1,234` is left open. A mark that is
+    `known` is the answer, and an empty one says that `1.234` is to be left open too.
     """
+    if known:
+        return known
     doubtful = []
     for text in texts:
         if ("." in text or "," in text) and not is_gap(text):
@@ -74,7 +78,7 @@ def decimal_mark(texts: Sequence[str], presumed: str | None = None) -> str:
     # Whatever writes 250 without decimals would not write 1.25 as 1.250.
     if any(map(int, bare)) and any(re.search(r"0\D*$", text) for text in doubtful):
         return other
-    return mark.strip(",") if presumed is None else presumed
+    return mark.strip(",") if known is None else known
 
 
 def is_doubtful(text: str) -> bool:
