@@ -4,18 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from cotrace._utils.drawing import FONT
-from cotrace._utils.markup import Content, Markup, tag
-from cotrace._utils.progress import Progress
+from cotrace._utils.markup import Markup, tag
 from cotrace._utils.text import percentage
+from cotrace.document import Block, Cell, Cluster, Paragraph, Section, Table
+from cotrace.document.html import Html
 from cotrace.explain.explanation import Explanation
 from cotrace.models.export import picture
-from cotrace.models.scores import Evaluation, Score
-from cotrace.report.diagram import LEAST_FILE_WIDTH, Picture
-from cotrace.report.parts import Section, figure, named, wide_table
+from cotrace.models.scores import Evaluation
+from cotrace.report.parts import figure
 
-TITLE_ROOM = 30
-"""The height above a net for its title, which is one line of 14 pixels."""
 _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "fitness": ("Fitness", "{:.3f}".format),
     "fitting_share": ("Cases fit", percentage),
@@ -28,66 +25,57 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
 """Each measure's heading, and how its figures are written."""
 
 
-def models(
-    evaluation: Evaluation, explanation: Explanation, progress: Progress, *, drawn: bool
-) -> Section:
-    """The section; the nets and the notices, which cite activities, only if `drawn`."""
-    nets: dict[str, tuple[Content, Score]] = {
-        f"cluster-{p.number}": (named(p), score)
-        for p, score in zip(explanation.profiles, evaluation.clusters, strict=True)
-    }
-    rows = [_row(title, score.to_dict()) for title, score in nets.values()]
-    rows.append(_row(tag("b", "Mean, weighted by size"), evaluation.to_dict()))
+def scores(evaluation: Evaluation, explanation: Explanation, *, anonymous: bool) -> Section:
+    """The section. The notices cite activities, so an `anonymous` one has none."""
+    clusters = zip(explanation.profiles, evaluation.clusters, strict=True)
+    rows = [_row(Cluster(p.number, p.title), score.to_dict()) for p, score in clusters]
+    rows.append(_row("Mean, weighted by size", evaluation.to_dict()))
     rows.append(_row("The whole log, one model", evaluation.whole.to_dict()))
-    nets["whole-log"] = ("The whole log", evaluation.whole)
     lead = (
         f"One Petri net for each cluster, by the {evaluation.options.miner} miner. Fitness is how "
         "much of the cases a net can replay, precision how little else it allows, and the F-score "
         "their harmonic mean. A case fits if the net replays all of it, from start to end."
     )
     header = ["", *(heading for heading, _ in _COLUMNS.values())]
-    content: list[Content] = [wide_table(header, rows)]
-    if drawn:
-        content += [tag("p.key", notice) for notice in evaluation.notices]
-        content += _nets(nets, progress)
-    return Section("models", "Process models", lead, content)
+    blocks: list[Block] = [
+        Table(header, rows, "t".ljust(len(header), "n")),
+        Paragraph(lead, "note"),
+    ]
+    if not anonymous:
+        blocks += [Paragraph(notice, "note") for notice in evaluation.notices]
+    return Section("models", "Process models", blocks)
 
 
-def _row(title: Content, figures: Mapping[str, Any]) -> list[Content]:
+def _row(title: Cell, figures: Mapping[str, Any]) -> list[Cell]:
     cells = [title]
     for measure, (_, written) in _COLUMNS.items():
         cells.append("–" if figures[measure] is None else written(figures[measure]))
     return cells
 
 
-def _nets(nets: Mapping[str, tuple[Content, Score]], progress: Progress) -> Iterator[Markup]:
+def figures(evaluation: Evaluation, explanation: Explanation, html: Html) -> Iterator[Markup]:
+    """Each cluster's net, and the whole log's."""
+    nets = {
+        f"cluster-{p.number}": (html.cell(Cluster(p.number, p.title)), score)
+        for p, score in zip(explanation.profiles, evaluation.clusters, strict=True)
+    }
+    nets["whole-log"] = ("The whole log", evaluation.whole)
     for name, (title, score) in nets.items():
-        progress("drawing the report", 0.9)
         if score.net is None:
             continue
         arcs = score.to_dict()["arcs"]
         if not score.model.is_readable:
             note = f"Its {arcs:,} arcs are too many to read here; cotrace evaluate saves the net."
-            yield tag("div", tag("h3", title), tag("p.key", note))
+            yield tag("div", tag("h3", title), tag("p.note", note))
         else:
-            caption = f"{arcs} arcs. Black bars are silent transitions."
-            said = f"The Petri net of {name.replace('-', ' ')}: {caption}"
-            yield figure(_fitted(picture(score.net), said), f"{name}-net", title, caption)
+            svg = _inline(picture(score.net), f"The Petri net of {name.replace('-', ' ')}")
+            yield figure(
+                svg, f"{name}-net", title, f"{arcs} arcs. Black bars are silent transitions."
+            )
 
 
-def _fitted(svg: str, title: str) -> Picture:
-    """Graphviz's picture without its ids and comments; its file has the title above it."""
+def _inline(svg: str, title: str) -> Markup:
+    """Graphviz's picture without its ids and comments, and at the size that the page gives it."""
     svg = re.sub(r'<!--.*?-->\n|(?<=<g) id="\w+"|<title>[^<]*</title>\n', "", svg)
-    size = re.search(r'width="(\d+)pt" height="(\d+)pt"', svg)
-    assert size
-    width, height = int(size[1]), int(size[2])
-    inner = svg.replace(size[0], f'y="{TITLE_ROOM}" width="{width}" height="{height}"', 1)
-    file = tag(
-        "svg",
-        tag("text", title, x=8, y=TITLE_ROOM - 10, font_family=FONT, font_size=14),
-        Markup(inner),
-        xmlns="http://www.w3.org/2000/svg",
-        width=max(width, LEAST_FILE_WIDTH),
-        height=height + TITLE_ROOM,
-    )
-    return Picture(Markup(svg.replace(size[0], f'style="--w:{width}"', 1)), width, file)
+    size = rf'style="--w:\1" aria-label="{title}"'
+    return Markup(re.sub(r'width="(\d+)pt" height="\d+pt"', size, svg, count=1))
