@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints, Times
-from cotrace.log.columns import Column
 from cotrace.log.lifecycle import Lifecycle
 from cotrace.log.sequences import Sequences
 
@@ -24,17 +23,6 @@ class Durations:
     times: Times
     start_times: Times | None = None
     work: Lifecycle | None = None
-
-    @property
-    def tasks(self) -> Column | None:
-        """The events' activity names without the `lifecycle`."""
-        return None if self.lifecycle is None or self.work is None else self.work.tasks
-
-    @property
-    def lifecycle(self) -> Column | None:
-        """The events' transitions, if they vary."""
-        varies = self.work is not None and len(self.work.transitions.names) > 1
-        return self.work.transitions if self.work and varies else None
 
     @cached_property
     def event_ends(self) -> Floats:
@@ -73,13 +61,12 @@ class Durations:
         owners, ends, starts = self.traces.owners, self.event_ends, self._work_starts
         if self.tells_working:  # work that ends later in the trace may have begun already
             lasting = np.where(starts < ends, starts, np.nan)
-            starts = np.minimum(starts, -_latest(-owners[::-1], -lasting[::-1])[::-1])
-        after = self.traces.followed + 1
-        reached = _latest(owners, ends)[after - 1]
-        in_order = np.isfinite(reached) & (ends[after] >= reached)
+            starts = np.fmin(starts, -_latest(-owners[::-1], -lasting[::-1])[::-1])
+        reached = _latest(owners, ends)[:-1]
         waiting = np.full(len(ends), np.nan)
-        gaps = np.maximum(_elapsed(reached, starts[after]), 0)
-        waiting[after] = np.where(in_order, gaps, np.nan)
+        known = (owners[1:] == owners[:-1]) & (ends[1:] >= reached) & np.isfinite(reached)
+        np.subtract(starts[1:], reached, out=waiting[1:], where=known)
+        np.maximum(waiting.round(3, out=waiting), 0, out=waiting)
         if self.work is not None:
             waiting[self.work.pairs[1]] = np.nan
         return waiting
@@ -87,6 +74,8 @@ class Durations:
     @cached_property
     def working(self) -> Floats:
         """For each event, the time from its start to its end, whatever else ran meanwhile."""
+        if self.start_times is None and self.work is None:
+            return np.broadcast_to(np.nan, len(self.times))
         working = _elapsed(self._told_starts, self.event_ends)
         working[working < 0] = np.nan
         return working
@@ -97,6 +86,8 @@ class Durations:
 
         Time in which several activities run goes to the one that started first.
         """
+        if not self.tells_working:
+            return self.working
         lasting = np.flatnonzero(self.working > 0)
         owners = self.traces.owners
         lasting = lasting[np.lexsort((self._work_starts[lasting], owners[lasting]))]
@@ -111,8 +102,7 @@ class Durations:
     @cached_property
     def tells_working(self) -> bool:
         """Whether the log tells working apart from waiting."""
-        possible = self.start_times is not None or self.work is not None
-        return possible and bool((self.working > 0).any())
+        return bool((self.working > 0).any())
 
     @cached_property
     def _told_starts(self) -> Floats:
@@ -138,7 +128,9 @@ class Durations:
 
 
 def _seconds(times: Times) -> Floats:
-    return np.where(np.isnat(times), np.nan, times.view(np.int64) / 1e6)
+    seconds = times.view(np.int64) / 1e6
+    seconds[np.isnat(times)] = np.nan
+    return seconds
 
 
 def _elapsed(start: Floats, end: Floats) -> Floats:
@@ -147,9 +139,9 @@ def _elapsed(start: Floats, end: Floats) -> Floats:
 
 
 def _latest(owners: Ints, seconds: Floats) -> Floats:
-    """The greatest of the `seconds` so far in each run of the rising `owners`; -inf for none."""
-    if (seconds[1:] >= seconds[:-1])[owners[1:] == owners[:-1]].all():
-        return np.where(np.isnan(seconds), -np.inf, seconds)
+    """The greatest of the `seconds` so far in each run of the rising `owners`, if it is finite."""
+    if ((seconds[1:] >= seconds[:-1]) | (owners[1:] != owners[:-1])).all():
+        return seconds
     pairs = owners.astype(complex)  # numpy orders complex numbers by their real part first
     pairs.imag = np.where(np.isnan(seconds), -np.inf, seconds)
     return np.maximum.accumulate(pairs).imag

@@ -23,18 +23,27 @@ def lots(ids: Column, seed: int) -> Ints:
     return scrambled(keys ^ scrambled(np.array([seed % 2**63])))
 
 
-def drawn_order(ids: Column, seed: int) -> Ints:
-    """The cases' positions in the order of their lots."""
-    return _by_lot(ids, lots(ids, seed), np.arange(len(ids)))
+def drawn_order(ids: Column, seed: int, size: int | None = None) -> Ints:
+    """The positions of the cases in the order of their lots; with a `size`, only of the first.
+
+    The few cases with equal lots go by id.
+    """
+    drawn = lots(ids, seed)
+    if size is None or size >= len(ids):
+        cases = np.argsort(drawn)
+    else:
+        cases = np.flatnonzero(drawn <= np.partition(drawn, size)[size])
+        cases = cases[np.argsort(drawn[cases])]
+    equal = np.diff(drawn[cases]) == 0
+    tied = np.flatnonzero(np.append(equal, False) | np.insert(equal, 0, False))
+    among = cases[tied]
+    cases[tied] = among[np.lexsort((among, ids.codes[among], drawn[among]))]
+    return cases[:size]
 
 
 def sample(ids: Column, size: int, seed: int) -> Ints:
     """The positions, in the log's order, of the `size` cases with the lowest lots."""
-    if size >= len(ids):
-        return np.arange(len(ids))
-    drawn = lots(ids, seed)
-    lowest = np.flatnonzero(drawn <= np.partition(drawn, size)[size])
-    return np.sort(_by_lot(ids, drawn, lowest)[:size])
+    return np.arange(len(ids)) if size >= len(ids) else np.sort(drawn_order(ids, seed, size))
 
 
 def floor_in_sample(floor: int, drawn: int, cases: int, deviations: float = 2) -> float:
@@ -45,13 +54,3 @@ def floor_in_sample(floor: int, drawn: int, cases: int, deviations: float = 2) -
     """
     expected = floor * drawn / cases
     return expected + deviations * math.sqrt(expected * (1 - drawn / cases))
-
-
-def _by_lot(ids: Column, drawn: Ints, cases: Ints) -> Ints:
-    """Some cases in the order of their lots. The few with equal lots go by id."""
-    cases = cases[np.argsort(drawn[cases])]
-    equal = np.diff(drawn[cases]) == 0
-    tied = np.flatnonzero(np.append(equal, False) | np.insert(equal, 0, False))
-    among = cases[tied]
-    cases[tied] = among[np.lexsort((among, ids.codes[among], drawn[among]))]
-    return cases
