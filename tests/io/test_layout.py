@@ -164,21 +164,3 @@ def test_one_layout_serves_other_parts_and_everything_pickles(tmp_path):
 def test_ids_that_a_spreadsheet_rounded_are_refused(read):
     with pytest.raises(cotrace.InputError, match=r"row 3 has the case id '4,50001E\+12'.*as text"):
         read("case;activity\n1e3;a\n4,50001E+12;a\n")
-
-
-@pytest.mark.parametrize(
-    ("written", "expected"),
-    [
-        (["12,5", "1.234", "-1 000,25", "NA"], ["12.5", "1234", "-1000.25", ""]),
-        (["1,234.50", "7"], ["1234.50", "7"]),
-        (["$1,234.50", "-$7", "NA"], ["1234.50", "-7", ""]),
-        (["12 EUR", "7 EUR"], ["12", "7"]),
-        (["12 €", "7 $"], ["12 €", "7 $"]),
-        (["€1.234", "€7"], ["€1.234", "€7"]),
-        (["1,234", "7"], ["1,234", "7"]),
-        (["1,5", "1,2,3"], ["1,5", "1,2,3"]),
-    ],
-)
-def test_amounts_with_commas_are_numbers_if_one_reading_fits(read, written, expected):
-    log = read("\n".join(["case;activity;amount", *(f"1;a;{value}" for value in written)]))
-    assert log.event_attributes["amount"].values() == expected

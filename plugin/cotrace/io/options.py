@@ -43,7 +43,8 @@ class FilterOptions(Options):
     where: tuple[str, ...] = option(
         (),
         "use only the cases with this value, in an attribute of theirs or of any of their events; "
-        "also !=, <, <=, > and >=. Values of one key are alternatives",
+        "also !=, <, <=, > and >=. Values of one key are alternatives. 'duration>30d' and "
+        "'Pay before Approve' are conditions too",
         metavar="KEY=VALUE",
     )
     since: str | None = option(
@@ -122,9 +123,14 @@ class ReadOptions(RoleOptions, FilterOptions):
     )
     date_format: str | None = option(
         None,
-        "how a table's dates are written: day-first, month-first, a pattern such as %d/%m/%Y, "
+        "how the dates are written: day-first, month-first, a pattern such as %d/%m/%Y, "
         "excel, unix or unix-ms",
         metavar="FORMAT",
+    )
+    decimal_mark: str | None = option(
+        None,
+        "what stands before the decimals, where 1.234 or 1,234 leaves that open",
+        choices=("point", "comma"),
     )
     encoding: str | None = option(
         None,
@@ -156,7 +162,8 @@ class ReadOptions(RoleOptions, FilterOptions):
         general = {declared.name for declared in describe(RoleOptions, FilterOptions)}
         general |= {"cases", "group"}
         if timing:
-            general |= {"time_column", "start_column", "sort_by_time"}
+            general |= {"time_column", "start_column", "sort_by_time", "date_format"}
+            general.add("decimal_mark")
         for name in self.changed():
             if name not in general:
                 raise InputError(f"{spell(name)} is for tables, not for {source}; leave it out")
@@ -178,6 +185,7 @@ class ReadKeywords(TypedDict, total=False):
     resource_column: str | None
     lifecycle_column: str | None
     date_format: str | None
+    decimal_mark: str | None
     encoding: str | None
     sheet: str | None
     header: bool

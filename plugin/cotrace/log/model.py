@@ -48,6 +48,7 @@ class Keys:
     """What a source calls the standard attributes; by default, what XES calls them.
 
     `types` has the XES types that the source declares; a case attribute's key starts with `case:`.
+    `date_order` is the order of day and month that its times were read in, if they needed one.
     """
 
     case: str = "concept:name"
@@ -57,6 +58,7 @@ class Keys:
     time: str = "time:timestamp"
     start: str = "start_timestamp"
     types: Mapping[str, str] = field(default_factory=dict, hash=False)
+    date_order: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +146,11 @@ class Log:
         state = {key: value for key, value in vars(self).items() if key not in _CACHED_LOGS}
         if self.parent is None:
             return state
-        return state | {"parent": None, "unfinished": self.unfinished, "endings": self.known_endings}
+        return state | {
+            "parent": None,
+            "unfinished": self.unfinished,
+            "endings": self.known_endings,
+        }
 
     def __repr__(self) -> str:
         return f"<Log {self.name}: {self.size}>"

@@ -32,6 +32,7 @@ class Layout:
     time: TimestampReader | None
     start: TimestampReader | None
     sorting: str | None
+    decimal_mark: str | None = None
     skip_bad_rows: bool = False
     is_screened: bool = False
     notices: tuple[str, ...] = ()
@@ -93,6 +94,7 @@ def infer(table: Table, options: ReadOptions) -> Layout:
         time=timed[0] if timed else None,
         start=timed[1] if len(timed) > 1 else None,
         sorting=sorting,
+        decimal_mark=options.decimal_mark,
         skip_bad_rows=options.skip_bad_rows,
         notices=tuple(notices),
     )

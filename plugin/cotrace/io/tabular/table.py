@@ -34,6 +34,7 @@ class Table:
 
     `numbers` are the rows' numbers as the user sees them. `untyped` columns hold text that may
     stand for other types. A workbook is read as text, and `load_typed` gives its cells' own types.
+    `serial_days` is the unit of the dates that it holds as plain numbers.
 
     `ragged` has a line for each row of a CSV file with more or fewer values than the header: its
     number and its count of values. A file `ends_open` if its last row has no line end.
@@ -50,6 +51,7 @@ class Table:
     ragged: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     ends_open: bool = False
     in_pandas: str = "...  # your table, as a pandas DataFrame"
+    serial_days: str = "excel"
 
     @classmethod
     def of(cls, frame: pl.DataFrame, header: Sequence[str], *, first: int) -> "Table":
