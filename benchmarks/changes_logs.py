@@ -49,6 +49,7 @@ STORIES = {
     "side by side": Story(versions=(0, 1), cases=(1000, 1000), passage=200, side_by_side=True),
     "returning": Story(versions=(0, 1) * 4, cases=(250,) * 8),
     "short version": Story(versions=(0, 1, 0), cases=(1200, 60, 740)),
+    "short version, kept": Story(versions=(0, 1, 2), cases=(1200, 100, 700)),
     "slower step": Story(versions=(0, 1), cases=(1200, 800), slower=2),
 }
 
@@ -67,7 +68,7 @@ def visibly_changed(tree, names, rng):
 
 
 def told(story: Story, seed: int) -> pd.DataFrame:
-    """A row for each event. A case starts every hour, and up to a fifth have an event out of place."""
+    """A row for each event. A case starts every hour, and up to a fifth have a stray event."""
     rng = random.Random(seed)
     names = (f"task {number}" for number in count(1))
     trees = [random_tree(rng.randint(10, 35), names, rng)]

@@ -47,7 +47,7 @@ class Change:
     ----------
     time, position
         The start of the first case after the change, in UTC, and the number of cases that started
-        before. For a gradual change these are of its middle.
+        before. For a gradual change these are of its middle, or its largest stage.
     span, when
         The starts of the first case in the change and of the first after it, and that in words.
     shifts
@@ -198,15 +198,14 @@ def history_along(timeline: Timeline, progress: Progress) -> History:
     texts = dates(times[2:-1]) if starts[-1] - starts[0] > 2 * DAY else dates(times)[2:-1]
     changes = []
     for place, (old, new) in enumerate(pairwise(found)):
-        position = int(np.searchsorted(starts, starts[(old.stop + new.first) // 2]))
         since, until = texts[2 * place : 2 * place + 2]
         earlier, returns_to = _earlier_version(found[: place + 2]), None
         if earlier is not None:
             since_then = f"{texts[2 * earlier - 1]} to" if earlier else "before"
             returns_to = f"the version of {since_then} {texts[2 * earlier]}"
         change = Change(
-            time=moment(starts[position]),
-            position=position,
+            time=moment(starts[new.came]),
+            position=new.came,
             span=(moment(starts[old.stop]), moment(starts[new.first])),
             when=f"on {since}" if since == until else f"gradually, from {since} to {until}",
             shifts=new.shifts,

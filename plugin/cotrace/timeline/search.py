@@ -23,9 +23,18 @@ the times must then see two generations of them through, or every rush hour woul
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
-class Version(NamedTuple):
-    """The steady stretch from `first` to before `stop`, and its `shifts` from the one before."""
+class Steady(NamedTuple):
+    """The positions from `first` to before `stop`, after a change that mainly `came` at another."""
 
+    came: int
+    first: int
+    stop: int
+
+
+class Version(NamedTuple):
+    """A steady stretch, what its cases are like, and their `shifts` from those before."""
+
+    came: int
     first: int
     stop: int
     period: Period
@@ -41,7 +50,7 @@ def versions(timeline: Timeline, progress: Progress) -> list[Version]:
     return _distinct(_by_time(timeline, stretches, progress), timeline.period)
 
 
-def _by_flow(timeline: Timeline, progress: Progress) -> list[tuple[int, int]]:
+def _by_flow(timeline: Timeline, progress: Progress) -> list[Steady]:
     spans, flow = timeline.spans, timeline.flow
     first, stop = np.searchsorted(spans.starts, [spans.opening, np.inf]).tolist()
     ends = np.append(np.zeros(2 * len(flow.names), bool), flow.targets == len(flow.names))
@@ -51,12 +60,10 @@ def _by_flow(timeline: Timeline, progress: Progress) -> list[tuple[int, int]]:
     table = Table.of(flow.matrix[:, common], timeline.rows, parents, spans.starts[:stop])
     bounds = find_cuts(table, first, stop, progress)
     bounds = without_the_end(table, bounds, spans, np.append(ends[common], False))
-    return _between(first, passages(table, bounds), bounds[-1])
+    return _between(Steady(first, first, bounds[-1]), passages(table, bounds))
 
 
-def _by_time(
-    timeline: Timeline, stretches: list[tuple[int, int]], progress: Progress
-) -> Iterable[tuple[int, int]]:
+def _by_time(timeline: Timeline, stretches: list[Steady], progress: Progress) -> Iterable[Steady]:
     """Divide each stretch where its times change."""
     timed = timeline.timed[~np.isnan(timeline.spans.starts[timeline.timed])]
     spans = timeline.spans.take(timed)
@@ -72,13 +79,13 @@ def _by_time(
         )
     table = replace(table, least=int(least))
     positions = np.append(np.searchsorted(timeline.spans.starts, spans.starts), len(timeline.rows))
-    for first, stop in stretches:
-        lowest, beyond = np.searchsorted(timed, [first, stop]).tolist()
+    for stretch in stretches:
+        lowest, beyond = np.searchsorted(timed, [stretch.first, stretch.stop]).tolist()
         bounds = find_cuts(table, lowest, beyond, progress)
         bounds = without_the_end(table, bounds, spans, np.zeros(len(table.parents), bool))
         found = [Passage(*positions[list(each)].tolist()) for each in passages(table, bounds)]
-        for version in _distinct(_between(first, found, stop), timeline.times):
-            yield version.first, version.stop
+        for version in _distinct(_between(stretch, found), timeline.times):
+            yield Steady(*version[:3])
 
 
 def _table_of_times(seconds: Floats, starts: Floats) -> Table:
@@ -92,20 +99,20 @@ def _table_of_times(seconds: Floats, starts: Floats) -> Table:
     return Table.of(matrix, np.arange(len(seconds)), parents, starts)
 
 
-def _between(first: int, changes: list[Passage], stop: int) -> list[tuple[int, int]]:
-    positions = [first, *(position for passage in changes for position in passage), stop]
-    return list(zip(positions[::2], positions[1::2], strict=True))
+def _between(whole: Steady, changes: list[Passage]) -> list[Steady]:
+    """The parts of a stretch that these changes leave."""
+    starts = [(whole.came, whole.first), *((change.middle, change.stop) for change in changes)]
+    stops = [*(change.first for change in changes), whole.stop]
+    return [Steady(*start, stop) for start, stop in zip(starts, stops, strict=True)]
 
 
-def _distinct(
-    stretches: Iterable[tuple[int, int]], describe: Callable[[int, int], Period]
-) -> list[Version]:
+def _distinct(stretches: Iterable[Steady], describe: Callable[[int, int], Period]) -> list[Version]:
     """The stretches as versions, with neighbours joined of which no difference can be told."""
     kept: list[Version] = []
-    for first, stop in stretches:
-        version = Version(first, stop, describe(first, stop), [])
+    for came, first, stop in stretches:
+        version = Version(came, first, stop, describe(first, stop), [])
         while kept and not (found := shifts(kept[-1].period, version.period)):
-            start = kept.pop().first
-            version = Version(start, stop, describe(start, stop), [])
+            earlier = kept.pop()
+            version = earlier._replace(stop=stop, period=describe(earlier.first, stop))
         kept.append(version._replace(shifts=found) if kept else version)
     return kept

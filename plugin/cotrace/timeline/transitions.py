@@ -2,7 +2,8 @@
 
 While a process changes gradually, each case follows the new version with a chance that rises from
 0 to 1, or both versions run side by side. A search for steady stretches cuts such a passage into
-steps, each of which is a mixture of its neighbours.
+steps, each of which is a mixture of its neighbours. A change can also reach the traits one after
+another, as when the cases in progress keep their old beginning and get the new ending.
 """
 
 from itertools import pairwise
@@ -19,6 +20,11 @@ from cotrace.traits.evidence import evidence, needed
 _TAIL = 1 / 8
 """Among this last share of the cases, to stop early is to be unfinished, however long ago that was.
 A larger share would hide more of the changes that drop a process's last step."""
+_CLOSE = 1 / 4
+"""Changes may be stages of one if they lie within this part of each version around them. With a
+larger part, more true versions between two changes would be told as a passage."""
+_GONE = 1 / 10
+"""A trait came or went if one of its shares is below this part of the other, which noise can be."""
 _STEPS = 16
 """The places tried for each end of a passage. They lie closer together near the cut."""
 _ROUNDS = 8
@@ -26,9 +32,10 @@ _ROUNDS = 8
 
 
 class Passage(NamedTuple):
-    """The positions between which one version gave way to the next; equal if that was sudden."""
+    """The positions at which a change began, mainly came, and ended; equal if it was sudden."""
 
     first: int
+    middle: int
     stop: int
 
 
@@ -84,7 +91,51 @@ def passages(table: Table, bounds: list[int]) -> list[Passage]:
         classes = likeness(table, first, cut, stop, telling(table, first, cut, stop))
         found.append(_likeliest_passage(table, first, cut, classes)[0])
         first = found[-1].stop
-    return found
+    return _with_stages_joined(table, bounds[0], found, bounds[-1])
+
+
+def _with_stages_joined(table: Table, first: int, found: list[Passage], stop: int) -> list[Passage]:
+    """Join each run of changes that are stages of one. That mainly came with its largest stage."""
+    if len(found) < 2:
+        return found
+    stops = [*(passage.first for passage in found[1:]), stop]
+    joined, place = [], 0
+    while place < len(found):
+        stages = found[place : place + 1]
+        for last in range(place + 1, len(found)):
+            reach = (found[last].middle - found[place].middle) / _CLOSE
+            if reach > found[place].middle - first:
+                break
+            run = found[place : last + 1]
+            if reach <= stops[last] - found[last].middle and _are_stages(
+                table, first, run, stops[last]
+            ):
+                stages = run
+        place += len(stages)
+        counts = table.counts([first, *(stage.middle for stage in stages), stops[place - 1]])
+        moves = np.abs(np.diff(counts / counts[:, -1:], axis=0)).sum(axis=1)
+        joined.append(Passage(stages[0].first, stages[moves.argmax()].middle, stages[-1].stop))
+        first = stages[-1].stop
+    return joined
+
+
+def _are_stages(table: Table, first: int, run: list[Passage], stop: int) -> bool:
+    """Whether the cases between some changes have nothing of their own, and are no clean version.
+
+    They are one if each change is sudden, and brings or ends a trait that no other touches.
+    """
+    counts = table.counts([first, *(passage.middle for passage in run), stop])
+    sizes = counts[:, -1:]
+    shares, threshold = counts / sizes, needed(np.count_nonzero(counts.sum(axis=0)))
+    between = np.clip(shares, shares[[0, -1]].min(axis=0), shares[[0, -1]].max(axis=0))
+    around = sizes[[0, -1]].min()
+    misfit = evidence((counts, between * around), (sizes, around))
+    if np.any((misfit > threshold) & matters(shares, between)):
+        return False
+    moved = evidence((counts[:-1], counts[1:]), (sizes[:-1], sizes[1:])) > threshold
+    is_gone = np.minimum(shares[:-1], shares[1:]) < _GONE * np.maximum(shares[:-1], shares[1:])
+    are_clean = (moved & is_gone).any(axis=1).all() and moved.sum(axis=0).max() == 1
+    return not (are_clean and all(passage.first == passage.stop for passage in run))
 
 
 def _joined(table: Table, first: int, left: int, right: int, stop: int) -> int | None:
@@ -143,7 +194,8 @@ def _likeliest_passage(
     fits = _log_likelihood(counts, shares)
     best = int(fits.argmax())
     chosen = best % len(firsts) if fits[best] - fits[0] > needed(_STEPS) else 0
-    return Passage(int(firsts[chosen]), int(stops[chosen])), float(fits[best])
+    left, right = int(firsts[chosen]), int(stops[chosen])
+    return Passage(left, int(table.nearest((left + right) // 2)), right), float(fits[best])
 
 
 def _class_counts(classes: Ints, bounds: Ints) -> Floats:
