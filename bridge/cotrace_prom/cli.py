@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from cotrace._utils.errors import InputError
+from cotrace import InputError
 from cotrace_prom.install.folder import Folder
 
 _FOLDER_HELP = "the folder with ProM.ini"
@@ -37,9 +37,7 @@ def configure_prom(parser: argparse.ArgumentParser) -> None:
     command = add(script)
     command.add_argument("folder", metavar="PROM_FOLDER", help=_FOLDER_HELP)
     command.add_argument("file", type=Path, metavar="SCRIPT", help="a BeanShell script")
-    command.add_argument(
-        "arguments", nargs="*", metavar="ARGUMENT", help="for the script; paths must be absolute"
-    )
+    command.add_argument("arguments", nargs="*", metavar="ARGUMENT", help="for the script")
 
     command = add(package)
     command.add_argument(
@@ -116,8 +114,7 @@ def script(args: argparse.Namespace) -> int:
     folder, path = Folder.find(args.folder), args.file.expanduser().resolve()
     if not path.is_file():
         raise InputError(f"{args.file} is not a file; name a ProM script")
-    command = Java.find(folder).command(folder, "-f", str(path), *args.arguments)
-    return subprocess.run(command, cwd=folder.path).returncode
+    return subprocess.run(Java.find(folder).script(folder, path, *args.arguments)).returncode
 
 
 def package(args: argparse.Namespace) -> None:

@@ -2,28 +2,36 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints, Times
-from cotrace._utils.errors import InputError, counted
-from cotrace.io.assemble import assemble
-from cotrace.io.options import RoleOptions
-from cotrace.io.tabular.names import recognised
-from cotrace.io.xes.document import XesOrigin
-from cotrace.io.xes.reading import read_xes
-from cotrace.io.xes.values import parse_dates
-from cotrace.log.columns import MISSING, Attributes, Column
-from cotrace.log.model import Contents, Keys, Log, Origin
+from cotrace import InputError, Log, Result, hosting
+from cotrace.hosting import (
+    MISSING,
+    Attributes,
+    Column,
+    Contents,
+    Ints,
+    Keys,
+    ReadOptions,
+    Times,
+    XesOrigin,
+    counted,
+    parse_dates,
+    read_xes,
+    recognised,
+)
 from cotrace_prom.wire import Message
 
 _NO_TIME = np.iinfo(np.int64).min
-_BRIEF = 36
-"""Bounds a name within another; the workspace shows about 60 characters: a judgement."""
+_BRIEF = 24
+"""Bounds a name within another, of which the workspace shows about 60 characters."""
+_NO_TEXT = "\1"
+"""What `Columns.java` sends for a list or a container."""
 
 
 class DeferredXes(XesOrigin):
@@ -49,12 +57,12 @@ def xes_document(path: Path) -> XesOrigin:
     return document
 
 
-def log_of(contents: Contents, name: str | None, options: RoleOptions) -> Log:
+def log_of(contents: Contents, name: str | None, options: ReadOptions) -> Log:
     """An XLog's contents with their roles. Its name stands in for a file's."""
-    return replace(assemble(contents, options), path=Path(re.sub(r"[/\\\0]", "_", name or "log")))
+    return hosting.log_of(contents, re.sub(r"[/\\\0]", "_", name or "log"), options)
 
 
-def contents_of(flat: Message, origin: Origin | None = None) -> Contents:
+def contents_of(flat: Message, origin: XesOrigin) -> Contents:
     """What a flattened XLog holds, as the XES reader would find it in the log's file."""
     offsets = flat["offsets"].astype(np.int64)
     count, length = len(offsets) - 1, int(offsets[-1])
@@ -83,7 +91,9 @@ def _columns(by_key: Message, rows: int) -> Attributes:
 
 def _column(cells: Message, rows: int) -> Column:
     codes = _spread(cells["codes"], rows, MISSING)
-    names = cells["names"].split("\0")
+    names: list[str | None] = cells["names"].split("\0")
+    if _NO_TEXT in cells["names"]:
+        names = [None if name == _NO_TEXT else name for name in names]
     if len(cells["dates"]["values"]):
         dates = _dates(cells, rows)
         dated = ~np.isnat(dates)
@@ -95,9 +105,12 @@ def _column(cells: Message, rows: int) -> Column:
 
 def _times(cells: Message, rows: int) -> Times:
     """The events' times, including those that the log declares as strings."""
-    times, codes = _dates(cells, rows), _spread(cells["codes"], rows, MISSING)
-    written = parse_dates(cells["names"].split("\0")).times
-    return np.where(codes == MISSING, times, written[codes])
+    times = _dates(cells, rows)
+    if not len(cells["codes"]["values"]):
+        return times
+    codes = _spread(cells["codes"], rows, MISSING)
+    written = parse_dates(cells["names"].replace(_NO_TEXT, "").split("\0")).times
+    return np.where(np.isnat(times) & (codes != MISSING), written[codes], times)
 
 
 def _start_times(events: Message, rows: int) -> Times | None:
@@ -114,23 +127,36 @@ def _dates(cells: Message, rows: int) -> Times:
 
 def _spread(sparse: Message, rows: int, filler: int) -> Ints:
     values = np.full(rows, filler, np.int64)
-    values[slice(None) if sparse["rows"] is None else sparse["rows"]] = sparse["values"]
+    given = sparse["values"]
+    values[slice(len(given)) if sparse["rows"] is None else sparse["rows"]] = given
     return values
 
 
 def cut(log: Log, cases: Ints, name: str, **changes: Any) -> Message:
-    """A log of the source's own traces. `changes` are new `tags` for the cases, or new `events`."""
-    return {"name": name, "traces": log.positions[cases], "activity": log.roles.activity, **changes}
+    """A log of the source's own traces. `changes` are such as new `tags` for the cases."""
+    activity = log.as_read.roles.activity
+    return {"name": name, "traces": log.positions[cases], "activity": activity, **changes}
 
 
-def clusters(log: Log, labels: Ints, names: Sequence[str]) -> list[Message]:
-    """A log for each cluster, named by its number, its size and its name."""
+def with_new_events(log: Log, name: str, attributes: Sequence[Message]) -> Message:
+    """A log of the source's cases whose events are those of `log`, with these attributes."""
+    events = {"offsets": log.offsets, "columns": attributes, "times": log.times}
+    return cut(log, np.arange(len(log)), name, events=events)
+
+
+def clusters(result: Result, origin: str, log: Log | None = None) -> list[Message]:
+    """A log for each cluster of the result's `log`, named by its number, origin, size and name."""
     specs = []
-    for number, name in enumerate(names, 1):
-        cases = np.flatnonzero(labels == number)
-        title = f"Cluster {number} ({counted(len(cases), 'case')}): {brief(name)}"
-        specs.append(cut(log, cases, title))
+    for number, name in enumerate(result.names, 1):
+        cases = np.flatnonzero(result.labels == number)
+        title = f"Cluster {number} of {origin} ({counted(len(cases), 'case')}): {name}"
+        specs.append(cut(result.log if log is None else log, cases, title))
     return specs
+
+
+def numbered(log: Log, number: str | None) -> str:
+    """A log's name, with the number that the window has given to one of its splits."""
+    return f"{brief(log.name)} #{number}" if number else brief(log.name)
 
 
 def columns(attributes: Mapping[str, Column], *, whole: Sequence[str] = ()) -> list[Message]:

@@ -7,25 +7,17 @@ import queue
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints
-from cotrace._utils.errors import InputError
-from cotrace._utils.options import option
-from cotrace._utils.progress import Progress
-from cotrace.log.model import Log
-from cotrace.models import evaluation
-from cotrace.models.conformance import Language
-from cotrace.models.mining import Model, scored
-from cotrace.models.net import Net
-from cotrace.models.options import EvaluateOptions
-from cotrace.models.scores import Evaluation
+from cotrace import Evaluation, InputError, Log, Net, hosting
+from cotrace.hosting import EvaluateOptions, Ints, Language, Model, Progress, option, scored
 from cotrace_prom import wire
 from cotrace_prom.install.folder import Folder, Java, is_verbose
 from cotrace_prom.install.package import PackageList
@@ -45,9 +37,9 @@ CHECKER_PACKAGE, METRICS_PACKAGE = "PNetReplayer", "PNAnalysis"
 
 _SCRIPT = Path(__file__).with_suffix(".bsh")
 _PATIENT_SECONDS = 300
-"""The limit for Java's start and for the net metrics, which take about a second: a judgement."""
+"""The limit for Java's start and for the net metrics, which take a second unless Java hangs."""
 _TICK_SECONDS = 0.1
-"""How often a wait calls `Waiting`, which bounds how long Cancel takes: a judgement."""
+"""How often a wait calls `Waiting`, which bounds how long Cancel takes."""
 
 Waiting = Callable[[], None]
 """Called again and again during a wait. Whatever it raises ends the work."""
@@ -70,10 +62,16 @@ class ProMOptions(EvaluateOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class Alignment:
-    """What ProM's checker found: the mean trace fitness, or the `problem` that left none."""
+    """What ProM's checker found: the mean trace fitness, or the `problem` that left none.
+
+    `by_trace` has each variant's moves, as `Alignments.java` describes them.
+    """
 
     fitness: float | None = None
     problem: str | None = None
+    by_trace: Mapping[tuple[str, ...], Message] = field(
+        default_factory=dict, repr=False, compare=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +90,8 @@ class ProMModel(Model):
     """A model with what ProM's checker and metrics say of it.
 
     An `alignment` runs to the final marking, which Alpha++'s nets often cannot reach; a
-    `prefix_alignment` may stop anywhere.
+    `prefix_alignment` may stop anywhere, and so never has more deviations. Its fitness can still
+    be the lower one: ProM divides by the trace's length alone, not by that plus the shortest run.
     """
 
     alignment: Alignment = _NOT_ALIGNED
@@ -133,14 +132,24 @@ class Miners:
 
     def model(self, log: Language, options: ProMOptions, waiting: Waiting = _nothing) -> ProMModel:
         """Mine a net, score it by token replay as CoTraDiC does, and have ProM check it."""
+        return self.checked(self.mined(log, options, waiting), log, options, waiting)
+
+    def mined(self, log: Language, options: ProMOptions, waiting: Waiting) -> ProMModel:
+        """A net with the figures that every net has."""
         self._require(MINER_PACKAGES[options.miner], *([CHECKER_PACKAGE] if options.align else []))
         request = {"call": "mine", "miner": options.miner, "noise": options.noise, **_variants(log)}
         try:
             net = net_of(self._ask(request, options.time_limit, waiting))
         except _NoAnswer as reason:
             return ProMModel(problem=str(reason))
-        model = ProMModel(**vars(scored(net, log)), metrics=self._metrics(net, waiting))
-        if not options.align:
+        return ProMModel(**vars(scored(net, log)), metrics=self._metrics(net, waiting))
+
+    def checked(
+        self, model: ProMModel, log: Language, options: ProMOptions, waiting: Waiting
+    ) -> ProMModel:
+        """The model with its alignments, if the options ask for them."""
+        net = model.net
+        if net is None or not options.align:
             return model
         return replace(
             model,
@@ -178,7 +187,13 @@ class Miners:
             return Alignment(problem=str(reason))
         if unaligned := sum(log.values()) - int(answer["aligned"]):
             return Alignment(problem=f"{unaligned:,} of the cases need more than {states}")
-        return Alignment(fitness=float(answer["fitness"]))
+        traces, ends = list(log), np.cumsum(list(log.values()))
+        by_trace = {
+            traces[variant]: alignment
+            for alignment in answer["alignments"]
+            for variant in np.unique(np.searchsorted(ends, alignment["cases"], "right"))
+        }
+        return Alignment(fitness=float(answer["fitness"]), by_trace=by_trace)
 
     def stop(self) -> None:
         """End the process. A later call starts another."""
@@ -348,7 +363,7 @@ class ProMEvaluation(Evaluation):
         return self.mean("prefix_fitness")
 
     def __repr__(self) -> str:
-        return f"{self._table(_HEADINGS)}\n\n{super().__repr__()}"
+        return f"{self._table(_HEADINGS)}\n\n{self.tables()}"
 
     def _means(self) -> dict[str, Any]:
         return {**super()._means(), **{name: self.mean(name) for name in _HEADINGS}}
@@ -357,16 +372,32 @@ class ProMEvaluation(Evaluation):
 def evaluate(
     miners: Miners, log: Log, split: Any, options: ProMOptions, progress: Progress
 ) -> ProMEvaluation:
-    """Have ProM mine and check each cluster of a split, and the whole log."""
+    """Have ProM mine each cluster of a split and the whole log, and then check each net."""
+    labels = getattr(split, "labels", None)
+    sizes = np.bincount(labels).tolist() if labels is not None else []
 
     def mine(clusters: Sequence[Language]) -> list[ProMModel]:
-        models: list[ProMModel] = []
+        names = _names(clusters, sizes)
 
-        def waiting() -> None:
-            progress("mining and checking", len(models) / len(clusters))
+        def waiting(work: str, place: int) -> Waiting:
+            return partial(progress, f"{work} {names[place]}", place / len(clusters))
 
-        for variants in clusters:
-            models.append(miners.model(variants, options, waiting))
-        return models
+        places = range(len(clusters))
+        mined = [miners.mined(clusters[i], options, waiting("mining", i)) for i in places]
+        return [
+            miners.checked(mined[i], clusters[i], options, waiting("checking", i)) for i in places
+        ]
 
-    return ProMEvaluation(**vars(evaluation.evaluate(log, split, options, progress, mine)))
+    return ProMEvaluation(**vars(hosting.evaluate(log, split, options, progress, mine)))
+
+
+def _names(clusters: Sequence[Language], sizes: Sequence[int]) -> list[str]:
+    """What to call the whole log, which comes first, and each cluster, by the `sizes` of those."""
+    unused = list(sizes)
+    names = ["the whole log"]
+    for variants in clusters[1:]:
+        cases = sum(variants.values())
+        number = unused.index(cases) if cases in unused else len(names)
+        unused[number : number + 1] = [0]
+        names.append(f"cluster {number} of {max(len(sizes), len(clusters)) - 1}")
+    return names

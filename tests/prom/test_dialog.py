@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 import pytest
@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cotrace
+from cotrace import document
 from cotrace._utils.progress import silent
 from cotrace.log.columns import Column
 from cotrace.search.matches import edits_between
 from cotrace_prom import wire
-from cotrace_prom.plugin import handler, pages
+from cotrace_prom.plugin import answers, handler
 from cotrace_prom.plugin.call import Recent
 from tests.builders import xes_file
 
@@ -37,8 +38,10 @@ class Window:
     ):
         activities = [step for trace in traces for step in trace]
         self.id, self.progress, self.xes = str(uuid.uuid4()), progress, None
+        self.numbers = count(1)
         self.columns = {
             "name": "a/b",
+            "parts": [],
             "offsets": np.cumsum([0, *map(len, traces)]),
             "classifiers": {"Who": [resource]},
             "cases": {"concept:name": cells(f"c{number}" for number in range(len(traces)))},
@@ -50,7 +53,12 @@ class Window:
 
     def ask(self, mode, task, options=None, on=None):
         request = {"task": task, "mode": mode, "options": options or {}, "log": self.id}
-        request |= {"history": on and on["history"], "prom": ".", "java": "."}
+        request |= {
+            "history": on and on["history"],
+            "prom": ".",
+            "java": ".",
+            "number": next(self.numbers),
+        }
         while True:
             answer = wire.decode(handler.handle(wire.encode(request), self.progress))
             if "needs" not in answer:
@@ -109,7 +117,7 @@ def test_a_message_survives_the_wire(value):
 
 def test_the_first_tab_has_few_fields_and_shows_what_will_run(window):
     page = window.ask("open", "cluster")
-    assert [f["name"] for f in page["tabs"][0]["fields"]] == ["k", "select", "views", "ignore"]
+    assert [f["name"] for f in page["tabs"][0]["fields"]] == ["select", "k", "views"]
     assert {"activity", "transition"} <= set(fields(page)["views"]["value"])
     assert "Splits 36 cases" in page["note"]
     assert fields(page)["classifier"]["labels"] == ["automatic: concept:name", "Who (org:group)"]
@@ -142,7 +150,7 @@ def test_entries_are_remembered_as_far_as_the_next_log_has_them(window):
 def test_a_refusal_opens_its_tab_and_keeps_the_entry(window):
     page = window.finish("cluster", {"min_share": "0,05"})
     assert page["note"] == "\"Smallest cluster\" must be a number, not '0,05'."
-    assert page["tabs"][int(page["tab"])]["title"] == "Method"
+    assert page["tabs"][int(page["tab"])]["title"] == "Search"
     assert fields(page)["min_share"]["value"] == "0,05"
 
 
@@ -166,11 +174,13 @@ def test_each_dialog_runs_as_it_opens(window, task):
 
 
 def test_the_viewer_has_each_clusters_map_beside_the_whole_logs(split):
-    assert re.fullmatch(r"a_b: k=3 by \w+", split["title"])
-    assert [png[:4] for png in split["pictures"]] == [b"\x89PNG"] * 4
-    for number, (log, page) in enumerate(zip(split["logs"], split["pages"][1:], strict=True), 1):
-        assert log["name"].startswith(f"Cluster {number} ({len(log['traces'])} cases): ")
-        assert page["pictures"].tolist() == [number, 0]
+    assert re.fullmatch(r"a_b #\d+, by behaviour: 3 clusters", split["title"])
+    assert [each["png"][:4] for each in split["maps"]] == [b"\x89PNG"] * 4
+    for number, (log, page) in enumerate(zip(split["logs"], split["pages"][2:-1], strict=True), 1):
+        origin = split["title"].partition(":")[0]
+        assert log["name"].startswith(f"Cluster {number} of {origin} (12 cases): ")
+        assert page["colour"] == document.colour(number)
+        assert page["maps"].tolist() == [number, 0]
         assert f"{len(log['traces'])} cases" in page["html"]
     html = "".join(page["html"] for page in split["pages"])
     assert "&lt;html&gt;" in html
@@ -179,7 +189,7 @@ def test_the_viewer_has_each_clusters_map_beside_the_whole_logs(split):
 
 def test_a_chosen_k_comes_with_its_table(window):
     chosen = window.finish("cluster")
-    assert "chosen" in chosen["pages"][0]["html"]
+    assert "chosen" in chosen["pages"][-1]["html"]
     labels = fields(window.ask("open", "at", on=chosen))["tried"]["labels"]
     assert labels[len(chosen["logs"]) - 2].endswith("chosen")
     assert len(window.press("Another k", chosen, {"tried": "2"})["logs"]) == 2
@@ -187,16 +197,18 @@ def test_a_chosen_k_comes_with_its_table(window):
 
 def test_the_buttons_refine_a_split(window, split):
     assert len(window.press("Another k", split, {"tried": "", "k": "2"})["logs"]) == 2
-    assert len(window.press("Split it", split, page=1)["logs"]) == 4
+    assert len(window.press("Split in two", split, page=2)["logs"]) == 4
     merged = window.press("Merge", split, {"clusters": ["2", "3"]})
     assert sorted(len(log["traces"]) for log in merged["logs"]) == [12, 24]
-    renamed = window.press("Rename it", merged, {"name": "Fast lane"}, page=2)
-    assert renamed["logs"][1]["name"] == "Cluster 2 (12 cases): Fast lane"
+    renamed = window.press("Rename", merged, {"name": "Fast lane"}, page=3)
+    name = r"Cluster 2 of a_b #\d+, 2 renamed in #\d+ \(12 cases\): Fast lane"
+    assert re.fullmatch(name, renamed["logs"][1]["name"])
+    assert re.fullmatch(r"a_b #\d+, 2\+3 merged in #\d+: 2 clusters", merged["title"])
     assert window.press("Merge", split, {"clusters": ["2"]})["objection"] == "True"
 
 
 def test_a_new_worker_goes_on_from_the_history(window, split, monkeypatch):
-    renamed = window.press("Rename it", split, {"name": "007"}, page=1)
+    renamed = window.press("Rename", split, {"name": "007"}, page=2)
     monkeypatch.setattr(handler, "_SOURCES", Recent())
     [log] = window.press("One log", renamed)["logs"]
     numbers, names = ([tag["names"][code] for code in tag["codes"]] for tag in log["tags"])
@@ -238,26 +250,26 @@ def test_progress_never_falls(monkeypatch):
 def test_no_prefilled_field_of_a_search_blocks_another(window):
     changes = {"start": "trace", "trace": ["a", "c"], "reach": "within", "within": "0"}
     assert window.finish("search", changes)["logs"][0]["traces"].tolist() == [2, 8, 14, 20, 26, 32]
-    assert "like c4" in window.finish("search", {"position": ["4"]})["logs"][0]["name"]
+    assert "like c4" in window.finish("search", {"position": "4"})["logs"][0]["name"]
     assert "not both" in window.ask("script", "search", {"trace": "a", "case": "c1"})["error"]
 
 
 @given(st.lists(st.text("abc", max_size=5), min_size=2, max_size=4))
 def test_aligned_traces_spell_the_hits_in_equal_columns(words):
     query, *hits = map(list, words)
-    rows = pages.aligned(query, [edits_between(query, hit) for hit in hits])
+    rows = answers.aligned(query, [edits_between(query, hit) for hit in hits])
     assert [[name for cell in row if cell for name in cell[1]] for row in rows] == hits
     assert len(set(map(len, rows))) == 1
 
 
 def test_one_cluster_and_an_empty_one_can_be_viewed(window, split, tmp_path):
-    assert len(window.press("Merge", split, {"clusters": ["1", "2", "3"]})["pages"]) == 2
+    assert len(window.press("Merge", split, {"clusters": ["1", "2", "3"]})["pages"]) == 4
     others = [trace for trace in TRACES if "d" not in trace]
     cotrace.cluster(xes_file(tmp_path, TRACES), k=3).save(tmp_path / "out", report=False)
     applied = Window(traces=others).finish("apply", {"folder": str(tmp_path / "out")})
     assert sorted(len(log["traces"]) for log in applied["logs"]) == [0, 12, 12]
-    assert sorted(len(page["pictures"]) for page in applied["pages"][1:]) == [0, 2, 2]
-    assert "the shares were 33%, 33%, 33%" in applied["pages"][0]["html"]
+    assert sorted(len(page["maps"]) for page in applied["pages"][2:-1]) == [0, 2, 2]
+    assert "33%" in applied["pages"][0]["html"]
 
 
 def test_saved_clusters_bring_their_own_activity(window, tmp_path):
@@ -267,3 +279,79 @@ def test_saved_clusters_bring_their_own_activity(window, tmp_path):
     applied = Window().finish("apply", {"folder": str(tmp_path / "out")})
     assert applied["labels"].tolist() == by_group["labels"].tolist()
     assert applied["logs"][0]["activity"] == ["org:group"]
+
+
+def test_the_papers_method_is_a_first_choice_by_its_name(window, tmp_path):
+    assert "CoTraDiC, as published" in fields(window.ask("open", "cluster"))["select"]["labels"]
+    found = window.finish("cluster", {"k": "2"}, preset={"select": "paper"})
+    scripted = window.ask("script", "cluster", {"k": "2", "method": "paper"})
+    assert found["labels"].tolist() == scripted["labels"].tolist()
+    assert "by CoTraDiC" in found["title"]
+
+
+@pytest.mark.parametrize("select", ["behaviour", "paper", "time", "silhouette", "models"])
+def test_whatever_is_off_says_what_turns_it_on(window, select):
+    page = window.ask("open", "cluster", {"select": select})
+    assert page["objection"] == "False"
+    tabs = {tab["title"]: tab["off"] for tab in page["tabs"]}
+    assert ("The best process models" in tabs["Models"]) == (select != "models")
+    assert "edit distance" in tabs["Edit distance"]
+    assert "proposed by hierarchical" in fields(page)["linkage"]["help"] or tabs["Edit distance"]
+
+
+def test_patterns_group_and_ignore_activities(window):
+    entries = untouched(window.ask("open", "cluster")) | {"group": "d=Late, or not\ne=Late, or not"}
+    page = fields(window.ask("update", "cluster", {**entries, "edited fields": ["group"]}))
+    assert page["ignore"]["choices"] == [ODD, "Late, or not", "a", "b", "c"]
+    found = window.finish("cluster", {"k": "3", "group": entries["group"], "patterns": "<h*"})
+    drawn = b"".join(each["svg"] for each in found["maps"])
+    assert b"Late, or not" in drawn
+    assert b"img" not in drawn
+    assert found["logs"][0]["activity"] == ["concept:name"]
+    refused = window.finish("cluster", {"group": "d"})
+    assert refused["tabs"][int(refused["tab"])]["title"] == "Activities"
+
+
+def test_saving_replaces_an_earlier_result_only_when_that_is_ticked(window, split, tmp_path):
+    window.xes = str(xes_file(tmp_path, TRACES))
+    folder = tmp_path / "out"
+    cotrace.cluster(window.xes, k=2).save(folder, report=False)
+    before = (folder / "summary.json").read_bytes()
+    asked = window.press("Save the folder", split, {"folder": str(folder)})
+    assert "holds the 2 clusters of" in asked["note"]
+    assert (folder / "summary.json").read_bytes() == before
+    saved = window.press("Save the folder", split, {"folder": str(folder), "replace": "true"})
+    assert "replace" not in saved["remember"]
+    assert (folder / "cluster-3.xes").exists()
+
+
+def test_the_maps_come_at_any_level_of_detail(window, split):
+    top = str(len(split["levels"]) - 1)
+    drawn = window.ask("script", "maps", {"maps": ["2", "0"], "level": top}, split)["maps"]
+    assert [(each["cluster"], each["level"]) for each in drawn] == [("2", top), ("0", top)]
+    assert all(b"<svg" in each["svg"] and each["caption"] for each in drawn)
+
+
+def test_a_case_id_links_to_its_trace(window):
+    found = window.finish("outliers", {"top": "3"})
+    links = re.findall(r'href="case:(\d+)">c(\d+)<', found["pages"][0]["html"])
+    assert [int(place) for place, _ in links] == found["logs"][0]["traces"].tolist()
+    assert all(place == case for place, case in links)
+
+
+def test_two_clusters_can_be_compared(window, split):
+    assert "Only in cluster" in window.press("Compare", split, page=2)["text"]
+
+
+def test_named_cases_give_the_clusters_and_more_can_be_named(window):
+    table = fields(window.ask("open", "examples"))["examples"]
+    asked = [row["key"] for row in table["rows"]]
+    names = {case: "late" if "d" in TRACES[int(case[1:])] else "early" for case in asked}
+    assert window.finish("examples")["objection"] == "True"
+    found = window.finish("examples", {"examples": {**names, asked[0]: " "}})
+    assert [log["name"].rpartition(": ")[2] for log in found["logs"]] == ["early", "late"]
+    assert found["labels"].tolist() == [2 if "d" in trace else 1 for trace in TRACES]
+    [more] = [each for each in found["buttons"] if each["task"] == "examples"]
+    again = fields(window.ask("open", "examples", more["options"], found))["examples"]
+    assert again["value"] == {case: names[case] for case in asked[1:]}
+    assert again["value"].keys() <= {row["key"] for row in again["rows"]}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import cotrace
 from cotrace_prom.install.folder import Folder, Java
 from tests.builders import xes_file
 from tests.prom.proms import bare_prom, by_child_process, in_python
@@ -26,6 +27,7 @@ def ran(full, tmp_path_factory, example):
     xes_file(folder, [[f"step {a}" for a in walk] for walk in walks], name="loops.xes")
     xes_file(folder, ["acdf", "adcf", "bdeg", "bedg"], name="choices.xes")
     xes_file(folder, ["acdf", "acf"], name="deviant.xes")
+    xes_file(folder, ["axcdf"], name="extra.xes")
     code = f"""
         import json, os
         os.chdir({str(folder)!r})
@@ -36,6 +38,11 @@ def ran(full, tmp_path_factory, example):
             say(miner, json.dumps([labels, model.alignment.fitness, model.conformance.fitness]))
         net = prom.mine("choices.xes").net
         say("deviant", prom.check(net, "deviant.xes").fitness)
+        for to_end in (True, False):
+            found = prom.check(net, "extra.xes", to_end=to_end)
+            [moves] = found.by_trace.values()
+            cost = float(moves["figures"]["Raw Fitness Cost"])
+            say(f"extra-{{to_end}}", [found.fitness, cost])
         metrics = prom.call("show_petri_net_metrics", prom.petrinet(net).net)[0]
         say("arcs", [metrics.getMetricValue("Number of arcs"), net.complexity().arcs])
 
@@ -76,6 +83,12 @@ def test_the_checker_finds_the_skipped_step(ran):
     assert float(ran["deviant"]) == pytest.approx((1 + (1 - 1 / 7)) / 2)
 
 
+def test_prefix_fitness_divides_the_same_deviation_by_less(ran):
+    # One move on the log alone, against five events, and for an alignment a shortest run of four.
+    assert json.loads(ran["extra-True"]) == pytest.approx([1 - 1 / 9, 1])
+    assert json.loads(ran["extra-False"]) == pytest.approx([1 - 1 / 5, 1])
+
+
 def test_a_net_goes_on_to_proms_other_plugins(ran):
     theirs, ours = json.loads(ran["arcs"])
     assert theirs == ours
@@ -94,12 +107,27 @@ def test_evaluate_gives_marked_nets_and_survives_a_miner_that_overruns(full, exa
         marked = found[0].get(0);
         say("nets", found[0].size());
         say("tokens", marked[1].size() + " " + marked[2].size());
+        replayed = found[1].getAlignments().get(0);
+        cases = 0;
+        for (alignment : replayed.toArray()) cases += alignment.getTraceIndex().size();
+        say("aligned", cases + " " + replayed.getInfo().get("Trace Fitness"));
+        given = cotrace_evaluate(split.getClusters(), new Parameters().set("miner", "inductive"));
+        say("array", given[1].toString().replace("\\n", "|"));
+        few = cotrace_evaluate(split, new Parameters().set("activities", 3));
+        say("shortened", few[1].getAlignments().get(2).getInfo().get("Trace Length"));
         say("table", found[1].toString().replace("\\n", "|"));
     """
     found = by_child_process(full, body, tmp_path)
     assert (found["stopped"], found["nets"], found["tokens"]) == ("true", "3", "1 1")
     mean = next(row for row in found["table"].split("|") if row.startswith("weighted mean"))
     assert 0.8 < float(mean.split()[2]) <= 1
+    assert mean.split()[:4] == next(
+        row.split()[:4] for row in found["array"].split("|") if row.startswith("weighted mean")
+    )
+    cases, fitness = found["aligned"].split()
+    assert int(cases) == cotrace.cluster(example, k=2).sizes[0]
+    assert f"{float(fitness):.3f}" == found["table"].split("|")[1].split()[1]
+    assert 0 < float(found["shortened"]) < 5
 
 
 def test_the_chain_on_the_papers_logs(full, logs):
@@ -122,9 +150,8 @@ def test_the_chain_on_the_papers_logs(full, logs):
 def test_the_two_examples_agree(full, example):
     command = [sys.executable, EXAMPLES / "prom_alpha.py", full.path, example]
     python = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    script = Java.find(full).run(
-        full, "-f", str(EXAMPLES / "prom_alpha.bsh"), str(example), seconds=120
-    )
+    command = Java.find(full).script(full, EXAMPLES / "prom_alpha.bsh", str(example))
+    script = subprocess.run(command, capture_output=True, text=True)
     assert script.returncode == 0, script.stdout
     for name in ("weighted mean", "whole log"):
         ours = next(line for line in python.splitlines() if line.startswith(name)).split()[3]

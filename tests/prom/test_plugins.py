@@ -52,6 +52,10 @@ save(merged.then("tag", new Parameters()).getLogs().get(0), SCRATCH + "/tagged.x
 new cotrace.prom.ExportPlugin().export(null, merged, new File(SCRATCH + "/kept.zip"));
 saved = new Parameters().set("folder", SCRATCH + "/kept.zip");
 say("applied", Arrays.toString(cotrace_apply_saved_clusters(log, saved)[1].getLabels()));
+imported = cotrace_import_result(new File(SCRATCH + "/kept.zip"));
+say("imported", imported[1].toString().replace("\\n", "|"));
+save(imported[0].getLog(1), SCRATCH + "/imported.xes");
+say("changes", cotrace_find_changes_over_time(log)[1].toString().replace("\\n", "|"));
 unusual = cotrace_find_unusual_cases(log, new Parameters().set("top", 3));
 save(unusual[0], SCRATCH + "/unusual.xes");
 new cotrace.prom.ExportPlugin().export(null, unusual[1], new File(SCRATCH + "/unusual.zip"));
@@ -71,6 +75,7 @@ for (trace : log) {
     trace.get(0).getAttributes().get("concept:name").setValue("edited");
     trace.remove(trace.size() - 1);
 }
+say("noticed", cotrace_search(log)[0].get(0).get(0).getAttributes().get("concept:name"));
 for (int i = 0; i < made.length; i++) save(made[i], SCRATCH + "/made-" + i + ".xes");
 """  # noqa: E501
 
@@ -116,7 +121,10 @@ def test_each_cluster_is_a_named_log_of_the_whole_traces(ran, log):
         for key, column in expected.event_attributes.items():
             assert not column.names or found.event_attributes[key].values() == column.values()
         title = etree.parse(path).find("{*}string[@key='concept:name']").get("value")
-        assert title.startswith(f"Cluster {number} ({len(expected):,} cases): {name[:30]}")
+        assert title.startswith(
+            f"Cluster {number} of orders, by behaviour ({len(expected):,} cases)"
+        )
+        assert title.endswith(name)
 
 
 def test_miners_are_offered_the_classifier_that_was_clustered_on(ran):
@@ -165,6 +173,21 @@ def test_a_corrected_split_is_kept_with_whole_traces(ran, log):
     assert cotrace.read(kept).case_ids == expected.sublogs()[0].case_ids
     assert b'<date key="time:timestamp"' in kept.read_bytes()
     assert np.mean(json.loads(ran[0]["applied"]) == expected.labels) >= 0.99
+
+
+def test_an_exported_zip_is_imported_with_its_clusters_and_names(ran, log):
+    expected = cotrace.cluster(log, k=3).merge(2, 3)
+    assert cotrace.read(ran[1] / "imported.xes").case_ids == expected.sublogs()[1].case_ids
+    assert all(name in ran[0]["imported"] for name in expected.names)
+
+
+def test_a_later_run_sees_the_edits_to_its_log(ran):
+    assert ran[0]["noticed"] == "edited"
+
+
+def test_changes_over_time_are_an_action(ran):
+    assert "change" in ran[0]["changes"]
+    assert "in the cases that started from" in ran[0]["changes"]
 
 
 def test_the_unusual_cases_are_pythons(ran, log):

@@ -3,10 +3,10 @@
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cotrace._utils.errors import InputError
+from cotrace import InputError
 from cotrace_prom.install.folder import Folder, Java
 from cotrace_prom.install.package import NAME, PYTHON_RECORD, PackageList
 from cotrace_prom.wire import JAR
@@ -18,7 +18,7 @@ _HIDING = {
 """For each of the menu's thresholds: what the plugins declare, and the values above that."""
 
 _ROUND_TRIP_SECONDS = 300
-"""Time for ProM to scan all its packages on a slow machine: a judgement, not measured."""
+"""Time for ProM to scan all its packages on a slow machine."""
 
 _INSTALL = "run `cotrace prom install` on this folder"
 
@@ -97,7 +97,7 @@ def _python(folder: Folder) -> str:
     packages = PackageList(folder)
     record = packages.place(packages.wanted_version()) / PYTHON_RECORD
     if not record.exists():
-        return "none is recorded, so the plugins look for cotrace on the path and in uv's folder"
+        return "none is recorded; the window looks on the path and in uv's folder, or asks once"
     python = record.read_text(encoding="utf-8").strip()
     if not Path(python).is_file():
         raise InputError(f"ProM is set to use {python}, which is gone; {_INSTALL}")
@@ -106,7 +106,9 @@ def _python(folder: Folder) -> str:
 
 def _round_trip(folder: Folder) -> str:
     script = Path(__file__).with_name("round_trip.bsh")
-    said = Java.find(folder).run(folder, "-f", str(script), seconds=_ROUND_TRIP_SECONDS).stdout
+    # After the Package Manager, the window may know of a cotrace that the user located.
+    java = replace(Java.find(folder), options=(f"-Dcotrace.python={sys.executable}",))
+    said = java.run(folder, "-f", str(script), seconds=_ROUND_TRIP_SECONDS).stdout
     if "round trip gave 2 clusters" in said:
         return "ProM clustered a small log"
     if failure := re.search("round trip failed: (.*)", said):

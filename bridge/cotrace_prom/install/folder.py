@@ -4,13 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from cotrace._utils.errors import InputError
+from cotrace import InputError
 from cotrace_prom.wire import HEADLESS_JAR
 
 _COMMENT = r"[#!].*"
@@ -114,8 +116,27 @@ class Java:
     ) -> list[str]:
         """The command that starts a main class without a window, from within the folder."""
         modern = [PROM_LOADER, OPEN_LOADERS] if self.version > 8 else []
-        classpath = os.pathsep.join([*folder.classpath(), str(HEADLESS_JAR), *jars])
+        own = (str(folder.path / jar) for jar in folder.classpath())
+        classpath = os.pathsep.join([*own, str(HEADLESS_JAR), *jars])
         return [self.program, *HEADLESS, *modern, *self.options, "-cp", classpath, main, *arguments]
+
+    def script(self, folder: Folder, script: Path, *arguments: str) -> list[str]:
+        """The command that runs a script from the present folder, and prints only its output."""
+        lib = folder.path / folder.settings.get("LIB_FOLDER", "lib")
+        with suppress(
+            ValueError
+        ):  # ProM takes this to be relative, which on another drive it cannot be
+            lib = Path(os.path.relpath(lib))
+        told = {
+            "prom": folder.path,
+            "packages": folder.packages,
+            "lib": lib,
+            "python": sys.executable,
+            "verbose": is_verbose(),
+        }
+        properties = (f"-Dcotrace.{name}={value}" for name, value in told.items())
+        java = replace(self, options=(*self.options, *properties))
+        return java.command(folder, str(script), *arguments, main="cotrace.headless.Script")
 
     def run(
         self, folder: Folder, *arguments: str, seconds: float

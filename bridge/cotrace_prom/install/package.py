@@ -14,8 +14,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from cotrace._utils.errors import InputError
-from cotrace._utils.version import __version__
+from cotrace import InputError, __version__
 from cotrace_prom.install.folder import Folder
 from cotrace_prom.wire import JAR, source_hash
 

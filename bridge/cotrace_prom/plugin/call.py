@@ -7,17 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cotrace._utils.options import Options, option
-from cotrace._utils.progress import Progress
-from cotrace.io.options import RoleOptions
-from cotrace.log.model import Log
-from cotrace.result import Result
+from cotrace import Log, Result
+from cotrace.hosting import Options, Progress, ReadOptions, RoleOptions, option
 from cotrace_prom import logs
 from cotrace_prom.wire import Message
 
 KEPT = 2
 """Bounds the worker's memory: the logs that it keeps, and the results for each. What it has
-dropped is sent or computed again. A judgement, not measured."""
+dropped is sent or computed again. Two let the user go back and forth between a pair."""
 
 Given = Mapping[str, Any]
 
@@ -47,7 +44,10 @@ class Recent:
 
 
 class Source:
-    """One of ProM's logs. `xes` is its file, during a request that brings one."""
+    """One of ProM's logs. `xes` is its file, during a request that brings one.
+
+    If it was joined from several logs, `parts` has each one's name and size.
+    """
 
     def __init__(self, columns: Message | None) -> None:
         if columns is None:
@@ -55,13 +55,16 @@ class Source:
         self.xes: str | None = None
         self.origin = logs.DeferredXes(self._read_xes)
         self.contents = logs.contents_of(columns, self.origin)
+        self.parts: Sequence[Message] = columns["parts"]
         self.results = Recent()
+        self.questions = Recent()
         self._name = columns["name"]
         self._logs = Recent()
 
-    def log(self, roles: RoleOptions) -> Log:
-        """The log with these roles."""
-        log: Log = self._logs.get(roles, lambda: logs.log_of(self.contents, self._name, roles))
+    def log(self, given: Given) -> Log:
+        """The log with the roles and the groups that these options name."""
+        reading = ReadOptions(**LogOptions.picked_from(given))
+        log: Log = self._logs.get(reading, lambda: logs.log_of(self.contents, self._name, reading))
         return log
 
     def _read_xes(self) -> Any:
@@ -78,8 +81,8 @@ class Call:
     ----------
     given
         The options that the user set, in their own types.
-    windowed
-        Whether ProM's window will show the answer, so that maps are worth drawing.
+    number
+        What a new split is numbered in ProM's window; None in a script.
     history
         The tasks, each with its options, that made the split which this one goes on from.
     restore
@@ -90,7 +93,7 @@ class Call:
 
     source: Source
     progress: Progress
-    windowed: bool
+    number: str | None
     history: Sequence[Message]
     restore: Callable[["Call"], Result]
     prom: str
@@ -98,9 +101,14 @@ class Call:
     given: Given = field(default_factory=dict)
 
     @property
+    def windowed(self) -> bool:
+        """Whether ProM's window will show the answer, so that pages and maps are worth making."""
+        return self.number is not None
+
+    @property
     def log(self) -> Log:
         """The log, with the roles that the options name."""
-        return self.source.log(RoleOptions.among(self.given))
+        return self.source.log(self.given)
 
     @cached_property
     def earlier(self) -> Result:
@@ -109,11 +117,27 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LogOptions(RoleOptions):
+    """How an XLog is read."""
+
+    group: tuple[str, ...] = option((), "make several activities one, as PATTERN=NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExampleOptions(Options):
+    """The cases that the user names."""
+
+    examples: str | None = option(None, "a map of names by case id, or the file of such a table")
+    n: int = option(20, "how many cases to ask about", minimum=1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReportOptions(Options):
     """Whether a script's clustering comes with its report."""
 
     report: bool = option(False, "make the full report")
     anonymous: bool = option(False, "leave case ids and people's names out of the report")
+    reveal: tuple[str, ...] = option((), "the attributes that an anonymous report may show")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +165,9 @@ class EditOptions(Options):
     clusters: tuple[int, ...] = option((), "the clusters that become one", minimum=1)
     name: str | None = option(None, "the cluster's new name")
     alternative: int | None = option(None, "an alternative's number", minimum=1)
+    other: int | None = option(None, "the cluster to compare with", minimum=1)
+    maps: tuple[int, ...] = option((), "the clusters to draw, 0 for the whole log", minimum=0)
+    level: int | None = option(None, "their level of detail", minimum=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,3 +176,4 @@ class PlaceOptions(Options):
 
     folder: str | None = option(None, "an output folder", metavar="DIR")
     file: str | None = option(None, "a zip file of an output folder", metavar="FILE")
+    running: bool = option(False, "all of the log's cases are still running")

@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cotrace._utils.errors import InputError, unknown
-from cotrace._utils.options import Option
+from cotrace.hosting import Option, unknown
 from cotrace_prom.plugin.call import Call, Given
 from cotrace_prom.wire import Message
 
 _EDITED = "edited fields"
 """In an update's entries, the names of the fields that were edited since the last one."""
-_LISTS = ("pick", "some", "sequence")
+_LISTS = ("some", "sequence")
+_SEPARATORS = {"text": ",", "lines": "\n"}
+"""What stands between several values in a control for typing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,12 +23,14 @@ class Field:
     Attributes
     ----------
     control
-        `text`, `path`, `flag`, or a choice: `one` from a menu, `pick` one from a long list, `some`
-        from a list, or a `sequence` with repeats.
+        `text`, `lines`, `path`, `flag`, a `table` whose last column is filled in, or a choice:
+        `one` from a menu, `pick` one from a list, `some` from a list, or a `sequence` with repeats.
     choices
         Each value with its label.
-    enabled
-        A field that is not enabled has no effect, whatever it holds.
+    table
+        Gives the `header` and the `rows` of such a control, when it is drawn.
+    off
+        If the field does not apply, a sentence that says what turns it on. It then has no effect.
     follows
         The fields whose editing gives this one new choices, and its default again.
     remembered
@@ -40,18 +43,21 @@ class Field:
     control: str = "text"
     default: Any = None
     choices: Mapping[str, str] = field(default_factory=dict)
-    enabled: bool = True
+    table: Callable[[], Message] = dict
+    off: str = ""
     follows: tuple[str, ...] = ()
     remembered: bool = True
 
     def value(self, entered: Message) -> Any:
         """Its entry, as far as that is still among the choices; otherwise its default."""
-        if self.name not in entered or self.is_renewed(entered):
+        if self.name not in entered or (self.is_renewed(entered) and self.control != "table"):
             return self.default
         entry = entered[self.name]
+        if self.control in _SEPARATORS and isinstance(entry, list):
+            return _SEPARATORS[self.control].join(entry)
         if self.control in _LISTS:
             return [each for each in entry if each in self.choices]
-        if self.control == "one" and entry not in self.choices:
+        if self.control in ("one", "pick") and entry not in self.choices:
             return self.default
         return entry
 
@@ -59,13 +65,20 @@ class Field:
         """Whether a field that it follows was just edited."""
         return not set(self.follows).isdisjoint(entered.get(_EDITED, ()))
 
-    def described(self, entered: Message) -> Message:
+    def described(self, entered: Message, *, is_tab_off: bool) -> Message:
         """Its description. An update leaves out the control, unless that is to be made anew."""
-        row = {"name": self.name, "label": self.label, "help": self.help, "enabled": self.enabled}
+        row = {"name": self.name, "label": self.label, "enabled": not self.off}
+        row["help"] = self.off if self.off and not is_tab_off else self.help
         if _EDITED in entered and not self.is_renewed(entered):
             return row
         choices = {"choices": list(self.choices), "labels": list(self.choices.values())}
-        return {**row, "control": self.control, "value": self.value(entered), **choices}
+        return {
+            **row,
+            "control": self.control,
+            "value": self.value(entered),
+            **choices,
+            **self.table(),
+        }
 
 
 def field_for(option: Option, **details: Any) -> Field:
@@ -104,7 +117,7 @@ class Dialog:
     tabs: Mapping[str, Sequence[Field]]
     note: Callable[[Call], str]
     adjust: Callable[[Message], Message] = dict
-    height: int = 480
+    height: int = 500
 
     @property
     def fields(self) -> Iterator[Field]:
@@ -117,9 +130,9 @@ class Dialog:
         entries = {}
         for each in self.fields:
             entry = each.value(entered)
-            if each.control == "text" and each.name in several:
-                entry = [part.strip() for part in (entry or "").split(",") if part.strip()]
-            if each.enabled:
+            if each.control in _SEPARATORS and each.name in several:
+                entry = parts(entry, _SEPARATORS[each.control])
+            if not each.off:
                 entries[each.name] = entry
         return typed(self.adjust(entries), declared)
 
@@ -139,26 +152,36 @@ class Dialog:
             "objection": objection,
             "height": self.height,
             "tab": tab_of.get(culprit or "", 0),
-            "tabs": [
-                {"title": title, "fields": [each.described(entered) for each in fields]}
-                for title, fields in shown.items()
-            ],
+            "tabs": [_tab(title, fields, entered) for title, fields in shown.items()],
         }
 
 
-class Labels:
-    """Spells options in messages as a dialog labels them, and notes which it was asked for."""
+def _tab(title: str, fields: Sequence[Field], entered: Message) -> Message:
+    """A tab's description. If none of its fields applies, it says once what turns them on."""
+    is_off = all(each.off for each in fields)
+    rows = [each.described(entered, is_tab_off=is_off) for each in fields]
+    return {"title": title, "off": fields[0].off if is_off else "", "fields": rows}
 
-    def __init__(self, dialog: Dialog) -> None:
-        self._labels = {each.name: each.label for each in dialog.fields}
-        self._spelled: dict[str, str] = {}
+
+def parts(text: str | None, separator: str = ",") -> list[str]:
+    """The values in a text that lists several."""
+    return [part.strip() for part in (text or "").split(separator) if part.strip()]
+
+
+class Labels:
+    """Spells options in messages as a dialog labels them; those that it lacks, as `others` does.
+
+    A message is made just before it is raised, so the `last` option spelled is the one at fault.
+    """
+
+    def __init__(self, dialog: Dialog, others: Callable[[str], str]) -> None:
+        self._labels = {each.name: each.label for each in dialog.fields if each.label}
+        self._others = others
+        self.last: str | None = None
 
     def __call__(self, name: str) -> str:
-        return self._spelled.setdefault(name, f'"{self._labels.get(name, name)}"')
-
-    def named_in(self, error: InputError) -> str | None:
-        """The first option that was spelled for this error's message."""
-        return next((name for name, text in self._spelled.items() if text in str(error)), None)
+        self.last = name
+        return f'"{self._labels[name]}"' if name in self._labels else self._others(name)
 
 
 def typed(entered: Message, declared: Sequence[Option]) -> Given:

@@ -23,18 +23,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from cotrace._utils.errors import InputError, spelling, unknown
-from cotrace._utils.progress import Progress
-from cotrace.result import Result
+from cotrace import InputError, Result
+from cotrace.hosting import Progress, spelling, unknown
 from cotrace_prom import wire
-from cotrace_prom.plugin import forms, pages
+from cotrace_prom.plugin import answers, dialogs, forms
 from cotrace_prom.plugin.call import Call, Given, Needs, Recent, Source
-from cotrace_prom.plugin.tasks import TASKS
+from cotrace_prom.plugin.tasks import TASKS, joined
 from cotrace_prom.wire import Message
 
 _STAGE_SHARE, _QUICK_SECONDS = 0.7, 1.0
 """How many stages will come is not known. So each gets this part of what is left of the bar, and
-one that is quicker than this gets none. Judgements, not measured."""
+one that is quicker than this gets none."""
 
 _SOURCES = Recent()
 
@@ -64,7 +63,7 @@ def _answer(request: Message, progress: Progress) -> Message:
     call = Call(
         source=source,
         progress=progress,
-        windowed=mode != "script",
+        number=None if mode == "script" else request["number"],
         history=request["history"] or [],
         restore=_restored,
         prom=request["prom"],
@@ -72,21 +71,20 @@ def _answer(request: Message, progress: Progress) -> Message:
     )
     task = TASKS[name]
     if mode == "script" or task.dialog is None:
-        with spelling('"{}"'.format):
+        with spelling(dialogs.label if call.windowed else '"{}"'.format):
             return _run(name, replace(call, given=forms.typed(entered, task.options)))
 
-    dialog = task.dialog(call, entered)
-    labels = forms.Labels(dialog)
+    with spelling(dialogs.label):
+        dialog = task.dialog(call, entered)
+    labels = forms.Labels(dialog, dialogs.label)
     try:
         with spelling(labels):
-            given = dialog.given(entered, task.options)
-            note = dialog.note(replace(call, given=given))
+            call = replace(call, given=dialog.given(entered, task.options))
+            note = dialog.note(call)
             if mode == "submit":
-                answer = _run(name, replace(call, given=given))
-                return {**answer, "remember": dialog.to_remember(entered)}
+                return {**_run(name, call), "remember": dialog.to_remember(entered)}
     except InputError as error:
-        culprit = labels.named_in(error)
-        return dialog.described(entered, str(error), objection=True, culprit=culprit)
+        return dialog.described(entered, str(error), objection=True, culprit=labels.last)
     return dialog.described(entered, note)
 
 
@@ -94,20 +92,25 @@ def _run(name: str, call: Call) -> Message:
     with _notices() as notices:
         answer = TASKS[name].run(call)
         if isinstance(answer, Result):
-            answer = {**pages.split(answer, call), "history": _kept(name, call, answer)}
+            call = replace(call, history=_kept(name, call, answer))
+            answer = answers.split(answer, call)
     defaults = {"kind": name, "history": call.history, "remember": {}}
     return {**defaults, **answer, "notices": [*answer.get("notices", ()), *notices]}
 
 
 def _kept(name: str, call: Call, result: Result) -> list[Message]:
     """Keep a new split, and give its history."""
-    history = [*call.history, {"task": name, "options": call.given, "check": _checksum(result)}]
+    made = {"task": name, "options": call.given, "check": _checksum(result)}
+    named = {"number": call.number, "step": TASKS[name].step(call, result)}
+    history = [*call.history, {**made, **named}]
     call.source.results.get(wire.encode({"history": history}), lambda: result)
     return history
 
 
 def _restored(call: Call) -> Result:
     """The split that a history describes. One that is no longer kept is computed again."""
+    if not call.history and call.source.parts:
+        return joined(call.source, {})
     if not call.history:
         raise InputError("this result has no clusters; choose one of Cotrace: Cluster")
     *before, last = call.history

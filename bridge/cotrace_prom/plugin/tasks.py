@@ -1,10 +1,10 @@
 """What each plugin and each of the viewer's buttons does: its call into the core."""
 
-import os
+import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,28 +12,36 @@ from typing import Any
 import numpy as np
 
 import cotrace
-from cotrace._utils.errors import InputError, spell
-from cotrace._utils.options import Option, Options, describe
-from cotrace.clustering.options import ClusterOptions, SaveOptions
-from cotrace.explain.outliers import Outliers
-from cotrace.io.options import RoleOptions
-from cotrace.io.output import free_key
-from cotrace.log.columns import Column
-from cotrace.result import Result
-from cotrace.search.index import OneOffIndex
-from cotrace.search.matches import Position, Query
-from cotrace.summaries.options import IndexOptions, RangeOptions, SummaryOptions
+from cotrace import InputError, Position, Result
+from cotrace.hosting import (
+    ClusterOptions,
+    Column,
+    IndexOptions,
+    OneOffIndex,
+    Option,
+    Options,
+    RangeOptions,
+    SaveOptions,
+    SummaryOptions,
+    describe,
+    free_key,
+    history,
+    spell,
+)
 from cotrace_prom import logs
 from cotrace_prom.install.folder import Folder, Java
 from cotrace_prom.miners import Miners, ProMOptions, evaluate
-from cotrace_prom.plugin import dialogs, pages
+from cotrace_prom.plugin import answers, dialogs, scores
 from cotrace_prom.plugin.call import (
     Call,
     EditOptions,
+    ExampleOptions,
     Given,
+    LogOptions,
     PlaceOptions,
     QueryOptions,
     ReportOptions,
+    Source,
     TopOptions,
 )
 from cotrace_prom.plugin.forms import Dialog
@@ -42,11 +50,15 @@ from cotrace_prom.wire import Message
 
 @dataclass(frozen=True)
 class Task:
-    """`run` gives a split, or else its answer to ProM. It takes the options of `classes`."""
+    """`run` gives a split, or else its answer to ProM. It takes the options of `classes`.
+
+    `step` says in a few words how a split was made, for its name in the workspace.
+    """
 
     run: Callable[[Call], Result | Message]
     classes: tuple[type[Options], ...] = ()
     dialog: Callable[[Call, Message], Dialog] | None = None
+    step: Callable[[Call, Result], str] = lambda call, result: ""
 
     @property
     def options(self) -> tuple[Option, ...]:
@@ -54,8 +66,8 @@ class Task:
         return describe(*self.classes)
 
 
-def _cluster(call: Call, **fixed: str) -> Result:
-    options = {**_only(call.given, ClusterOptions), **fixed}
+def _cluster(call: Call, **fixed: Any) -> Result:
+    options = {**ClusterOptions.picked_from(call.given), **fixed}
     return cotrace.cluster(call.log, progress=call.progress, **options)
 
 
@@ -63,13 +75,65 @@ def _cluster_by_edit_distance(call: Call) -> Result:
     return _cluster(call, method="hierarchical")
 
 
+def _cluster_by_examples(call: Call) -> Result:
+    if not call.given.get("examples"):
+        raise InputError("name some of the cases first")
+    return _cluster(call, examples=call.given["examples"])
+
+
 def _apply(call: Call) -> Result:
     path = Path(_needed(call, "folder")).expanduser()
-    if not zipfile.is_zipfile(path):
-        return cotrace.load(path).apply(call.log, progress=call.progress)
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
-        archive.extractall(folder, [name for name in archive.namelist() if name == "model.json"])
-        return cotrace.load(folder).apply(call.log, progress=call.progress)
+    with tempfile.TemporaryDirectory() as scratch:
+        if zipfile.is_zipfile(path):
+            Path(scratch, "model.json").write_bytes(_member(path, "model.json"))
+            path = Path(scratch)
+        model = cotrace.load(path)
+    running = PlaceOptions.among(call.given).running
+    return model.apply(call.log, running=running, progress=call.progress)
+
+
+def _import(call: Call) -> Result:
+    """The split of an exported zip, whose logs ProM has read and joined."""
+    summary = json.loads(_member(Path(_needed(call, "file")), "summary.json"))
+    names = [summary["names"][int(part["name"]) - 1] for part in call.source.parts]
+    numbers = [int(part["name"]) for part in call.source.parts]
+    options = {name: value for name, value in summary["options"].items() if value}
+    return joined(call.source, options, numbers, names)
+
+
+def joined(
+    source: Source, options: Given, numbers: Sequence[int] = (), names: Sequence[str] = ()
+) -> Result:
+    """The split of a log that was joined from its clusters, under their own names or these."""
+    sizes = [int(part["size"]) for part in source.parts]
+    labels = np.repeat(numbers or range(1, len(sizes) + 1), sizes)
+    shown = {name: options.get(name, ()) for name in ("ignore", "measure")}
+    result = cotrace.from_labels(source.log(options), labels, **shown)
+    firsts = np.cumsum(sizes) - sizes
+    named = zip(firsts, sizes, names or [part["name"] for part in source.parts], strict=True)
+    taken = {name: int(result.labels[first]) for first, size, name in named if size and name}
+    return result.rename({number: name for name, number in taken.items()})
+
+
+def _member(archive: Path, name: str) -> bytes:
+    with zipfile.ZipFile(archive) as opened:
+        if name not in opened.namelist():
+            raise InputError(f"{archive} lacks {name}; choose the zip of a cotrace clustering")
+        return opened.read(name)
+
+
+def _changes(call: Call) -> Message:
+    options = ClusterOptions(ignore=call.given.get("ignore", ()))
+    return answers.changes(call.log, history(call.log, options, call.progress))
+
+
+def _maps(call: Call) -> Message:
+    drawn = answers.maps_of(call.earlier, _needed(call, "maps"), _needed(call, "level"), call)
+    return {**drawn, "text": ""}
+
+
+def _compare(call: Call) -> Message:
+    return answers.comparison(call.earlier, _needed(call, "cluster"), _needed(call, "other"), call)
 
 
 def _at(call: Call) -> Result:
@@ -103,18 +167,18 @@ def _evaluate(call: Call) -> Message:
         judged = evaluate(miners, result.log, result, options, call.progress)
     finally:
         miners.stop()
-    return pages.evaluation(result, judged)
+    return scores.answer(result, judged, answers.origin_of(result, call))
 
 
 def _tag(call: Call) -> Message:
     result = call.earlier
-    log, key = result.log, free_key(result.log)
+    log, key = result.log, free_key(result.log.as_read)
     numbers = [str(number) for number in range(1, result.k + 1)]
     tags = {
         key: Column.coded(result.labels - 1, numbers),
         f"{key}:name": Column.coded(result.labels - 1, result.names),
     }
-    name = f"{logs.brief(log.name)} with the attribute {key}"
+    name = f"{answers.origin_of(result, call)}, with the attribute {key}"
     tagged = logs.cut(log, np.arange(len(log)), name, tags=logs.columns(tags, whole=[key]))
     return {"logs": [tagged], "text": f'The workspace now has "{name}".'}
 
@@ -138,9 +202,7 @@ def _export(call: Call) -> Message:
     file = Path(_needed(call, "file"))
     with tempfile.TemporaryDirectory() as scratch:
         _write_folder(call, Path(scratch, "clusters"))
-        archive = shutil.make_archive(
-            os.path.join(scratch, "all"), "zip", Path(scratch, "clusters")
-        )
+        archive = shutil.make_archive(str(Path(scratch, "all")), "zip", Path(scratch, "clusters"))
         try:
             shutil.copyfile(archive, file)
         except OSError as error:
@@ -150,14 +212,14 @@ def _export(call: Call) -> Message:
 
 def _write_folder(call: Call, folder: Path) -> None:
     call.source.origin.load()  # if ProM must send the file, it does so before any work
-    call.earlier.save(folder, progress=call.progress, **_only(call.given, SaveOptions))
+    call.earlier.save(folder, progress=call.progress, **SaveOptions.picked_from(call.given))
 
 
 def _summarize(call: Call) -> Message:
-    options = _only(call.given, SummaryOptions)
+    options = SummaryOptions.picked_from(call.given)
     if not options.keys() & {"by", "topics", "topic_file"}:
         options["topics"] = dialogs.usual_topics(call.log)
-    return pages.summary(cotrace.summarize(call.log, progress=call.progress, **options))
+    return answers.summary(cotrace.summarize(call.log, progress=call.progress, **options))
 
 
 def _search(call: Call) -> Message:
@@ -166,8 +228,8 @@ def _search(call: Call) -> Message:
         if len(named) > 1:
             raise InputError(f"give {named[0]} or {named[1]}, not both")
     start, reach = QueryOptions.among(call.given), RangeOptions.among(call.given)
-    index = OneOffIndex(call.log, progress=call.progress, **_only(call.given, IndexOptions))
-    query: Query = start.trace or start.case or Position(start.position or 0)
+    index = OneOffIndex(call.log, progress=call.progress, **IndexOptions.picked_from(call.given))
+    query = start.trace or start.case or Position(start.position or 0)
     if reach.within is None:
         matches = index.nearest(query, reach.nearest or 10, progress=call.progress)
     else:
@@ -175,16 +237,12 @@ def _search(call: Call) -> Message:
     like = (
         "the given trace" if start.trace else start.case or call.log.case_ids[start.position or 0]
     )
-    return pages.search(call.log, like, index, query, matches)
+    return answers.search(call.log, like, index, query, matches)
 
 
 def _outliers(call: Call) -> Message:
     call.progress("ranking", 0)
-    return pages.outliers(Outliers(call.log), TopOptions.among(call.given).top)
-
-
-def _only(given: Given, kind: type[Options]) -> dict[str, Any]:
-    return {option.name: given[option.name] for option in describe(kind) if option.name in given}
+    return answers.outliers(call.log, TopOptions.among(call.given).top)
 
 
 def _needed(call: Call, name: str) -> Any:
@@ -195,26 +253,61 @@ def _needed(call: Call, name: str) -> Any:
     return declared.checked(call.given[name])
 
 
-_CLUSTERING = (ClusterOptions, ReportOptions, RoleOptions)
+def _method(call: Call, result: Result) -> str:
+    options = result.clustering.options
+    method = options.select if options.method in (None, "pool") else options.method
+    return f"by {_METHODS.get(method, method)}"
+
+
+def _refined(words: str) -> Callable[[Call, Result], str]:
+    """The step whose `words` name its options, and the `earlier` split."""
+
+    def step(call: Call, result: Result) -> str:
+        number = call.history[-1]["number"] if call.history else None
+        clusters = "+".join(map(str, call.given.get("clusters", ())))
+        said = words.format_map({**call.given, "clusters": clusters})
+        return f"{said} in #{number}" if number else said
+
+    return step
+
+
+_METHODS = {"paper": "CoTraDiC", "hierarchical": "edit distance"}
+_CLUSTERING = (ClusterOptions, ReportOptions, LogOptions)
 _EDITING = (EditOptions, ReportOptions)
 
 TASKS = {
-    "cluster": Task(_cluster, _CLUSTERING, dialogs.cluster),
+    "cluster": Task(_cluster, _CLUSTERING, dialogs.cluster, _method),
     "cluster_by_edit_distance": Task(
-        _cluster_by_edit_distance, _CLUSTERING, dialogs.cluster_by_edit_distance
+        _cluster_by_edit_distance, _CLUSTERING, dialogs.cluster_by_edit_distance, _method
     ),
-    "apply": Task(_apply, (PlaceOptions, ReportOptions, RoleOptions), dialogs.apply),
-    "summarize": Task(_summarize, (SummaryOptions, RoleOptions), dialogs.summarize),
-    "search": Task(
-        _search, (QueryOptions, RangeOptions, IndexOptions, RoleOptions), dialogs.search
+    "examples": Task(
+        _cluster_by_examples,
+        (ExampleOptions, *_CLUSTERING),
+        dialogs.examples,
+        lambda call, result: "by examples",
     ),
-    "outliers": Task(_outliers, (TopOptions, RoleOptions), dialogs.outliers),
+    "apply": Task(
+        _apply,
+        (PlaceOptions, ReportOptions, LogOptions),
+        dialogs.apply,
+        lambda call, result: "by saved clusters",
+    ),
+    "import": Task(_import, (PlaceOptions,), None, lambda call, result: "imported"),
+    "changes": Task(_changes, (ClusterOptions, LogOptions), dialogs.changes),
+    "summarize": Task(_summarize, (SummaryOptions, LogOptions), dialogs.summarize),
+    "search": Task(_search, (QueryOptions, RangeOptions, IndexOptions, LogOptions), dialogs.search),
+    "outliers": Task(_outliers, (TopOptions, LogOptions), dialogs.outliers),
     "evaluate": Task(_evaluate, (ProMOptions,), dialogs.evaluate),
-    "at": Task(_at, _EDITING, dialogs.at),
-    "split": Task(_split, _EDITING),
-    "merge": Task(_merge, _EDITING, dialogs.merge),
-    "rename": Task(_rename, _EDITING, dialogs.rename),
-    "alternative": Task(_alternative, _EDITING, dialogs.alternative),
+    "at": Task(_at, _EDITING, dialogs.at, _refined("k={k}")),
+    "split": Task(_split, _EDITING, None, _refined("{cluster} split")),
+    "merge": Task(_merge, _EDITING, dialogs.merge, _refined("{clusters} merged")),
+    "rename": Task(_rename, _EDITING, dialogs.rename, _refined("{cluster} renamed")),
+    "alternative": Task(
+        _alternative, _EDITING, dialogs.alternative, _refined("alternative {alternative}")
+    ),
+    "compare": Task(_compare, _EDITING, dialogs.compare),
+    "maps": Task(_maps, _EDITING),
+    "text": Task(lambda call: {"text": str(call.earlier)}),
     "tag": Task(_tag),
     "report": Task(_report),
     "save": Task(_save, (PlaceOptions, SaveOptions), dialogs.save),

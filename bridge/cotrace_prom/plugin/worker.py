@@ -10,7 +10,7 @@ import sys
 import threading
 from typing import BinaryIO
 
-from cotrace._utils.version import __version__
+from cotrace import __version__
 from cotrace_prom import wire
 from cotrace_prom.wire import source_hash
 

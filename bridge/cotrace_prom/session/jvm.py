@@ -14,7 +14,8 @@ from typing import Any
 import jpype
 import jpype.config
 
-from cotrace._utils.errors import InputError, unknown
+from cotrace import InputError
+from cotrace.hosting import unknown
 from cotrace_prom import wire
 from cotrace_prom.install.folder import HEADLESS, OPEN_LOADERS, PROM_LOADER, Folder, is_verbose
 from cotrace_prom.install.package import PackageList

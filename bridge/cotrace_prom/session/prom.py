@@ -8,15 +8,19 @@ from typing import Any, Self
 import jpype
 
 import cotrace
-from cotrace._utils.errors import InputError, announce
-from cotrace._utils.options import Options, describe, refuse_unknown
-from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.options import ClusterOptions
-from cotrace.io.options import ReadOptions, RoleOptions
-from cotrace.log.model import Log
-from cotrace.models.conformance import language
-from cotrace.models.net import Net
-from cotrace.result import Result
+from cotrace import InputError, Log, Net, Result
+from cotrace.hosting import (
+    ClusterOptions,
+    Options,
+    Progress,
+    ReadOptions,
+    RoleOptions,
+    announce,
+    describe,
+    language,
+    refuse_unknown,
+    silent,
+)
 from cotrace_prom import logs
 from cotrace_prom.install.folder import Folder, Java
 from cotrace_prom.miners import (
@@ -73,8 +77,8 @@ class ProM:
         """cotrace's `Log`, for use in any of its calls. Its sublogs will be `XLog`s if it was."""
         if not xlogs.is_xlog(source):
             return cotrace.read(source, **options)
-        refuse_unknown(options, RoleOptions)
-        log = xlogs.to_log(source, RoleOptions(**options))
+        refuse_unknown(options.keys() - {"group"}, RoleOptions)
+        log = xlogs.to_log(source, ReadOptions(**options))
         announce(log.notices)
         return log
 
@@ -86,7 +90,7 @@ class ProM:
     def sublogs(self, result: Result) -> list[Any]:
         """An `XLog` for each cluster of any result, named as the plugins name them."""
         log = xlogs.with_xlog(result.log)
-        return xlogs.build(log, logs.clusters(log, result.labels, result.names))
+        return xlogs.build(log, logs.clusters(result, logs.brief(log.name), log))
 
     def mine(self, source: Any, **options: Any) -> ProMModel:
         """Mine a Petri net with ProM, and check it against the log. Takes `ProMOptions`."""

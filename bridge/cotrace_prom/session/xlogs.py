@@ -8,11 +8,8 @@ from typing import Any
 import jpype
 import numpy as np
 
-from cotrace._utils.errors import InputError
-from cotrace.io.options import RoleOptions
-from cotrace.io.writing import write_xes
-from cotrace.io.xes.document import XesOrigin
-from cotrace.log.model import Log
+from cotrace import InputError, Log
+from cotrace.hosting import ReadOptions, XesOrigin, write_xes
 from cotrace_prom import logs, wire
 from cotrace_prom.session import jvm
 
@@ -42,15 +39,16 @@ def is_xlog(source: Any) -> bool:
     return isinstance(source, jpype.JClass("org.deckfour.xes.model.XLog"))
 
 
-def to_log(xlog: Any, options: RoleOptions) -> Log:
+def to_log(xlog: Any, options: ReadOptions) -> Log:
     """cotrace's columns for an `XLog`."""
     origin = XLogOrigin(xlog)
-    flat = jvm.from_message(jvm.stub_class("Columns").flatten(origin.snapshot))
+    flat = jvm.from_message(origin.snapshot.message())
     return logs.log_of(logs.contents_of(flat, origin), flat["name"], options)
 
 
 def to_xlog(log: Log) -> Any:
     """An `XLog` with all that the log's source has, by way of XES unless it was an `XLog`."""
+    log = log.as_read
     if isinstance(log.origin, XLogOrigin):
         return log.origin.native(log)
     with tempfile.TemporaryDirectory() as folder:
@@ -91,7 +89,8 @@ def build(log: Log, specs: list[wire.Message]) -> list[Any]:
 
 
 def with_xlog(log: Log) -> Log:
-    """The same log, with an `XLog` as its origin."""
+    """The same log as it was read, with an `XLog` as its origin."""
+    log = log.as_read
     if isinstance(log.origin, XLogOrigin):
         return log
     return replace(log, origin=XLogOrigin(to_xlog(log)), positions=np.arange(len(log)))

@@ -4,6 +4,7 @@ import java.awt.BorderLayout;
 import java.awt.Color;
 import java.awt.Dimension;
 import java.awt.Font;
+import java.awt.Insets;
 import java.awt.event.KeyAdapter;
 import java.awt.event.KeyEvent;
 import java.awt.event.MouseAdapter;
@@ -33,41 +34,53 @@ import javax.swing.JTextField;
 import javax.swing.JToggleButton;
 import javax.swing.event.DocumentEvent;
 import javax.swing.event.DocumentListener;
+import javax.swing.text.JTextComponent;
 
 /** The means to enter one field of a form. */
 final class Control {
-    private static final int WIDTH = 320;
-    private static final int LINE = 22;
-    /** A list shows this many choices at once, and gets a filter if it has more. */
-    private static final int LISTED = 5;
+    static final int LINE = 22;
+    private static final int WIDTH = 340;
+    /** A list with more choices than this gets a filter, and takes the room that its tab has left. */
+    private static final int SHORT_LIST = 6;
 
     final JComponent component;
     Supplier<Object> value;
 
+    private final String kind;
     private final Runnable onEdit;
     private final List<String> choices;
     private final List<String> labels;
 
     Control(Message field, Runnable onEdit) {
         this.onEdit = onEdit;
+        kind = field.text("control");
         choices = field.texts("choices");
         labels = field.texts("labels");
         component = make(field);
         component.setPreferredSize(new Dimension(WIDTH, component.getPreferredSize().height));
     }
 
+    /** Whether it is the better for more height. */
+    boolean grows() {
+        return kind.equals("table") || !kind.equals("one") && labels.size() > SHORT_LIST;
+    }
+
     private JComponent make(Message field) {
-        switch (field.text("control")) {
+        switch (kind) {
             case "flag":
                 return flag(field.flag("value"));
             case "one":
                 return menu(field.text("value"));
             case "pick":
-                return ticks(field.texts("value"), true);
+                return pick(field.text("value"));
             case "some":
-                return ticks(field.texts("value"), false);
+                return ticks(field.texts("value"));
             case "sequence":
                 return sequence(field.texts("value"));
+            case "lines":
+                return lines(field.text("value"));
+            case "table":
+                return Tables.answers(field, this, onEdit);
             case "path":
                 return path(field.text("value"));
             default:
@@ -87,6 +100,13 @@ final class Control {
         onTyping(text, onEdit);
         value = text::getText;
         return text;
+    }
+
+    private JComponent lines(String content) {
+        JTextArea text = new JTextArea(content, 4, 0);
+        onTyping(text, onEdit);
+        value = text::getText;
+        return scrolling(text);
     }
 
     private JComponent path(String content) {
@@ -109,12 +129,15 @@ final class Control {
         return box;
     }
 
-    private JComponent ticks(List<String> chosen, boolean single) {
+    private JComponent pick(String first) {
+        int[] chosen = {Math.max(0, choices.indexOf(first))};
+        value = () -> choices.get(chosen[0]);
+        return list(new JRadioButton(), i -> i == chosen[0], i -> chosen[0] = i);
+    }
+
+    private JComponent ticks(List<String> chosen) {
         value = () -> new ArrayList<>(chosen);
-        return list(single ? new JRadioButton() : new JCheckBox(), i -> chosen.contains(choices.get(i)), i -> {
-            if (single) {
-                chosen.clear();
-            }
+        return list(new JCheckBox(), i -> chosen.contains(choices.get(i)), i -> {
             if (!chosen.remove(choices.get(i))) {
                 chosen.add(choices.get(i));
             }
@@ -138,7 +161,7 @@ final class Control {
         JList<Integer> list = new JList<>(matching(""));
         list.setFixedCellHeight(LINE);
         list.setFixedCellWidth(WIDTH - 2 * LINE);
-        list.setVisibleRowCount(Math.min(labels.size(), LISTED));
+        list.setVisibleRowCount(labels.size() > SHORT_LIST ? 3 : labels.size());
         list.setCellRenderer((owner, choice, index, selected, focused) -> {
             literal(cell).setText(labels.get(choice));
             cell.setToolTipText(" " + labels.get(choice));
@@ -156,7 +179,7 @@ final class Control {
         });
         JPanel panel = new JPanel(new BorderLayout(0, 2));
         panel.add(scrolling(list));
-        if (labels.size() > LISTED) {
+        if (labels.size() > SHORT_LIST) {
             JTextField filter = new JTextField();
             onTyping(filter, () -> list.setListData(matching(filter.getText())));
             panel.add(beside(new JLabel("Filter"), filter, null), BorderLayout.NORTH);
@@ -187,7 +210,7 @@ final class Control {
         });
     }
 
-    private static void onTyping(JTextField text, Runnable action) {
+    private static void onTyping(JTextComponent text, Runnable action) {
         text.getDocument().addDocumentListener(new DocumentListener() {
             @Override public void insertUpdate(DocumentEvent event) { action.run(); }
             @Override public void removeUpdate(DocumentEvent event) { action.run(); }
@@ -212,6 +235,16 @@ final class Control {
         button.setText(label);
         button.addActionListener(event -> action.run());
         return button;
+    }
+
+    /** A button for the corner of something else. */
+    static JComponent smallButton(String label, Runnable action) {
+        JButton button = button(label, action);
+        button.setMargin(new Insets(0, 3, 0, 3));
+        JPanel corner = new JPanel(new BorderLayout());
+        corner.setBackground(Color.WHITE);
+        corner.add(button, BorderLayout.SOUTH);
+        return corner;
     }
 
     /** Swing would render a log's text that starts with an html tag. */

@@ -3,6 +3,7 @@ package cotrace.prom;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -27,6 +28,8 @@ public final class ExportPlugin {
             return;
         }
         try (ZipOutputStream zip = new ZipOutputStream(new FileOutputStream(file))) {
+            zip.putNextEntry(new ZipEntry("result.txt"));
+            zip.write(result.toString().getBytes(StandardCharsets.UTF_8));
             for (Map.Entry<String, Object> each : result.answer.message("files").values.entrySet()) {
                 zip.putNextEntry(new ZipEntry(each.getKey()));
                 zip.write((byte[]) each.getValue());

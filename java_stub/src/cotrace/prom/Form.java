@@ -9,6 +9,7 @@ import java.awt.Font;
 import java.awt.GridBagConstraints;
 import java.awt.GridBagLayout;
 import java.awt.Insets;
+import java.awt.Rectangle;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,12 +17,15 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.UnaryOperator;
+import javax.swing.BorderFactory;
+import javax.swing.Box;
 import javax.swing.JComponent;
 import javax.swing.JLabel;
 import javax.swing.JPanel;
 import javax.swing.JTabbedPane;
 import javax.swing.JTextArea;
 import javax.swing.JTextField;
+import javax.swing.Scrollable;
 import javax.swing.SwingUtilities;
 import javax.swing.Timer;
 
@@ -37,6 +41,8 @@ final class Form {
     final JPanel panel = new JPanel(new BorderLayout(0, 8));
     private final JTextArea note = Control.paragraph("");
     private final Map<String, Row> rows = new LinkedHashMap<>();
+    /** By tab, the line that says what turns it on. */
+    private final Map<String, JLabel> offs = new LinkedHashMap<>();
     private final List<String> edited = new ArrayList<>();
     private final ExecutorService asker = Executors.newSingleThreadExecutor();
     private final Timer pause;
@@ -48,7 +54,7 @@ final class Form {
         pause.setRepeats(false);
         JTabbedPane tabs = new JTabbedPane();
         for (Message tab : page.messages("tabs")) {
-            tabs.addTab(tab.text("title"), tab(tab.messages("fields")));
+            tabs.addTab(tab.text("title"), tab(tab));
         }
         tabs.setSelectedIndex(page.number("tab"));
         note.setRows(3);
@@ -56,7 +62,7 @@ final class Form {
         panel.setPreferredSize(new Dimension(790, page.number("height")));
         panel.add(note, BorderLayout.NORTH);
         panel.add(tabs.getTabCount() > 1 ? tabs : tabs.getComponentAt(0), BorderLayout.CENTER);
-        show(page);
+        showNotes(page);
     }
 
     /** What the user has entered, unchecked. */
@@ -94,33 +100,59 @@ final class Form {
     }
 
     private void show(Message page) {
+        for (Message tab : page.messages("tabs")) {
+            tab.messages("fields").forEach(field -> rows.get(field.text("name")).show(field));
+        }
+        showNotes(page);
+    }
+
+    private void showNotes(Message page) {
         note.setText(page.text("note"));
         note.setForeground(page.flag("objection") ? OBJECTION : Color.BLACK);
         note.setFont(note.getFont().deriveFont(page.flag("objection") ? Font.BOLD : Font.PLAIN, 13f));
         for (Message tab : page.messages("tabs")) {
-            tab.messages("fields").forEach(field -> rows.get(field.text("name")).show(field));
+            offs.get(tab.text("title")).setText(tab.text("off"));
+            offs.get(tab.text("title")).setVisible(!tab.text("off").isEmpty());
         }
     }
 
-    private JComponent tab(List<Message> fields) {
-        JPanel grid = new JPanel(new GridBagLayout());
+    /** A tab's rows, which scroll only if they do not fit. The lists share the height that is left. */
+    private JComponent tab(Message tab) {
+        JPanel grid = new Grid();
         GridBagConstraints place = new GridBagConstraints();
         place.anchor = GridBagConstraints.NORTHWEST;
-        place.insets = new Insets(5, 8, 5, 8);
+        place.insets = new Insets(4, 8, 4, 8);
         place.gridy = 0;
-        for (Message field : fields) {
+        for (Message field : tab.messages("fields")) {
             Row row = new Row(field);
             rows.put(field.text("name"), row);
-            place.weightx = 0;
-            grid.add(row.label, place);
-            grid.add(row.holder, place);
-            place.weightx = 1;
-            grid.add(row.help, place);
+            row.addTo(grid, (GridBagConstraints) place.clone());
             place.gridy++;
         }
-        JPanel top = new JPanel(new BorderLayout());
-        top.add(grid, BorderLayout.NORTH);
-        return Control.scrolling(top);
+        place.weighty = Double.MIN_NORMAL; // this row takes the height only if no list does
+        place.insets = new Insets(0, 0, 0, 0);
+        grid.add(Box.createGlue(), place);
+        JLabel off = new JLabel();
+        off.setBorder(BorderFactory.createEmptyBorder(6, 8, 6, 8));
+        offs.put(tab.text("title"), off);
+        JPanel whole = new JPanel(new BorderLayout());
+        whole.add(off, BorderLayout.NORTH);
+        whole.add(Control.scrolling(grid));
+        return whole;
+    }
+
+    /** A grid that fills its scroll pane. */
+    @SuppressWarnings("serial")
+    private static final class Grid extends JPanel implements Scrollable {
+        Grid() {
+            super(new GridBagLayout());
+        }
+
+        @Override public Dimension getPreferredScrollableViewportSize() { return getPreferredSize(); }
+        @Override public int getScrollableUnitIncrement(Rectangle shown, int axis, int way) { return Control.LINE; }
+        @Override public int getScrollableBlockIncrement(Rectangle shown, int axis, int way) { return shown.height; }
+        @Override public boolean getScrollableTracksViewportWidth() { return getParent().getWidth() > getPreferredSize().width; }
+        @Override public boolean getScrollableTracksViewportHeight() { return getParent().getHeight() > getPreferredSize().height; }
     }
 
     private static void enable(Component component, boolean enabled) {
@@ -132,20 +164,34 @@ final class Form {
         }
     }
 
-    /** One field: its label, its control and its help. */
+    /** One field: its label, its control and its help. A field without a label takes the whole width. */
     private final class Row {
-        private static final int HELP_WIDTH = 250;
+        private static final int HELP_WIDTH = 230;
 
         final JLabel label;
         final JPanel holder = new JPanel(new BorderLayout());
-        final JTextArea help;
+        final JTextArea help = Control.paragraph("");
         Control control;
 
         Row(Message field) {
             label = new JLabel(field.text("label"));
-            help = Control.paragraph(field.text("help"));
-            help.setSize(HELP_WIDTH, 1);
-            help.setPreferredSize(new Dimension(HELP_WIDTH, help.getPreferredSize().height));
+            show(field);
+        }
+
+        void addTo(JPanel grid, GridBagConstraints place) {
+            boolean alone = label.getText().isEmpty();
+            if (!alone) {
+                grid.add(label, place);
+            }
+            place.weighty = control.grows() ? 1 : 0;
+            place.fill = control.grows() ? GridBagConstraints.BOTH : GridBagConstraints.HORIZONTAL;
+            place.weightx = 1;
+            grid.add(holder, place);
+            if (!alone) {
+                place.weightx = 0;
+                place.fill = GridBagConstraints.NONE;
+                grid.add(help, place);
+            }
         }
 
         /** A field that comes with a `control` is made anew. */
@@ -159,9 +205,12 @@ final class Form {
                 holder.add(control.component);
                 holder.revalidate();
             }
-            for (Component part : new Component[] {label, holder, help}) {
-                enable(part, field.flag("enabled"));
-            }
+            help.setText(field.text("help"));
+            help.setPreferredSize(null);
+            help.setSize(HELP_WIDTH, 1);
+            help.setPreferredSize(new Dimension(HELP_WIDTH, help.getPreferredSize().height));
+            enable(label, field.flag("enabled"));
+            enable(holder, field.flag("enabled"));
         }
     }
 }

@@ -1,30 +1,33 @@
 package cotrace.prom;
 
+import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.deckfour.xes.model.XLog;
+import org.processmining.contexts.uitopia.UIPluginContext;
 import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.Progress;
 import org.processmining.framework.plugin.events.Logger.MessageLevel;
-import org.processmining.log.models.EventLogArray;
-import org.processmining.log.models.impl.EventLogArrayFactory;
 
 /**
  * The body of every plugin: a task of cotrace_prom/plugin/tasks.py, whose answer becomes ProM
- * objects. Without parameters, a dialog asks for them.
+ * objects. Without parameters, ProM's window asks for them, and a script gets the defaults.
  *
  * <p>There are always two results, since ProM's scripts race on a quick plugin that has only one.
  */
 final class Job {
     static final String PACKAGE = "cotrace";
+    static final String AUTHOR = "The cotrace contributors";
+    /** ProM's menu puts this in brackets after the author, even if it is empty. */
+    static final String EMAIL = "no e-mail";
+
     static final int STEPS = 1000;
 
     private final PluginContext context;
     private final Progress bar;
     private String stage = "";
 
-    private Job(PluginContext context) {
+    Job(PluginContext context) {
         this.context = context;
         bar = context.getProgress();
         bar.setIndeterminate(false);
@@ -34,33 +37,30 @@ final class Job {
 
     /** A task that gives clusters. */
     static Object[] clusters(String task, PluginContext context, XLog log, Parameters parameters) {
-        return new Job(context).run(() -> new Task(task, new Snapshot(log)), parameters, Job::array);
+        return new Job(context).run(() -> new Task(task, Snapshot.of(log)), parameters, Result::getClusters);
     }
 
     /** A task that gives one log. */
     static Object[] log(String task, PluginContext context, XLog log, Parameters parameters) {
-        return new Job(context).run(() -> new Task(task, new Snapshot(log)), parameters, made -> made.getLogs().get(0));
+        return new Job(context).run(() -> new Task(task, Snapshot.of(log)), parameters, made -> made.getLogs().get(0));
     }
 
-    /** A task on an earlier result that gives nets. */
-    static Object[] nets(String task, PluginContext context, Result result, Parameters parameters) {
-        return new Job(context).run(() -> new Task(task, result), parameters, Result::getNets);
-    }
-
-    private Object[] run(Supplier<Task> start, Parameters parameters, Function<Result, Object> first) {
+    /** Runs a task. `first` picks the plugin's first result from the second. */
+    Object[] run(Callable<Task> start, Parameters parameters, Function<Result, Object> first) {
+        boolean windowed = parameters == null && context instanceof UIPluginContext;
         try (Bridge bridge = new Bridge(this::report, bar::isCancelled)) {
-            Task task = bridge.await(start::get);
-            Result result = parameters == null
+            Task task = bridge.await(start);
+            Result result = windowed
                     ? task.runWithDialog(bridge, new Message(), form -> Workbench.confirm(context, form))
-                    : task.run(bridge, parameters.options);
+                    : task.run(bridge, parameters == null ? new Message() : parameters.options);
             result.answer.texts("notices").forEach(notice -> context.log(notice, MessageLevel.WARNING));
             context.getFutureResult(0).setLabel(result.answer.text("contents"));
             context.getFutureResult(1).setLabel(result.answer.text("title"));
             Object contents = first.apply(result);
-            if (parameters == null && contents instanceof XLog) {
+            if (windowed && contents instanceof XLog) {
                 context.getFutureResult(0).getFutureListeners().add(done -> Workbench.favour(context, contents, true));
-            } else if (parameters == null) {
-                Workbench.publishContents(context, result);
+            } else if (windowed) {
+                Workbench.publishContents(context, result, task.earlier);
             }
             return new Object[] {contents, result};
         } catch (CancellationException e) {
@@ -77,12 +77,5 @@ final class Job {
         }
         bar.setValue((int) (share * STEPS));
         return true;
-    }
-
-    private static EventLogArray array(Result result) {
-        EventLogArray array = EventLogArrayFactory.createEventLogArray();
-        array.init();
-        result.getLogs().forEach(array::addLog);
-        return array;
     }
 }

@@ -36,13 +36,13 @@ final class Locator {
         return new ArrayList<>(Arrays.asList(program().getPath(), "prom", "serve"));
     }
 
-    /** What `cotrace prom install` recorded. The Package Manager records nothing. */
+    /** What `cotrace prom install` recorded. The Package Manager records nothing; then it is the Python that started ProM, if one did. */
     private static String recordedPython() {
         try {
             Path jar = Paths.get(Locator.class.getProtectionDomain().getCodeSource().getLocation().toURI());
             return new String(Files.readAllBytes(jar.resolveSibling("python.txt")), StandardCharsets.UTF_8).trim();
         } catch (IOException | URISyntaxException e) {
-            return null;
+            return System.getProperty("cotrace.python");
         }
     }
 

@@ -34,6 +34,10 @@ public final class Message {
         return (int[]) values.get(name);
     }
 
+    byte[] bytes(String name) {
+        return (byte[]) values.get(name);
+    }
+
     public Message message(String name) {
         return (Message) values.get(name);
     }

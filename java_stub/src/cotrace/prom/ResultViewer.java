@@ -1,6 +1,7 @@
 package cotrace.prom;
 
 import javax.swing.JComponent;
+import javax.swing.JTextArea;
 import org.processmining.contexts.uitopia.annotations.Visualizer;
 import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.annotations.Plugin;
@@ -20,6 +21,9 @@ import org.processmining.framework.plugin.annotations.PluginVariant;
 public final class ResultViewer {
     @PluginVariant(requiredParameterLabels = 0)
     public JComponent view(PluginContext context, Result result) {
+        if (result.answer.messages("pages").isEmpty()) { // a script made it
+            return Control.scrolling(new JTextArea(result.toString()));
+        }
         return new Viewer(context.getRootContext(), result).panel;
     }
 }

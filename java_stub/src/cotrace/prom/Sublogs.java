@@ -29,20 +29,20 @@ public final class Sublogs {
         for (Message spec : message.messages("logs")) {
             int[] positions = spec.ints("traces");
             List<Column> tags = columns(spec, "tags");
-            IntFunction<XTrace> traces = spec.has("events") ? anew(source, spec.message("events")) : source::trace;
-            logs.add(new LazyLog(header(source, spec), positions.length, i -> with(traces.apply(positions[i]), tags, i)));
+            IntFunction<XTrace> traces = spec.has("events") ? anew(source, positions, spec.message("events")) : i -> source.trace(positions[i]);
+            logs.add(new LazyLog(header(source, spec), positions.length, i -> with(traces.apply(i), tags, i)));
         }
         return logs;
     }
 
     /** The source's cases with other events, such as a summary's. */
-    private static IntFunction<XTrace> anew(Snapshot source, Message events) {
+    private static IntFunction<XTrace> anew(Snapshot source, int[] positions, Message events) {
         int[] offsets = events.ints("offsets");
         long[] times = (long[]) events.values.get("times");
         List<Column> columns = columns(events, "columns");
-        return position -> {
-            XTrace trace = new XTraceImpl(Snapshot.attributes(source.cases[position]));
-            for (int row = offsets[position]; row < offsets[position + 1]; row++) {
+        return i -> {
+            XTrace trace = new XTraceImpl(source.cases.row(positions[i]));
+            for (int row = offsets[i]; row < offsets[i + 1]; row++) {
                 XEvent event = new XEventImpl(new XAttributeMapImpl(8));
                 if (times != null && times[row] != Long.MIN_VALUE) {
                     XTimeExtension.instance().assignTimestamp(event, times[row]);

@@ -1,7 +1,6 @@
 package cotrace.prom;
 
 import org.deckfour.xes.model.XLog;
-import org.processmining.contexts.uitopia.UIPluginContext;
 import org.processmining.contexts.uitopia.annotations.UITopiaVariant;
 import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.annotations.*;
@@ -19,15 +18,10 @@ import org.processmining.framework.plugin.annotations.*;
         level = PluginLevel.Regular,
         quality = PluginQuality.Good)
 public final class SummarizePlugin {
-    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.PACKAGE, email = "", pack = Job.PACKAGE)
-    @PluginVariant(variantLabel = "With a dialog", requiredParameterLabels = 0)
-    public Object[] withDialog(UIPluginContext context, XLog log) {
-        return Job.log("summarize", context, log, null);
-    }
-
-    @PluginVariant(variantLabel = "With defaults", requiredParameterLabels = 0)
-    public Object[] withDefaults(PluginContext context, XLog log) {
-        return withParameters(context, log, new Parameters());
+    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.AUTHOR, email = Job.EMAIL, pack = Job.PACKAGE)
+    @PluginVariant(variantLabel = "With a dialog, or in a script with defaults", requiredParameterLabels = 0)
+    public Object[] withoutParameters(PluginContext context, XLog log) {
+        return withParameters(context, log, null);
     }
 
     @PluginVariant(variantLabel = "With parameters", requiredParameterLabels = {0, 1})

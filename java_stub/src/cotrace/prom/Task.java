@@ -5,30 +5,36 @@ import java.nio.file.Files;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 
 /** One task on one log, in the requests that cotrace_prom/plugin/handler.py describes. */
 final class Task {
     /** By task, the entries that its dialog starts with, until ProM closes. */
     private static final Map<String, Message> REMEMBERED = new ConcurrentHashMap<>();
+    /** The splits that the window has got so far. Their names are numbered, to tell them apart. */
+    private static final AtomicInteger SPLITS = new AtomicInteger();
+
+    /** The result that this task goes on from, or null. */
+    final Result earlier;
+    /** Options that hold in place of the user's, if there are any. */
+    final Message fixed = new Message();
 
     private final String name;
     private final Snapshot log;
-    private final Object history;
 
     Task(String name, Snapshot log) {
         this(name, log, null);
     }
 
-    /** A task that goes on from an earlier result. */
     Task(String name, Result earlier) {
-        this(name, earlier.source, earlier.answer.values.get("history"));
+        this(name, earlier.source, earlier);
     }
 
-    private Task(String name, Snapshot log, Object history) {
+    private Task(String name, Snapshot log, Result earlier) {
         this.name = name;
         this.log = log;
-        this.history = history;
+        this.earlier = earlier;
     }
 
     Result run(Bridge bridge, Message options) {
@@ -51,6 +57,9 @@ final class Task {
             answer = ask(bridge, "submit", form.entries());
         }
         REMEMBERED.put(name, answer.message("remember"));
+        if (answer.has("labels")) {
+            SPLITS.incrementAndGet();
+        }
         return new Result(log, answer);
     }
 
@@ -59,14 +68,15 @@ final class Task {
         Message request = new Message()
                 .with("task", name)
                 .with("mode", mode)
-                .with("options", options)
+                .with("options", fixed.values.isEmpty() ? options : fixed)
                 .with("log", log.id)
-                .with("history", history)
-                .with("prom", System.getProperty("user.dir"))
+                .with("history", earlier == null ? null : earlier.answer.values.get("history"))
+                .with("number", SPLITS.get() + 1)
+                .with("prom", System.getProperty("cotrace.prom", System.getProperty("user.dir")))
                 .with("java", System.getProperty("java.home"));
         Message answer = bridge.ask(request);
         if ("columns".equals(answer.text("needs"))) {
-            answer = bridge.ask(request.with("columns", bridge.await(() -> Columns.flatten(log))));
+            answer = bridge.ask(request.with("columns", bridge.await(log::message)));
         }
         return "xes".equals(answer.text("needs")) ? askWithFile(bridge, request) : answer;
     }

@@ -1,49 +1,63 @@
 package cotrace.prom;
 
 import java.awt.BorderLayout;
+import java.awt.Color;
+import java.awt.Component;
 import java.awt.Desktop;
 import java.awt.Dimension;
-import java.awt.GridLayout;
+import java.awt.FlowLayout;
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import java.util.function.ToDoubleFunction;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.function.Function;
 import javax.swing.BorderFactory;
-import javax.swing.Box;
 import javax.swing.DefaultListCellRenderer;
 import javax.swing.JComponent;
 import javax.swing.JDialog;
 import javax.swing.JEditorPane;
+import javax.swing.JLabel;
 import javax.swing.JList;
 import javax.swing.JOptionPane;
 import javax.swing.JPanel;
 import javax.swing.JProgressBar;
 import javax.swing.JScrollPane;
+import javax.swing.JSlider;
 import javax.swing.JSplitPane;
 import javax.swing.JTextArea;
 import javax.swing.SwingUtilities;
+import javax.swing.event.HyperlinkEvent;
 import org.processmining.framework.plugin.PluginContext;
+import org.processmining.log.models.EventLogArray;
 
 /**
- * Shows the pages of cotrace_prom/plugin/pages.py: text, pictures and buttons. A button opens one of
- * the result's logs or nets, or runs a task, whose result gets a view of its own.
+ * Shows the pages of cotrace_prom/plugin/answers.py: a list of them, and the chosen one's text, maps
+ * and buttons. A button runs a task, whose result gets a view of its own.
  */
 final class Viewer {
-    private static final int TEXT_WIDTH = 440;
-    private static final int LISTED_PAGES = 8;
+    private static final int LIST_WIDTH = 230;
+    private static final int TEXT_WIDTH = 430;
 
     final JPanel panel = new JPanel(new BorderLayout());
     private final PluginContext context;
     private final Result result;
-    private final JList<String> contents;
-    private final JSplitPane split = new JSplitPane();
+    private final JList<Message> contents;
+    private final JPanel page = new JPanel(new BorderLayout());
+    private final JEditorPane text = new JEditorPane("text/html", "");
+    private final JScrollPane scrolledText = Control.scrolling(text);
+    private final JSplitPane textAndMaps = new JSplitPane();
+    private final JPanel mapsPlace = new JPanel(new BorderLayout());
+    private final JSlider detail = new JSlider(0, 0);
+    private final JLabel detailInWords = new JLabel();
+    /** The maps that Python has drawn so far, by "cluster/level". */
+    private final Map<String, Message> drawn = new HashMap<>();
+
     private final JTextArea status = Control.paragraph("");
     private final JProgressBar bar = new JProgressBar(0, Job.STEPS);
     private final JComponent working = Control.beside(null, bar, Control.button("Cancel", this::cancel));
@@ -53,73 +67,135 @@ final class Viewer {
     Viewer(PluginContext context, Result result) {
         this.context = context;
         this.result = result;
-        List<Message> pages = result.answer.messages("pages");
-        contents = new JList<>(pages.stream().map(page -> page.text("label")).toArray(String[]::new));
-        contents.setCellRenderer(Control.literal(new DefaultListCellRenderer()));
-        contents.setVisibleRowCount(Math.min(pages.size(), LISTED_PAGES));
-        contents.setFixedCellHeight(22);
-        contents.setFixedCellWidth(1); // so that a long name is cut, and needs no scroll bar
-        contents.addListSelectionListener(event -> {
-            if (!event.getValueIsAdjusting() && !contents.isSelectionEmpty()) {
-                show(pages.get(contents.getSelectedIndex()));
-            }
-        });
+        keepMaps(result);
+        contents = contents(result.answer.messages("pages"));
+        text.setEditable(false);
+        text.addHyperlinkListener(this::follow);
+        if (result.answer.has("levels")) {
+            detail.setMaximum(result.answer.texts("levels").size() - 1);
+            detail.setValue(result.answer.number("level"));
+            detail.setSnapToTicks(true);
+            detail.setPreferredSize(new Dimension(130, Control.LINE));
+            detail.addChangeListener(event -> showMaps());
+        }
+        textAndMaps.setDividerLocation(TEXT_WIDTH);
         status.setFocusable(true);
         status.setFont(status.getFont().deriveFont(13f));
         working.setVisible(false);
         JPanel bottom = Control.beside(null, status, working);
         bottom.setBorder(BorderFactory.createEmptyBorder(3, 6, 3, 6));
+        JSplitPane listAndPage = new JSplitPane(JSplitPane.HORIZONTAL_SPLIT, new JScrollPane(contents), page);
+        listAndPage.setDividerLocation(LIST_WIDTH);
+        page.setMinimumSize(new Dimension());
         panel.add(row(result.answer.messages("buttons")), BorderLayout.NORTH);
-        panel.add(split);
+        panel.add(contents.getModel().getSize() > 1 ? listAndPage : page);
         panel.add(bottom, BorderLayout.SOUTH);
         contents.setSelectedIndex(0);
     }
 
-    /** With pictures, the text stands below the list of pages; without, it takes their place. */
-    private void show(Message page) {
-        JEditorPane text = new JEditorPane("text/html", page.text("html"));
-        text.setEditable(false);
+    /** The list of pages. A cluster's page has a stripe in the cluster's colour. */
+    @SuppressWarnings("serial")
+    private JList<Message> contents(List<Message> pages) {
+        JList<Message> list = new JList<>(pages.toArray(new Message[0]));
+        list.setCellRenderer(new DefaultListCellRenderer() {
+            @Override
+            public Component getListCellRendererComponent(JList<?> owner, Object value, int index, boolean selected, boolean focused) {
+                Message each = (Message) value;
+                super.getListCellRendererComponent(owner, each.text("label"), index, selected, focused);
+                Color stripe = each.has("colour") ? Color.decode(each.text("colour")) : Color.WHITE;
+                setBorder(BorderFactory.createCompoundBorder(
+                        BorderFactory.createMatteBorder(0, 12, 0, 0, stripe), BorderFactory.createEmptyBorder(3, 4, 3, 2)));
+                return this;
+            }
+        });
+        list.setFixedCellWidth(1); // so that it needs no scroll bar
+        list.addListSelectionListener(event -> {
+            if (!event.getValueIsAdjusting() && !list.isSelectionEmpty()) {
+                show(list.getSelectedValue());
+            }
+        });
+        return list;
+    }
+
+    private void show(Message chosen) {
+        text.setText(chosen.text("html"));
         text.setCaretPosition(0);
-        int[] shown = page.ints("pictures");
-        JPanel left = new JPanel(new BorderLayout());
-        left.add(new JScrollPane(contents), shown.length > 0 ? BorderLayout.NORTH : BorderLayout.CENTER);
-        if (shown.length > 0) {
-            left.add(new JScrollPane(text));
+        JComponent buttons = row(chosen.messages("buttons"));
+        page.removeAll();
+        if (chosen.ints("maps").length == 0) {
+            page.add(buttons, BorderLayout.NORTH);
+            page.add(scrolledText);
+        } else {
+            JPanel slider = new JPanel(new FlowLayout(FlowLayout.LEFT, 6, 7));
+            Arrays.asList(new JLabel("Detail"), detail, detailInWords).forEach(slider::add);
+            page.add(Control.beside(null, buttons, slider), BorderLayout.NORTH);
+            if (chosen.has("colour")) {
+                page.add(textAndMaps);
+                besideMaps();
+            } else {
+                page.add(mapsPlace);
+            }
+            showMaps();
         }
-        left.setMinimumSize(new Dimension());
-        boolean listed = shown.length > 0 || contents.getModel().getSize() > 1;
-        split.setLeftComponent(listed ? left : null);
-        JPanel right = new JPanel(new BorderLayout());
-        right.add(row(page.messages("buttons")), BorderLayout.NORTH);
-        right.add(shown.length > 0 ? pictures(shown) : new JScrollPane(text));
-        right.setMinimumSize(new Dimension());
-        split.setRightComponent(right);
-        split.setDividerLocation(listed ? TEXT_WIDTH : 0);
+        page.revalidate();
+        page.repaint();
     }
 
-    private JComponent pictures(int[] numbers) {
-        List<byte[]> all = result.answer.list("pictures", byte[].class);
-        List<Picture> shown = Arrays.stream(numbers).mapToObj(all::get).map(Picture::new).collect(Collectors.toList());
-        JPanel grid = new JPanel(new GridLayout(bestRows(shown), 0, 2, 2));
-        shown.forEach(grid::add);
-        return grid;
+    /** Puts the text beside the maps. The divider stays where the user left it. */
+    private void besideMaps() {
+        int divider = textAndMaps.getDividerLocation();
+        mapsPlace.setMinimumSize(new Dimension());
+        textAndMaps.setLeftComponent(scrolledText);
+        textAndMaps.setRightComponent(mapsPlace);
+        textAndMaps.setDividerLocation(divider);
     }
 
-    /** The number of rows in which the pictures come out largest, in a place shaped as a usual window's. */
-    private static int bestRows(List<Picture> pictures) {
-        ToDoubleFunction<Integer> size = rows -> {
-            double columns = Math.ceil((double) pictures.size() / rows);
-            return pictures.stream().mapToDouble(each -> Math.log(each.fit(900 / columns, 600.0 / rows))).sum();
-        };
-        return IntStream.rangeClosed(1, pictures.size()).boxed().max(Comparator.comparingDouble(size)).get();
+    /** Shows the page's maps at the chosen detail. Python first draws those that it has not drawn yet. */
+    private void showMaps() {
+        int level = detail.getValue();
+        detailInWords.setText(result.answer.texts("levels").get(level));
+        int[] clusters = contents.getSelectedValue().ints("maps");
+        if (clusters.length == 0 || detail.getValueIsAdjusting()) {
+            return;
+        }
+        mapsPlace.removeAll();
+        mapsPlace.revalidate();
+        mapsPlace.repaint();
+        Object[] missing = Arrays.stream(clusters).filter(each -> !drawn.containsKey(each + "/" + level)).boxed().toArray();
+        if (missing.length == 0) {
+            List<Message> maps = new ArrayList<>();
+            Arrays.stream(clusters).forEach(each -> maps.add(drawn.get(each + "/" + level)));
+            mapsPlace.add(new Maps(maps).panel);
+            return;
+        }
+        Message options = new Message().with("level", level).with("maps", Arrays.asList(missing));
+        start(bridge -> new Task("maps", result).run(bridge, options));
+    }
+
+    private void keepMaps(Result answered) {
+        answered.answer.messages("maps").forEach(map -> drawn.put(map.text("cluster") + "/" + map.text("level"), map));
+    }
+
+    /** A link is a kind and a number, such as "case:17". */
+    private void follow(HyperlinkEvent event) {
+        if (event.getEventType() != HyperlinkEvent.EventType.ACTIVATED) {
+            return;
+        }
+        String[] link = event.getDescription().split(":");
+        if (link[0].equals("case")) {
+            Tables.showTrace(panel, result.source.trace(Integer.parseInt(link[1])));
+        } else if (link[0].equals("show")) {
+            press(new Message().with("show", link[1]));
+        } else {
+            int place = scrolledText.getVerticalScrollBar().getValue();
+            text.setText(contents.getSelectedValue().text("whole"));
+            SwingUtilities.invokeLater(() -> scrolledText.getVerticalScrollBar().setValue(place));
+        }
     }
 
     private JComponent row(List<Message> specs) {
-        Box row = Box.createHorizontalBox();
-        for (Message spec : specs) {
-            row.add(Box.createRigidArea(new Dimension(6, 32)));
-            row.add(Control.button(spec.text("label"), () -> press(spec)));
-        }
+        JPanel row = new JPanel(new FlowLayout(FlowLayout.LEFT, 6, specs.isEmpty() ? 0 : 4));
+        specs.forEach(spec -> row.add(Control.button(spec.text("label"), () -> press(spec))));
         return row;
     }
 
@@ -129,10 +205,17 @@ final class Viewer {
             if (!Workbench.show(context, result.contents().get(button.number("show")))) {
                 status.setText("That was removed from the workspace.");
             }
-        } else if (!busy) {
+        } else {
+            start(bridge -> new Task(button.text("task"), result).runWithDialog(bridge, button.message("options"), this::confirm));
+        }
+    }
+
+    /** Begins a task on another thread, unless one is under way. */
+    private void start(Function<Bridge, Result> task) {
+        if (!busy) {
             busy = true;
             cancelled = false;
-            Bridge.background(() -> run(button));
+            Bridge.background(() -> run(task));
         }
     }
 
@@ -140,20 +223,22 @@ final class Viewer {
         cancelled = true;
     }
 
-    /** Not on Swing's thread. */
-    private void run(Message button) {
+    private void run(Function<Bridge, Result> task) {
+        Runnable outcome = () -> status.setText("");
         try (Bridge bridge = new Bridge(this::report, () -> cancelled)) {
-            Result next = new Task(button.text("task"), result).runWithDialog(bridge, button.message("options"), this::confirm);
-            SwingUtilities.invokeLater(() -> accept(next));
+            Result next = task.apply(bridge);
+            Workbench.publishContents(context, next, result);
+            outcome = () -> accept(next);
         } catch (CancellationException e) {
-            SwingUtilities.invokeLater(() -> status.setText(""));
+            // The user knows.
         } catch (CotraceException e) {
-            SwingUtilities.invokeLater(() -> status.setText(e.getMessage()));
+            outcome = () -> status.setText(e.getMessage());
         } finally {
             SwingUtilities.invokeLater(() -> {
                 busy = false;
                 working.setVisible(false);
             });
+            SwingUtilities.invokeLater(outcome);
         }
     }
 
@@ -190,12 +275,21 @@ final class Viewer {
     }
 
     private void accept(Result next) {
-        Workbench.publishContents(context, next);
         boolean viewable = !next.answer.messages("pages").isEmpty();
         status.setText(viewable ? "" : next.toString());
         if (viewable) {
-            Workbench.publish(context, next.answer.text("title"), next, Result.class);
+            if (next.answer.has("labels")) {
+                EventLogArray clusters = next.getClusters();
+                Workbench.publish(context, next.answer.text("contents"), clusters, EventLogArray.class, result, result.source.source());
+                Workbench.favour(context, clusters, false);
+            }
+            Workbench.publish(context, next.answer.text("title"), next, Result.class, result, result.source.source());
             Workbench.show(context, next);
+        } else {
+            keepMaps(next);
+        }
+        if (result.answer.has("levels")) {
+            showMaps(); // the page or the detail may have changed meanwhile
         }
         if (next.answer.has("browse")) {
             Bridge.background(() -> browse(new File(next.answer.text("browse"))));

@@ -1,8 +1,10 @@
 package cotrace.prom;
 
 import java.lang.reflect.Method;
-import java.util.Collections;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.deckfour.xes.model.XLog;
 import org.processmining.framework.plugin.PluginContext;
 
@@ -16,10 +18,11 @@ final class Workbench {
     }
 
     /**
-     * Gives each of a result's logs and nets its own place in the workspace, since other plugins take
-     * one at a time. They replace, as favourites, those of earlier results of its kind on that log.
+     * Gives each of a result's logs, nets and alignments its own place in the workspace, since other
+     * plugins take one at a time. They replace, as favourites, those of earlier results of its kind
+     * on that log. `parent` is the result that it was made from, or null.
      */
-    static void publishContents(PluginContext context, Result result) {
+    static void publishContents(PluginContext context, Result result, Result parent) {
         String kind = result.answer.text("kind");
         for (Object resource : (List<?>) call(resources(context), "getAllResources")) {
             Object instance = call(resource, "getInstance");
@@ -29,28 +32,33 @@ final class Workbench {
                 earlier.contents().forEach(each -> favour(context, each, false));
             }
         }
-        for (XLog log : newestFirst(result.getLogs())) {
-            publish(context, log.getAttributes().get("concept:name").toString(), log, XLog.class);
+        // The workspace lists the newest object first.
+        List<XLog> logs = result.getLogs();
+        for (int i = logs.size() - 1; i >= 0; i--) {
+            String name = logs.get(i).getAttributes().get("concept:name").toString();
+            publish(context, name, logs.get(i), XLog.class, result.source.source(), parent);
         }
-        for (Object[] marked : newestFirst(result.getNets())) {
-            Nets.publish(context, marked);
+        for (int i = result.alignments.size() - 1; i >= 0; i--) {
+            Nets.publish(context, result.getNets().get(i), result.source.source(), parent);
+            if (result.alignments.get(i) != null) {
+                result.alignments.get(i).publish(context);
+            }
         }
     }
 
-    /** The workspace lists the newest object first. */
-    private static <T> List<T> newestFirst(List<T> objects) {
-        Collections.reverse(objects);
-        return objects;
-    }
-
-    static <T> void publish(PluginContext context, String name, T object, Class<? super T> type) {
+    /** Puts an object in the workspace as a favourite, and as a child of those `parents` that are there. */
+    static <T> void publish(PluginContext context, String name, T object, Class<? super T> type, Object... parents) {
         context.getProvidedObjectManager().createProvidedObject(name, object, type, context);
-        favour(context, object, true);
+        Object resource = resource(context, object);
+        if (resource != null) {
+            call(resource, "setParents", Arrays.stream(parents).map(each -> resource(context, each)).filter(Objects::nonNull).collect(Collectors.toSet()));
+            call(resource, "setFavorite", true);
+        }
     }
 
     /** Lists a published object in the workspace's first tab, or no longer. */
     static void favour(PluginContext context, Object published, boolean favourite) {
-        Object resource = call(resources(context), "getResourceForInstance", published);
+        Object resource = resource(context, published);
         if (resource != null) {
             call(resource, "setFavorite", favourite);
         }
@@ -58,11 +66,16 @@ final class Workbench {
 
     /** Opens a published object's view, and says whether the object was still there. */
     static boolean show(PluginContext context, Object published) {
-        Object resource = call(resources(context), "getResourceForInstance", published);
+        Object resource = resource(context, published);
         if (resource != null) {
             call(call(call(call(context, "getGlobalContext"), "getController"), "getMainView"), "showViewsView", resource);
         }
         return resource != null;
+    }
+
+    /** The workspace's entry for an object, or null. */
+    private static Object resource(PluginContext context, Object published) {
+        return published == null ? null : call(resources(context), "getResourceForInstance", published);
     }
 
     private static Object resources(PluginContext context) {
