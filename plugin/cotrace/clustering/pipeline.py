@@ -42,6 +42,8 @@ def run(problem: ClusteringProblem) -> Clustering:
     with one_blas_thread(), problem.backend.working():
         proposal = criterion.propose(problem)
         partitions = partitions_of(problem, proposal)
+        if not partitions:
+            raise InputError(f"found no split into so many clusters; choose a lower {spell('k')}")
         choice = Choice(options.k) if options.k else criterion.choose(problem, partitions)
     clustering = Clustering(
         log=problem.log,

@@ -32,7 +32,7 @@ class Features:
         """The features in a dense or sparse matrix."""
         if isinstance(values, np.ndarray):  # several times as quick as scipy's way through COO
             filled = values != 0
-            columns = np.broadcast_to(np.arange(len(keys), dtype=np.int32), values.shape)
+            columns = np.broadcast_to(np.arange(values.shape[1], dtype=np.int32), values.shape)
             parts = (values[filled], columns[filled], offsets_of(filled.sum(axis=1)))
             return cls(keys, sparse.csr_array(parts, values.shape, np.float64))
         matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
