@@ -52,7 +52,6 @@ def test_no_match_is_missed_when_tokens_share_bits_and_work_is_cut_up(symbols, l
     monkeypatch.setattr(scan, "_SYMBOLS", 5000)
     monkeypatch.setattr(scan, "STEP", 20_000)
     monkeypatch.setattr(pairs, "_SIDE_SYMBOLS", 60 * length // 4)
-    monkeypatch.setattr(scan, "_FEW_ROWS", 0)
     monkeypatch.setattr(scan, "_TABLE_SEQUENCES", 0)
     traces = mutants(symbols, 120, symbols=symbols, length=length, edits=12)
     index, measure = TraceIndex(log_of(traces)), Levenshtein.distance

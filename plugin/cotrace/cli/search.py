@@ -30,7 +30,7 @@ from cotrace.summaries.options import IndexOptions, RangeOptions
 Row = dict[str, Any]
 
 _SHOWN_ATTRIBUTES = 3
-"""So many attributes usually fit a line of the terminal; a judgement."""
+"""So many attributes usually fit a line of the terminal."""
 _SHOWN_PAIRS = 50
 """The most pairs that the terminal gets: about a screenful."""
 

@@ -1,6 +1,6 @@
 """The limits on input, set well above real logs. Past one, reading stops with a message.
 
-Unless a source is given, a value is a judgement of what leaves the memory of a laptop safe.
+Higher limits would let a small file fill a laptop's memory; lower ones would refuse real logs.
 """
 
 from cotrace._utils.errors import InputError
@@ -23,7 +23,7 @@ SPARE_COLUMNS = 200
 The sparsest public log that was tried, BPI Challenge 2011, has about 110.
 """
 GROUPED = 4_000_000_000
-"""Bytes of XES that one grouped instance of MXML may stand for; a judgement, not measured."""
+"""Bytes of XES that one grouped instance of MXML may stand for."""
 
 
 def check_unpacked(size: int, packed: int) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Ints
+from cotrace._utils.arrays import Flags, Ints, Times
 from cotrace.log.columns import MISSING, Column
 
 STARTS = (
@@ -74,6 +74,7 @@ class Lifecycle:
         found.append(_paired(np.flatnonzero(free), opens, self._keys))
         return np.concatenate([f[0] for f in found]), np.concatenate([f[1] for f in found])
 
+    @cached_property
     def standing(self) -> Flags:
         """Whether each event stands for a step of its own.
 
@@ -88,6 +89,18 @@ class Lifecycle:
             followed = order[:-1][np.diff(self._keys[order]) == 0]
             stands[followed[prepares[followed]]] = False
         return stands
+
+    def steps(self, times: Times, start_times: Times | None) -> tuple[Ints, Ints, Times]:
+        """For each `standing` step in order: its first event, its last, and its start if known."""
+        opening, closing = self.pairs
+        firsts = np.arange(len(times))
+        firsts[closing] = opening
+        starts = np.where(self.opens, times, np.datetime64("NaT", "us"))
+        if start_times is not None:
+            starts = np.where(np.isnat(start_times), starts, start_times)
+        lasts = np.flatnonzero(self.standing)
+        lasts = lasts[_ties_by_start(self.owners[lasts], times[lasts], starts[firsts[lasts]])]
+        return firsts[lasts], lasts, starts[firsts[lasts]]
 
     def names(self) -> Column:
         """The step that each event ends: its activity, with any transition that says more.
@@ -146,3 +159,12 @@ def _unmatched(keys: Ints, opens: Flags) -> Flags:
     lowest = np.minimum.accumulate(np.minimum(depth, 0) - shift) + shift
     earlier = np.where(leads, 0, np.roll(lowest, 1))
     return lowest < earlier
+
+
+def _ties_by_start(owners: Ints, ends: Times, starts: Times) -> Ints:
+    """An order in which neighbours that end together go by their start, as a table's rows do."""
+    order = np.arange(len(ends))
+    tied = np.append(False, (owners[1:] == owners[:-1]) & (ends[1:] == ends[:-1]))
+    ties, moving = np.cumsum(~tied), np.flatnonzero(tied | np.roll(tied, -1))
+    order[moving] = moving[np.lexsort((np.fmin(starts, ends)[moving], ties[moving]))]
+    return order

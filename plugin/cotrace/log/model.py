@@ -279,20 +279,12 @@ class Log:
         work = self._lifecycle
         if work is None or self.has_own_activity:
             return None
-        stands, names = work.standing(), work.names()
+        stands, names = work.standing, work.names()
         if stands.all() and names.names == self.activity.names:
             return None
-        opening, closing = work.pairs
-        firsts = np.arange(self.events)
-        firsts[closing] = opening
-        starts = np.where(work.opens, self.times, np.datetime64("NaT", "us"))
-        if self.start_times is not None:
-            starts = np.where(np.isnat(self.start_times), starts, self.start_times)
-        starts = starts[firsts]
-        lasts = np.flatnonzero(stands)
-        lasts = lasts[_ties_by_start(work.owners[lasts], self.times[lasts], starts[lasts])]
+        firsts, lasts, starts = work.steps(self.times, self.start_times)
         offsets = self.traces.where(stands).offsets
-        return replace(self, activity=names)._merged(firsts[lasts], lasts, offsets, starts[lasts])
+        return replace(self, activity=names)._merged(firsts, lasts, offsets, starts)
 
     def _merged(self, firsts: Ints, lasts: Ints, offsets: Ints, starts: Times) -> "Log":
         """A log without transitions, with one event for each pair of a first and a last one.
@@ -457,12 +449,3 @@ def written_times(times: Times) -> Column:
 def _either(columns: Mapping[str, Column], key: str, rows: Ints, others: Ints) -> Column:
     column = columns[key]
     return column.take(np.where(column.codes[rows] == MISSING, others, rows))
-
-
-def _ties_by_start(owners: Ints, ends: Times, starts: Times) -> Ints:
-    """An order in which neighbours that end together go by their start, as a table's rows do."""
-    order = np.arange(len(ends))
-    tied = np.append(False, (owners[1:] == owners[:-1]) & (ends[1:] == ends[:-1]))
-    ties, moving = np.cumsum(~tied), np.flatnonzero(tied | np.roll(tied, -1))
-    order[moving] = moving[np.lexsort((np.fmin(starts, ends)[moving], ties[moving]))]
-    return order

@@ -10,7 +10,7 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Floats, Ints, factorize, first_of_each, offsets_of, runs
 
 _DENSE_PAIRS = 1 << 22
-"""Up to this many possible pairs, a table of all (20 MB) stands in for a sort. A judgement."""
+"""Up to this many possible pairs, a table of all (20 MB) stands in for a sort."""
 
 
 @dataclass(frozen=True, eq=False)

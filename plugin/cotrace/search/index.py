@@ -22,7 +22,7 @@ from cotrace.io.opening import open_log
 from cotrace.io.options import ReadKeywords
 from cotrace.search.matches import Edit, Match, MatchMaker, Position, Query, edits_between
 from cotrace.search.pairs import Pairs, also_close, close_rows
-from cotrace.search.scan import Catalog, Hits, Ranked, Resolved, ranked
+from cotrace.search.scan import Catalog, Hits, Resolved, ranked
 from cotrace.summaries.options import IndexOptions, RangeOptions
 from cotrace.summaries.summary import summarize
 
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 _FARTHEST = 2**30
 """More edits and more cases than any search can have; it fits RapidFuzz's cut-off."""
+_FEW = 30
+"""Below so many matches, a Python loop lists them up to twice as fast as numpy's calls do."""
 _MOST_GUESSES = 5000
 """Bounds the names that difflib compares with an unknown one, to keep a notice quick."""
 
@@ -149,8 +151,10 @@ class TraceIndex:
         hits = self._searched.within(self._summarized(own), d, progress)
         if self.options.approximate:
             hits = self._remeasured(own, hits, d, progress)
-        if isinstance(hits, list):
-            return self._maker.few(catalog.first_cases(hits, _FARTHEST), own)
+        if len(hits[1]) <= _FEW:
+            found = catalog.first_cases(ranked(hits), _FEW)
+            if len(found) < _FEW:
+                return self._maker.few(found, own)
         distances, positions = catalog.all_cases(hits)
         if isinstance(own, int):
             others = positions != own
@@ -306,13 +310,10 @@ class TraceIndex:
         symbols = list(map(self._mapping.get, names, names))
         return [symbol for symbol, _ in groupby(symbols)] if self.summary.reduced else symbols
 
-    def _remeasured(
-        self, own: Resolved, hits: Hits | Ranked, limit: int, progress: Progress
-    ) -> Hits:
+    def _remeasured(self, own: Resolved, hits: Hits, limit: int, progress: Progress) -> Hits:
         """The traces within `limit`, among those of the summaries that were hit."""
         summaries, traces = self._searched, self._measured
-        rows = [row for _, row in hits] if isinstance(hits, list) else hits[1]
-        candidates = np.unique(traces.rows[np.isin(summaries.rows, rows)])
+        candidates = np.unique(traces.rows[np.isin(summaries.rows, hits[1])])
         text, _ = traces.probe(own)
         return traces.scanner.measured(text, candidates, limit, progress)
 

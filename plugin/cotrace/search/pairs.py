@@ -20,10 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PAIRS = 20_000_000
-"""The most pairs of distinct sequences to hold, and of cases to put in a table.
-
-It keeps either to about a gigabyte; a judgement.
-"""
+"""The most pairs of distinct sequences to hold, and of cases to put in a table: a gigabyte each."""
 
 Block = tuple[slice, slice]
 """A range of a scanner's rows, and a range of the same or later ones."""
@@ -32,13 +29,13 @@ _STRIP = 32
 """Rows whose signatures are compared with a block's at once: 2 MB, to stay in the cache."""
 _SIDE = 2048
 _SIDE_SYMBOLS = 150_000
-"""The most sequences and symbols on one side of a block, which is one task. A judgement: a task
-should take well under a second, yet be worth sending to a worker."""
+"""The most sequences and symbols on one side of a block, which is one task. A larger task delays a
+cancel, and a smaller one is not worth sending to a worker."""
 _DENSE_SHARE = 0.2
 """If the bounds leave this share of a strip, all its pairs are measured, which RapidFuzz does
-several times as fast as chosen ones. A judgement."""
+several times as fast as chosen ones."""
 _PAIRS_AT_ONCE = 200_000
-"""Bounds the memory while pairs of cases are listed; a judgement."""
+"""Bounds the memory while pairs of cases are listed."""
 
 
 def blocks(scanner: Scanner, limit: int) -> list[Block]:

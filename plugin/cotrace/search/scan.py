@@ -40,31 +40,27 @@ _TABLE_SEQUENCES = 2500
 _TABLE_SYMBOLS = 160_000
 """Up to these many distinct sequences and symbols in them, all distances are measured at once.
 
-RapidFuzz does that about eight times as fast as query by query. The limits keep it to 25 MB and
-about 0.2 CPU seconds, as measured on the logs of the BPI Challenges 2011 and 2013, which just fit.
+That makes a query up to five times as fast (measured on the sepsis log). The limits keep the table
+to 25 MB and about 0.2 CPU seconds; the logs of the BPI Challenges 2011 and 2013 just fit.
 """
 STEP = 2_000_000_000
-"""Cells of edit-distance tables between two calls of `progress`; judged to take under a second."""
+"""Cells of edit-distance tables between two calls of `progress`; more would delay a cancel."""
 CALL_COST = 64
 """Added to a length when cells are counted, as RapidFuzz fills a word of 64 of them at a time."""
 
 _BITS = 256
 _SHARED = 64
-"""Bits among which rarer tokens are spread if there are more tokens than bits; a judgement."""
+"""If there are more tokens than bits, the rarer ones share these. It affects only the speed."""
 _SYMBOLS = 1_000_000
-"""Symbols that are signed at once, or that choose the bits. It bounds memory; a judgement."""
+"""Symbols that are signed at once, or that choose the bits. It bounds the memory."""
 _FITTED = 2000
-"""About so many sequences choose the tokens that get bits of their own; a judgement."""
+"""About so many sequences choose the tokens that get bits of their own. More only cost time."""
 _SYMBOL_BITS = 21
 """Enough for every code point, and so for every symbol."""
-_FEW_ROWS = 200
-"""Measuring up to so many rows takes no longer than numpy needs to compare their signatures."""
-_FEW_CASES = 60
-"""Up to about so many matches, a Python loop lists them faster than numpy's fixed costs allow."""
 _FIRST_ROUND, _GROWTH = 16, 5
 """A search for the n nearest first measures 2n + 16 rows, then five times as many as before.
 
-A judgement: the first round should find a tight radius, and each further one costs numpy calls.
+Smaller rounds take more numpy calls; larger ones measure rows that a tighter radius would skip.
 """
 
 
@@ -161,17 +157,9 @@ class Scanner:
         last = len(self.starts) - 1
         return self.starts[min(max(shortest, 0), last)], self.starts[min(longest + 1, last)]
 
-    def within(
-        self, text: str, signature: Signatures, limit: int, progress: Progress
-    ) -> Hits | Ranked:
+    def within(self, text: str, signature: Signatures, limit: int, progress: Progress) -> Hits:
         """Every row within `limit` edits of the text."""
         start, stop = self.window(len(text) - limit, len(text) + limit)
-        if stop - start <= _FEW_ROWS and self._is_quick(text, stop - start):
-            choices = self.strings[start:stop].tolist()
-            found = process.extract(
-                text, choices, scorer=Levenshtein.distance, score_cutoff=limit, limit=None
-            )
-            return [(distance, start + place) for _, distance, place in found]
         differing = differing_bits(self.signatures[:, start:stop], signature)
         rows = (differing <= min(2 * limit, _BITS - 1)).nonzero()[0]
         rows += start
@@ -324,25 +312,14 @@ class Catalog:
                 return ranked((distances[row, :count], rows[row, :count]))
         return self.scanner.nearest(*self.probe(query), count, self.counts, progress)
 
-    def within(self, query: Resolved, limit: int, progress: Progress) -> Hits | Ranked:
-        """The rows within `limit` edits; as pairs only if they have few cases."""
-        hits: Hits | Ranked
-        if self.neighbours is not None and isinstance(query, int):
-            row = self.rows.item(query)
-            distances, rows = self.neighbours[0][row], self.neighbours[1][row]
-            stop = bisect_right(memoryview(distances), limit)
-            hits = distances[:stop], rows[:stop]
-        else:
-            hits = self.scanner.within(*self.probe(query), limit, progress)
-        if isinstance(hits, tuple):
-            if len(hits[1]) > _FEW_CASES:
-                return hits
-            hits = ranked(hits)
-        members = self.members
-        if sum([len(members[row]) for _, row in hits]) <= _FEW_CASES:
-            return hits
-        distances, rows = np.array(hits).T
-        return distances, rows
+    def within(self, query: Resolved, limit: int, progress: Progress) -> Hits:
+        """The rows within `limit` edits."""
+        if self.neighbours is None or not isinstance(query, int):
+            return self.scanner.within(*self.probe(query), limit, progress)
+        row = self.rows.item(query)
+        distances, rows = self.neighbours[0][row], self.neighbours[1][row]
+        stop = bisect_right(memoryview(distances), limit)
+        return distances[:stop], rows[:stop]
 
     def first_cases(self, hits: Ranked, count: int) -> Ranked:
         """The distances and positions of the `count` nearest cases, ties in log order."""

@@ -17,7 +17,7 @@ MOST_CASES = 2000
 MOST_EVENTS = 1_000_000
 """A log with more cases or events is measured on a random sample of its cases.
 
-The work grows with the square of either; these keep it to seconds. A judgement.
+The work grows with the square of either; these keep it to seconds.
 """
 
 

@@ -16,10 +16,10 @@ from cotrace._utils.progress import Progress, silent
 from cotrace.log.sequences import Sequences
 
 TILE = 768
-"""The most sequences on one side of a tile of distances, which is one task; a judgement."""
+"""The most sequences on one side of a tile of distances, which is one task of 2.4 MB."""
 
 TILE_SYMBOLS = 60_000
-"""The most symbols on one side, to keep a tile of long traces under a second; a judgement."""
+"""The most symbols on one side, to keep a tile of long traces under a second."""
 
 _MOST_SYMBOLS = 1_000_000
 """Each symbol needs a code point, of which Unicode has 1,114,112."""

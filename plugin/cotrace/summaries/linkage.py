@@ -15,7 +15,7 @@ Veto = Callable[[int, int, Floats], None]
 """Told of each merge (the point kept, the point gone); may raise distances in the new row."""
 
 _BATCH = 256
-"""Merges between two calls of `progress`, and rows of distances in one product; a judgement."""
+"""Merges between two calls of `progress`, and rows of distances in one product, to bound memory."""
 
 
 def agglomerate(

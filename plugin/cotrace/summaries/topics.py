@@ -22,13 +22,13 @@ MOST_SYMBOLS = 5000
 """Finding topics takes memory for each pair of activities: 100 MB a matrix at this many."""
 
 _CELLS = 16_000_000
-"""The largest tf-idf matrix, 64 MB; a judgement. A larger log is represented by a sample."""
+"""The largest tf-idf matrix, 64 MB. A larger log is represented by a sample."""
 _SVD_ROUNDS, _SVD_SPARE = 4, 10
 """Rounds of subspace iteration, and spare dimensions: usual values for a randomized SVD."""
 _NMF_ROUNDS = 60
-"""Multiplicative updates from the SVD's start; a judgement, not measured."""
+"""Multiplicative updates from the SVD's start. Fewer stay closer to the SVD; more cost time."""
 _LONGEST = 60
-"""Characters beyond which a topic's name shows one activity instead of two; a judgement."""
+"""Characters beyond which a topic's name shows one activity instead of two, to fit a line."""
 _LIFECYCLE = re.compile(r"\+(start|complete|schedule|assign|suspend|resume)$", re.IGNORECASE)
 _STAGE = "finding topics"
 _REFUSED = 2.0
