@@ -172,7 +172,7 @@ def check_name(recount, profile):
             share = recount.sides(truth.fillna(0), profile.number)[0].mean()
             if figure or "%" in (degree or ""):
                 assert percent(share) == (figure or degree.split()[-1]), profile.name
-            elif words.startswith(("without", "never", "does not")):
+            elif words.startswith(("without", "never", "does not", "not ")):
                 assert share == 1, profile.name
             else:
                 low, high = {None: (0.95, 1), "mostly": (0.8, 1), "seldom": (0, 0.2)}[degree]
@@ -238,8 +238,7 @@ def check_time(recount, blocks):
             pytest.approx(share.value),
         )
         assert (
-            place.remark
-            == f"median {span(recount.waits(cluster.number, sums.idxmax()).wait.median())}"
+            place.remark == f"mean {span(recount.waits(cluster.number, sums.idxmax()).wait.mean())}"
         )
         assert repeated == percent(own.wait[own.again].sum() / sums.sum())
     pattern = (
@@ -260,8 +259,8 @@ def check_verdict(recount, verdict, k):
         p: (shares.loc[p[0]] - shares.loc[p[1]]).abs().max()
         for p in combinations(range(1, k + 1), 2)
     }
-    if "The clusters differ in their activities" in verdict:
-        assert min(gaps.values()) >= 0.1
+    if found := re.search(r"The clusters differ in their activities.* (\d+) points", verdict):
+        assert int(found[1]) <= 100 * min(gaps.values()) + 1e-6 < int(found[1]) + 1
     for numbers in re.findall(r"traces of clusters ([\d, and]+) differ only", verdict):
         assert all(gaps[p] < 0.05 for p in combinations(map(int, re.findall(r"\d+", numbers)), 2))
 

@@ -17,6 +17,7 @@ _LISTS = {
     "without {}": " or ",
     "seldom with {}": " and ",
     "handled by {}": " and ",
+    "not handled by {}": " or ",
 }
 """The phrases that can share their opening, and the word before the last of their names."""
 _UNITS = ((DAY, 2, "days"), (HOUR, 1, "h"), (MINUTE, 1, "min"), (1, 1, "s"), (0.001, 0, "ms"))

@@ -265,10 +265,16 @@ class _Proposals:
         return [pairs[column] for column in _telling(having * is_free, known, pairs[0])]
 
     def _values(self, view: str) -> list[Trait]:
-        """The values that some cases share. One of a single case is an id."""
-        values = cells(self._seen if view == RESOURCE else self._read, view)
+        """The values that some cases share, and that tell in a sample. One of one case is an id."""
+        sample = self._seen if view == RESOURCE else self._read
+        values = cells(sample, view)
         cases = np.bincount(values.codes[values.firsts], minlength=len(values.names))
-        return [Trait(view, values.names[code]) for code in _most_frequent(cases, 2)]
+        shared = [Trait(view, values.names[code]) for code in _most_frequent(cases, 2)]
+        if not shared or len(sample) == len(self._log):
+            return shared
+        having, known = table(sample, shared).counts(self._labels, self._k)
+        is_promising = evidence(having, known) >= needed(self._k)
+        return [shared[column] for column in _telling(having * is_promising, known, shared[0])]
 
     def _bounds(self, trait: Trait) -> list[Trait]:
         """For each cluster, the bound on a quantity that parts it best from the other cases.

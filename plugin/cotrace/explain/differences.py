@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,8 @@ ALIKE = 0.8
 only bury more traits in the small print, and a higher one give more rows."""
 MOST_OF_A_KIND, MOST_ALIKE = 4, 8
 """In a cluster's own list, the rows of one kind and the further traits that a row holds."""
+MOST_ROWS = 200
+"""The rows of a comparison. Thousands of activities would otherwise give a page of many MB."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,14 +122,15 @@ class Differences:
         sides = _Sides(self._candidates, cluster, None)
         is_listed = (sides.gaps > 0) | self._bounds | (self._candidates.kinds == "activity")
         rows, of_kind = [], Counter[str]()
-        for leader, *alike in self._groups(sides, self._news(sides) & is_listed, self._families):
+        groups = self._groups(sides, self._news(sides) & is_listed, self._families)
+        for leader, *alike in islice(groups, MOST_ROWS):
             of_kind[self._candidates.kinds[leader]] += 1
             if of_kind[self._candidates.kinds[leader]] <= MOST_OF_A_KIND:
                 rows.append(self._row(sides, leader, alike[:MOST_ALIKE], denying=True))
         return tuple(sorted(filter(_medians_agree, rows), key=lambda row: -abs(row.effect)))
 
     def between(self, first: int, second: int) -> list[Difference]:
-        """All rows on two clusters. An activity needs no test: the clusters are as they are."""
+        """The rows on two clusters. An activity needs no test: the clusters are as they are."""
         sides = _Sides(self._candidates, first, second)
         is_only = (sides.having == 0).any(axis=0)
         is_large = np.abs(sides.gaps) >= np.where(is_only, LEAST_GAP / 2, LEAST_GAP)
@@ -134,8 +138,8 @@ class Differences:
         lists = np.sign(sides.gaps).astype(int) * (1 + is_only)
         families = np.char.add(self._families, lists.astype(str))
         groups = self._groups(sides, listed, families)
-        rows = [self._row(sides, leader, alike, denying=False) for leader, *alike in groups]
-        return list(filter(_medians_agree, rows))
+        rows = (self._row(sides, leader, alike, denying=False) for leader, *alike in groups)
+        return list(islice(filter(_medians_agree, rows), MOST_ROWS))
 
     def named(self, cluster: int, terms: Sequence[Term]) -> list[Difference]:
         """The figures of the terms in a cluster's rule."""

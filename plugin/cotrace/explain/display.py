@@ -18,7 +18,7 @@ from cotrace.document import (
     Steps,
     Table,
 )
-from cotrace.explain.differences import Difference
+from cotrace.explain.differences import MOST_ROWS, Difference
 from cotrace.explain.measured import Measured
 from cotrace.explain.profile import Profile
 
@@ -126,7 +126,7 @@ def time(explanation: "Explanation") -> list[Block]:
     columns: dict[str, list[Cell]] = {
         "Cluster": [Cluster(p.number) for p in timed],
         "Takes the most time": [
-            Noted(p.time[0].phrase, f"median {span(p.time[0].median)}") for p in timed
+            Noted(p.time[0].phrase, f"mean {span(p.time[0].mean)}") for p in timed
         ],
         "Its share": [Share(p.time[0].share, p.number) for p in timed],
         "Within steps" if is_grouped else "Working": [percent(p.working_share) for p in timed],
@@ -156,9 +156,11 @@ def comparison(explanation: "Explanation", first: int, second: int) -> Section:
             (f"More frequent in cluster {number}", more),
             (f"Slower in cluster {number} (medians)", times),
         ]
-    blocks = [
+    blocks: list[Block] = [
         Table([name, *sides], rows, "tnn", shown=SHOWN_IN_A_LIST) for name, rows in tables if rows
     ]
+    if len(found.differences) == MOST_ROWS:
+        blocks.append(Paragraph(f"These are the {MOST_ROWS} largest differences.", "note"))
     nothing = Paragraph("Nothing differs much in frequency or in time.")
     title = f"Clusters {first} and {second} compared"
     return Section(f"compare-{first}-{second}", title, blocks or [nothing])

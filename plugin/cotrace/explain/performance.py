@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats, Ints, offsets_of, runs
+from cotrace._utils.arrays import Flags, Floats, Ints, offsets_of, runs, spans
 from cotrace._utils.wording import Phrase, percent
 from cotrace.explain.cases import Cases, median
 from cotrace.traits.evidence import evidence, needed
@@ -23,6 +23,8 @@ every step slower on one side."""
 CROWD, CROWD_SHARE = 10, 0.1
 """A warning needs so many cases with one timestamp, and that share of a cluster's time in the waits
 beside it. Fewer cases meet by chance, and a smaller share changes no finding."""
+_EVENTS_AT_A_TIME = 1 << 18
+"""Their temporary arrays take about 20 MB."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,30 +69,46 @@ class TimeUse:
     """
 
     def __init__(self, cases: Cases, labels: Ints, k: int) -> None:
-        self._cases, self._labels, self._k = cases, labels.astype(np.int64), k
-        traces, durations = cases.log.traces, cases.log.durations
-        self._pairs = traces.inner_steps.pairs
+        self._cases, self._labels, self._k = cases, labels, k
+        self._pairs = cases.variants.sequences.inner_steps.pairs
         self._waits = len(self._pairs.sources)
-        self._width = self._waits + len(traces.names)
-        events, places = traces.followed + 1, self._pairs.index
-        seconds = counted = durations.waiting[events]
-        if durations.tells_working:
-            events = np.append(events, np.arange(len(traces.codes)))
-            places = np.append(places, self._waits + traces.codes)
-            counted = np.append(seconds, durations.busy)  # parallel work counts once
-            seconds = np.append(seconds, durations.working)
-        owners = traces.owners[events]
-        kept = np.flatnonzero(cases.finished[owners] & ~np.isnan(seconds))
-        clusters, milliseconds = self._labels[owners[kept]], np.rint(1000 * counted[kept])
-        self._cells, self._seconds = clusters * self._width + places[kept], seconds[kept]
-        sums = np.bincount(self._cells, milliseconds, k * self._width).reshape(k, self._width)
+        self._width = self._waits + len(cases.log.activity.names)
+        sums, self._repeated = np.zeros(k * self._width), np.zeros(k)
+        self._cells: list[tuple[Ints, Floats]] = []
+        for clusters, places, seconds, counted, is_again in self._stretches():
+            cells, milliseconds = clusters * self._width + places, np.rint(1000 * counted)
+            sums += np.bincount(cells, milliseconds, len(sums))
+            self._repeated += np.bincount(clusters, milliseconds * is_again, k)
+            self._cells.append((cells.astype(np.min_scalar_type(len(sums))), seconds))
+        sums = sums.reshape(k, self._width)
         self._totals, self._working = sums.sum(axis=1), sums[:, self._waits :].sum(axis=1)
         self._shares = sums / np.maximum(self._totals, 1)[:, None]
-        variants = traces.variants
-        distinct = variants.sequences
-        is_again = ~distinct.firsts[runs(distinct.offsets[variants.index], traces.lengths)]
-        self._repeated = np.bincount(clusters, milliseconds * is_again[events[kept]], k)
         self._found: dict[tuple[int, int], TimeShare] = {}
+
+    def _stretches(self) -> Iterator[tuple[Ints, Ints, Floats, Floats, Flags]]:
+        """The known waits and tasks of the finished cases, a few cases at a time to spare memory.
+
+        Each has its cluster, its place, its seconds, those seconds with parallel work counted
+        once, and whether its case has had the activity before.
+        """
+        log, variants = self._cases.log, self._cases.variants
+        durations, distinct = log.durations, variants.sequences
+        waits = np.zeros(len(distinct.codes), np.int64)
+        waits[distinct.followed + 1] = self._pairs.index
+        kinds = [(waits, durations.waiting, durations.waiting)]
+        if durations.tells_working:
+            kinds.append((self._waits + distinct.codes, durations.working, durations.busy))
+        for rows in spans(log.traces.lengths, _EVENTS_AT_A_TIME):
+            lengths = log.traces.lengths[rows]
+            events = slice(log.offsets[rows.start], log.offsets[rows.stop])
+            in_variants = runs(distinct.offsets[variants.index[rows]], lengths)
+            labels = np.where(self._cases.finished[rows], self._labels[rows].astype(int), -1)
+            clusters = np.repeat(labels, lengths)
+            for places, seconds, counted in kinds:
+                kept = np.flatnonzero((clusters >= 0) & ~np.isnan(seconds[events]))
+                own = in_variants[kept]
+                times = seconds[events][kept], counted[events][kept]
+                yield clusters[kept], places[own], *times, ~distinct.firsts[own]
 
     def working_share(self, cluster: int) -> float:
         """The share of a cluster's time in which an activity runs; NaN if that is not told."""
@@ -114,12 +132,10 @@ class TimeUse:
         """
         places = self._listed(slow)
         for place in places:
-            sides = self._values(slow, place), self._values(quick, place)
-            if not len(sides[1]):
-                continue
             own, other = self._at(slow, place), self._at(quick, place)
             if not own.median > SLOWER * other.median:
                 continue
+            sides = self._values(slow, place), self._values(quick, place)
             between = math.sqrt(own.median * other.median)
             longer = [np.count_nonzero(values > between) for values in sides]
             is_real = evidence(longer, [own.count, other.count]) >= needed(len(places))
@@ -185,20 +201,24 @@ class TimeUse:
         return places[np.argsort(-shares[places], kind="stable")].tolist()
 
     @cached_property
-    def _by_cell(self) -> tuple[Ints, Ints, Floats]:
-        """The places that some cluster lists, and their cells' seconds in order, with offsets."""
+    def _by_cell(self) -> tuple[Ints, list[tuple[Ints, Floats]]]:
+        """The places that some cluster lists, and each stretch's seconds by cell, with offsets."""
         places = np.flatnonzero((self._shares >= LEAST_TIME_SHARE).any(axis=0))
         count = self._k * len(places)
-        ranks = np.full((self._k, self._width), count, np.min_scalar_type(count))
-        ranks[:, places] = np.arange(count).reshape(self._k, -1)
-        ranks = ranks.ravel()[self._cells]
-        ordered = self._seconds[np.argsort(ranks, kind="stable")]
-        return places, offsets_of(np.bincount(ranks, minlength=count)), ordered
+        rank_of = np.full((self._k, self._width), count, np.min_scalar_type(count))
+        rank_of[:, places] = np.arange(count).reshape(self._k, -1)
+        stretches = []
+        while self._cells:
+            cells, seconds = self._cells.pop()
+            ranks = rank_of.ravel()[cells]
+            offsets = offsets_of(np.bincount(ranks, minlength=count))
+            stretches.append((offsets, seconds[np.argsort(ranks, kind="stable")[: offsets[count]]]))
+        return places, stretches
 
     def _values(self, cluster: int, place: int) -> Floats:
-        places, offsets, ordered = self._by_cell
+        places, stretches = self._by_cell
         rank = cluster * len(places) + np.searchsorted(places, place)
-        return ordered[offsets[rank] : offsets[rank + 1]]
+        return np.concatenate([seconds[at[rank] : at[rank + 1]] for at, seconds in stretches])
 
     def _at(self, cluster: int, place: int) -> TimeShare:
         if (cluster, place) not in self._found:
@@ -220,7 +240,7 @@ class TimeUse:
                 activity=activity,
                 phrase=said.relabelled(self._cases.labels),
                 share=float(self._shares[cluster, place]),
-                mean=float(np.rint(1000 * values).sum() / 1000 / len(values)),
+                mean=float(np.rint(1000 * values).sum() / 1000 / max(len(values), 1)),
                 median=median(values),
                 count=len(values),
             )

@@ -1,5 +1,6 @@
 """What was measured of a split: whether it comes back, and what its clusters differ in."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
@@ -29,9 +30,13 @@ Kind = Literal["activities", "loops", "order", "nothing"]
 
 
 class Contrast(NamedTuple):
-    """What two clusters differ in most, whether in that `alone`, and the best trait for it."""
+    """What two clusters differ in most, whether in that `alone`, and the best trait for it.
+
+    `gap` is the greatest difference between their shares of a trait of that kind.
+    """
 
     kind: Kind
+    gap: float = 0
     alone: bool = False
     example: Trait | None = None
 
@@ -42,7 +47,7 @@ def halves(clustering: Clustering) -> list[Ints]:
         return []
     log = clustering.log
     affordable = max(HALF_EVENTS * len(log) // max(log.events, 1), HALF_CASES // 10)
-    drawn = drawn_order(log.ids, SEED + 1)[: 2 * min(HALF_CASES, affordable)]
+    drawn = drawn_order(log.ids, SEED + 1, 2 * min(HALF_CASES, affordable))
     return [np.sort(drawn[0::2]), np.sort(drawn[1::2])]
 
 
@@ -110,12 +115,9 @@ def contrast(candidates: Candidates, first: int, second: int) -> Contrast:
     for kind, own in by_kind:
         if 0 < real[own].max(initial=0) >= real[flow].max() / 2:
             best = int(np.argmax(np.where(own & (real > 0), real - candidates.costs, -1)))
-            others = (
-                (kinds == "activity") if kind == "order" else flow & ~own & (kinds != "transition")
-            )
-            return Contrast(
-                kind, gaps[others].max(initial=0) < LEAST_GAP / 2, candidates.traits[best]
-            )
+            others = [flags for other, flags in by_kind[:3] if other != kind]  # all change steps
+            alone = bool(gaps[np.any(others, axis=0)].max(initial=0) < LEAST_GAP / 2)
+            return Contrast(kind, float(gaps[own].max()), alone, candidates.traits[best])
     return Contrast("nothing")
 
 
@@ -140,7 +142,14 @@ def on_contrasts(candidates: Candidates) -> Iterator[Phrase]:
         yield _likeness(found).relabelled(candidates.cases.labels).within(f"{subject} {{}}.")
     said = {pair for group in groups for pair in combinations(group, 2)}
     if not alike:
-        yield Phrase("The clusters differ in their activities.")
+        points = math.floor(round(100 * min(each.gap for each in pairs.values()), 6))
+        least = (
+            f"{points} points" if points == 100 or len(pairs) == 1 else f"{points} points or more"
+        )
+        yield Phrase(
+            "The clusters differ in their activities: each pair has an activity whose share of the "
+            f"cases differs by {least}."
+        )
     elif len(groups) > 1 and said == alike:
         yield Phrase("Otherwise the clusters differ in their activities.")
 

@@ -9,6 +9,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace.log.columns import Column
 from cotrace.log.model import Log
+from cotrace.values.times import resembles_date
 
 MOST_KEYS = 200
 """The case attributes, and the event attributes, that are read. Each takes a pass over the log."""
@@ -16,7 +17,6 @@ EXCEPTIONS = 0.1
 """An attribute restates the activity if knowing that leaves this share of the wrong guesses at it.
 Near 0, a few renamed steps let a translation of the activities fill every list of differences."""
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{4}")
 _NUMBERING = re.compile(r"@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant([ -]index)?")
 """The keys under which pm4py, pandas, Celonis, bupaR and Disco number rows, cases and variants."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -49,7 +49,7 @@ def descriptive(log: Log) -> Iterator[str]:
                 continue
             column = column_of(log, f"{scope}:{key}")
             names = column.names
-            if len(names) < 2 or names == log.ids.names or _DATE.match(names[len(names) // 2]):
+            if len(names) < 2 or names == log.ids.names or resembles_date(names[len(names) // 2]):
                 continue
             if scope == "case" or not _restates(column, log.activity):
                 yield f"{scope}:{key}"

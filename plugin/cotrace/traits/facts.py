@@ -110,19 +110,24 @@ def quantity(log: Log, trait: Trait) -> Floats:
 
 def per_case(log: Log, values: Floats, how: str) -> Floats:
     """Each case's "sum", "mean", "min", "max" or "last" of its events' known values, or NaN."""
-    events = np.flatnonzero(~np.isnan(values))
-    owners, values = log.traces.owners[events], values[events]
-    starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    sizes = np.diff(starts, append=len(owners))
+    known = ~np.isnan(values)
+    offsets = log.offsets if known.all() else np.searchsorted(np.flatnonzero(known), log.offsets)
+    filled = np.flatnonzero(np.diff(offsets))
+    values, starts, sizes = (
+        values[known].astype(float, copy=False),
+        offsets[filled],
+        np.diff(offsets)[filled],
+    )
     if how == "last":
         reduced = values[starts + sizes - 1]
     elif how == "mean":  # about the first value, so that equal values give exactly that one
         firsts = values[starts]
-        reduced = firsts + np.add.reduceat(values - np.repeat(firsts, sizes), starts) / sizes
+        values -= np.repeat(firsts, sizes)
+        reduced = firsts + np.add.reduceat(values, starts) / sizes
     else:
         reduced = _REDUCTIONS[how].reduceat(values, starts)
     found = np.full(len(log), np.nan)
-    found[owners[starts]] = reduced
+    found[filled] = reduced
     return found
 
 
@@ -143,7 +148,9 @@ def _values(log: Log, traits: Sequence[Trait]) -> Table:
     is_filled = values.lengths > 0
     if traits[0].key == FILLED:
         return Table(sparse.csr_array(is_filled[:, None].astype(np.float32)), cases, everyone)
-    matrix = beyond(Features.counts(values.names, values.codes, values.offsets), view, traits)
+    keys = {trait.key for trait in traits}
+    asked = values.where(np.array([name in keys for name in values.names], bool)[values.codes])
+    matrix = beyond(Features.counts(asked.names, asked.codes, asked.offsets), view, traits)
     return Table(matrix, cases, everyone if view == RESOURCE else is_filled)
 
 
