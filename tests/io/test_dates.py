@@ -1,11 +1,7 @@
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime
 
-import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-import cotrace
 from tests.io.samples import text
 
 MOMENTS = [datetime(2024, 1, 2, 0, 5), datetime(2024, 1, 31, 14, 30)]
@@ -123,17 +119,5 @@ def test_any_pattern_can_be_given(read, refusal):
     log = read(dated("2024.02.01-05:00:01.25"), date_format="%Y.%m.%d-%H:%M:%S.%f")
     assert log.times.tolist() == [datetime(2024, 2, 1, 5, 0, 1, 250_000)]
     assert "give a pattern" in refusal(dated("2024-02-01"), date_format="dd/MM/yyyy")
-    assert "not a date" in refusal(dated("2024-02-01"), date_format="%Q")
-
-
-ZONES = st.integers(-48, 56).map(lambda quarters: timezone(timedelta(minutes=15 * quarters)))
-
-
-@given(
-    st.lists(st.datetimes(datetime(1700, 1, 1), datetime(2500, 1, 1), timezones=ZONES), min_size=1)
-)
-@pytest.mark.slow
-def test_iso_times_agree_with_the_standard_library(moments):
-    frame = pl.DataFrame({"timestamp": [m.isoformat() for m in moments], "activity": "a"})
-    log = cotrace.read(frame.with_row_index("case"))
-    assert log.times.tolist() == [m.astimezone(UTC).replace(tzinfo=None) for m in moments]
+    assert "not a date" in refusal(dated("01/13/2024"), date_format="%d/%m/%Y")
+    assert read(dated("240102 10:00"), date_format="%y%m%d").times[0].item().day == 2

@@ -36,6 +36,12 @@ d,open,2024-04-01 00:00,,3000,2024-06-01,True
         ({"where": {"urgent": True}}, "ad"),
         ({"where": "activity!=pay"}, "bd"),
         ({"where": {"case": ["b", "d"]}}, "bd"),
+        ({"where": "duration>2d"}, "b"),
+        ({"where": ["duration >= 10 min", "duration<=34.5h"]}, "ac"),
+        ({"where": "open before pay"}, "ac"),
+        ({"where": "re* after open"}, "b"),
+        ({"where": "open not before pay"}, "bd"),
+        ({"where": "due<=2024-05"}, "ab"),
         ({"since": "2024-03-01"}, "bcd"),
         ({"since": "2024-03", "until": "2024-03"}, "bc"),
         ({"until": date(2024, 3, 31)}, "abc"),
@@ -64,6 +70,10 @@ def test_filters_choose_whole_cases(read, tmp_path, name, options, cases):
         ({"where": "region=North"}, "did you mean 'north'"),
         ({"where": "region>3"}, "cannot be compared"),
         ({"where": "amount>much"}, "needs a number"),
+        ({"where": "duration>3"}, "a number and a unit"),
+        ({"where": "amount>1,200"}, "without a mark for thousands"),
+        ({"where": "open before Pay"}, "did you mean 'pay'"),
+        ({"where": "pay before open"}, "0 pass"),
         ({"ends_with": "Pay"}, "no case has the last activity 'Pay'"),
         ({"where": "region=north", "since": "2024-03"}, "1 pass where= region=north, 3 pass"),
         ({"since": "01/03/2024"}, "give the year first"),
@@ -75,6 +85,21 @@ def test_filters_choose_whole_cases(read, tmp_path, name, options, cases):
 def test_a_filter_that_cannot_work_says_why(read, options, cause):
     with pytest.raises(cotrace.InputError, match=cause):
         read(LOG, **options)
+
+
+@pytest.mark.parametrize(
+    ("where", "cases"), [("due>=2024-04-03", "b"), ("due=2024-04-02", "a"), ("due<03.04.2024", "a")]
+)
+def test_an_attributes_dates_are_in_the_order_of_the_logs_times(read, where, cases):
+    content = "case;activity;time;due\na;x;14.03.2024;02.04.2024\nb;x;15.03.2024;01.05.2024\n"
+    assert read(content, where=where).case_ids == list(cases)
+    with pytest.raises(cotrace.InputError, match="'soon'"):
+        read(content + "c;x;16.03.2024;soon\n", where=where)
+
+
+def test_grouped_logs_are_filtered_by_either_name(read):
+    for where in ("open before End", "open before pay", "activity=pay"):
+        assert read(LOG, group={"pay": "End"}, where=where).case_ids == ["a", "c"]
 
 
 def test_a_mistyped_value_beside_a_good_one_gets_a_notice(read):

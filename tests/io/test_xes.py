@@ -167,7 +167,7 @@ def test_external_entities_are_never_loaded(refusal, tmp_path, declaration):
         ("{}", "log.json", "type is not known"),
         ("<log/>", "log.xes", "no traces"),
         (XES.encode("latin-1"), "log.xes", "encoding"),
-        (XES.replace("2024-04-01T", "1/4/24 "), "log.xes", "'1/4/24 00:00:00Z' is not an XES date"),
+        (XES.replace("2024-04-01T", "1/4/24 "), "log.xes", "as in '1/4/24 00:00:00Z' (trace 2)"),
         (xes([[{"task": "a"}]]), "log.xes", "The events have: 'task'"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",

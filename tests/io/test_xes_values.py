@@ -121,11 +121,11 @@ def test_loosely_written_dates(read, text, utc):
 
 
 @pytest.mark.parametrize(
-    "text", ["2024-02-30T00:00:00.000+01:00", "2024-01-01T24:01:00", "2024-1-1T9:05 PM"]
+    "text", ["2024-02-30T00:00:00.000+01:00", "2024-01-01T24:01:00", "2024-1-1T13:05 AM"]
 )
 def test_impossible_dates_are_refused(refusal, text):
     message = refusal(document([("a", ("date", "time:timestamp", text))]), "log.xes")
-    assert f"{text!r} is not an XES date" in message
+    assert f"trace 1 has {text!r} in the attribute 'time:timestamp'" in message
 
 
 def test_offsets_are_kept():

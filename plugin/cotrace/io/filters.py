@@ -1,4 +1,4 @@
-"""Choosing whole cases by their attributes, their start and their last activity.
+"""Choosing whole cases by their attributes, their times and their activities.
 
 Each filter is tested on a column's distinct values and then looked up for its rows, so the time is
 linear in the log. The work is in two steps so that the parts of a large log can share it: `select`
@@ -10,17 +10,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats
+from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.errors import InputError, counted, listing, spell, unknown
 from cotrace.io.options import FilterOptions
 from cotrace.log.columns import Column
-from cotrace.log.model import Keys, Log
+from cotrace.log.model import Keys, Log, activity_names, matching
+from cotrace.values import numbers, times
 
 _OPERATOR = re.compile(r"!=|<=|>=|=|<|>")
 _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
@@ -29,9 +29,17 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
-_PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
+_ORDER = re.compile(r" +(not +)?(before|after) +")
+_EXACT_NUMBER = re.compile(r"(?!\W*0\d)\D*(\d\D*){1,15}")
+"""A number that can be tested for equality: no code such as `007`, and short enough for a float."""
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_PERIOD = re.compile(r"\d{4}(-\d\d)?")
+_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_LENGTH = re.compile(
+    r"(?i)(\d+(?:\.\d+)?) *(s|secs?|seconds?|mins?|minutes?|h|hours?|d|days?|w|weeks?)"
+)
+_DATES_SEARCHED = 50
+"""Whether an attribute holds dates is told by the majority of this many values."""
 _VALUES_KEPT = 5000
 """The values of an attribute among which a mistyped one is looked for; it bounds that search."""
 
@@ -73,10 +81,11 @@ def filtered(log: Log, options: FilterOptions) -> Log:
 def check(options: FilterOptions) -> None:
     """Raise for a filter that is written wrongly, which needs no log."""
     for condition in options.where:
-        if not _OPERATOR.search(condition):
+        if not (_OPERATOR.search(condition) or _ORDER.search(condition)):
             raise InputError(
                 f"{spell('where')} takes KEY=VALUE, not {condition!r}; repeat the key for each "
-                "value, and put quotes around a condition with spaces, < or >"
+                "value, and put quotes around a condition with spaces, < or >, such as "
+                "'duration>30d' or 'Pay before Approve'"
             )
     earliest, latest = _period(options)
     if earliest >= latest:
@@ -89,15 +98,17 @@ def select(log: Log, options: FilterOptions) -> Selection:
     misses: list[Miss] = []
     conditions: dict[tuple[str, str], list[str]] = defaultdict(list)
     for condition in options.where:
-        key, sign, value = _parsed(log, condition)
-        conditions[key, sign].append(value)
+        if parsed := _parsed(log.as_read, condition):
+            conditions[parsed[:2]].append(parsed[2])
+        else:
+            passes[f"{spell('where')} {condition}"] = _in_order(log, condition, misses)
     for (key, sign), values in conditions.items():
         name = f"{spell('where')} {key}{sign}{' or '.join(values)}"
         passes[name] = _where(log, key, sign, values, misses)
     if options.since is not None or options.until is not None:
         bounds = {"since": options.since, "until": options.until}
         name = " ".join(f"{spell(bound)} {date}" for bound, date in bounds.items() if date)
-        passes[name] = _started_within(log, *_period(options))
+        passes[name] = _started_within(log.as_read, *_period(options))
     if options.ends_with:
         name = f"{spell('ends_with')} {' or '.join(options.ends_with)}"
         passes[name] = _ending_with(log, options.ends_with, misses)
@@ -136,14 +147,19 @@ def _some(names: Sequence[str]) -> str:
     return listing(names, limit=10)
 
 
-def _parsed(log: Log, condition: str) -> tuple[str, str, str]:
-    """The key, the sign and the value. A key may hold a sign itself, as in `Amount (>0)`."""
+def _parsed(log: Log, condition: str) -> tuple[str, str, str] | None:
+    """The key, the sign and the value; None for an order of activities.
+
+    A key or an activity may hold a sign itself, as in `Amount (>0)`.
+    """
     readings = [
         (condition[: sign.start()].strip(), sign[0], condition[sign.end() :].strip())
         for sign in _OPERATOR.finditer(condition)
     ]
-    known = (r for r in readings if r[0] in log.case_attributes or r[0] in log.event_attributes)
-    return next(known, readings[0])
+    keys = {"case", "activity", "resource", *log.case_attributes, *log.event_attributes}
+    keys = {key.casefold() for key in keys}
+    known = (each for each in readings if each[0].casefold().removeprefix("case:") in keys)
+    return next(known, None if _ORDER.search(condition) else readings[0])
 
 
 def _column(log: Log, key: str) -> tuple[Column, bool]:
@@ -168,127 +184,212 @@ def _column(log: Log, key: str) -> tuple[Column, bool]:
 
 def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: list[Miss]) -> Flags:
     """The cases that meet a condition: by their own value, or by that of any of their events."""
-    column, of_events = _column(log, key)
+    whole = log.as_read
+    is_own = key in whole.case_attributes or key in whole.event_attributes
+    if key == "duration" and sign in _ORDERINGS and (not is_own or _LENGTH.fullmatch(values[0])):
+        lengths = _timed(whole, "a duration needs").durations.cases
+        return np.all([_ORDERINGS[sign](lengths, _seconds(value)) for value in values], axis=0)
+    column, of_events = _column(whole, key)
 
-    def having(names: Flags) -> Flags:
-        rows = np.append(names, False)[column.codes]
-        return np.bincount(log.traces.owners[rows], minlength=len(log)) > 0 if of_events else rows
+    def having(rows: Flags) -> Flags:
+        owners = whole.traces.owners
+        return np.bincount(owners[rows], minlength=len(log)) > 0 if of_events else rows
 
     if sign in _ORDERINGS:
-        passes = [having(_compared(column, key, sign, value)) for value in values]
-        return np.logical_and.reduce(passes)
-    numbers = _numbers(column.names) if any(map(_is_short_number, values)) else None
-    place = {name: code for code, name in enumerate(column.names)}
-    named = np.zeros(len(column.names), bool)
-    for value in filter(None, values):
-        spellings = [value.lower(), value.title(), value.upper()] if _is_flag(value) else [value]
-        codes = [place[spelling] for spelling in spellings if spelling in place]
-        if numbers is not None and _is_short_number(value) and column is not log.ids:
-            codes += np.flatnonzero(numbers == float(value)).tolist()
-        named[codes] = True
-        if not codes:
+        return np.all([having(_compared(whole, column, key, sign, v)) for v in values], axis=0)
+    equal = np.zeros(len(log), bool)
+    for value in values:
+        if not value:
+            equal |= ~having(np.array([*map(bool, column.names), False])[column.codes])
+            continue
+        found = having(_equal(whole, column, key, value))
+        if key in ("activity", *whole.roles.activity[:1]):
+            for form, names in _namings(log):
+                found |= _first_places(form, names, value) >= 0
+        if not found.any():
             misses.append(Miss(key, value, tuple(column.names[:_VALUES_KEPT])))
-    equal = having(named)
-    if "" in values:
-        equal |= ~having(np.array(list(map(bool, column.names)), bool))
+        equal |= found
     return equal if sign == "=" else ~equal
 
 
-def _compared(column: Column, key: str, sign: str, value: str) -> Flags:
-    """Which of a column's distinct values are below or above a number or a date."""
-    compare = _ORDERINGS[sign]
-    if _ISO_DATE.fullmatch(value):
-        dated = [_ISO_DATE.match(name) for name in column.names]
-        comparable = any(dated)
-        passes = np.array([day is not None and compare(day[0], value) for day in dated], bool)
-    else:
-        bound, numbers = _numbers([value])[0], _numbers(column.names)
-        if np.isnan(bound):
-            raise InputError(
-                f"{key}{sign}{value} needs a number such as 1200.5, or a date such as 2024-03-31"
-            )
-        comparable, passes = not np.isnan(numbers).all(), compare(numbers, bound)
-    if not comparable and len(column.names) > 1:
+def _equal(log: Log, column: Column, key: str, value: str) -> Flags:
+    """The rows that have a value, also if it is the same flag, number or day in other words."""
+    is_flag = value.lower() in ("true", "false")
+    spellings = {value.lower(), value.title(), value.upper()} if is_flag else {value}
+    rows = np.array([*(name in spellings for name in column.names), False])[column.codes]
+    if column is log.ids:
+        return rows
+    if _DAY.fullmatch(value) and _holds_dates(column):
+        return rows | (_against_date(log, column, key, value) == 0)
+    number = _number(value, column)
+    if number is None or not _EXACT_NUMBER.fullmatch(value):
+        return rows
+    if column.is_doubtful and not rows.any():
+        column.amounts(key)  # which asks for the decimal mark
+    exact = np.array([*(bool(_EXACT_NUMBER.fullmatch(name)) for name in column.names), False])
+    return rows | (exact & (column.name_numbers == number))[column.codes]
+
+
+def _compared(log: Log, column: Column, key: str, sign: str, value: str) -> Flags:
+    """The rows that are below or above a number or a date. No value is passed over but a gap."""
+    bound = _number(value, column)
+    is_date = _PERIOD.fullmatch(value) or times.resembles_date(value)
+    if is_date and (bound is None or (not column.is_numeric and _holds_dates(column))):
+        return _ORDERINGS[sign](_against_date(log, column, key, value), 0)
+    if bound is None:
+        raise InputError(
+            f"{key}{sign}{value} needs a number such as 1200.5, without a mark for thousands, or "
+            "a date such as 2024-03-31"
+        )
+    if not (column.is_numeric or any(map(numbers.is_gap, column.names)) or len(column.names) < 2):
         raise InputError(
             f"{key!r} has values such as {listing(column.names[:3])}, which cannot be compared "
             f"with {value}; choose some with ="
         )
-    return passes
+    return _ORDERINGS[sign](column.amounts(key), bound)
 
 
-def _numbers(names: Sequence[str]) -> Floats:
-    """Each name as a number, or NaN. One with a leading zero is a code, and no number."""
-    numbers = np.full(len(names), np.nan)
-    for place, name in enumerate(names):
-        if _is_plain_number(name):
-            numbers[place] = float(name)
-    return numbers
+def _number(value: str, column: Column) -> float | None:
+    """The number in a condition. It is None for `1.250` beside a column with decimal commas."""
+    point = numbers.decimal_mark([value], "" if column.point == "," else None)
+    number = next(numbers.read([value], point)) if point else None
+    return None if number is None or np.isnan(number) else number
 
 
-def _is_plain_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
+def _holds_dates(column: Column) -> bool:
+    some = column.names[:: len(column.names) // _DATES_SEARCHED + 1]
+    some = [name for name in some if not numbers.is_gap(name)]
+    return bool(some) and times.share_of_dates(some) > 0.5
 
 
-def _is_short_number(text: str) -> bool:
-    """Whether a float holds this number exactly enough to test for equality; 15 digits do."""
-    return _is_plain_number(text) and len(text) <= 15
+def _against_date(log: Log, column: Column, key: str, value: str) -> Floats:
+    """For each row -1, 0 or 1 if it is before, within or after a day or another span; or NaN.
+
+    Where the attribute leaves the order of day and month open, it is that of the log's times.
+    """
+    given = times.Format.given(log.options.get("date_format"))
+    told = replace(given, order=given.order or log.keys.date_order, unit=None)
+    stamps, name = times.stamps_of([*column.names, ""]), f"the attribute {key!r}"
+    try:
+        dates = times.read(stamps, replace(told, order=None), name, lambda _: "a case")
+    except InputError:
+        dates = times.read(stamps, told, name, lambda _: "a case")
+    if dates.format.unit and not times.are_recent(dates.times[~np.isnat(dates.times)]):
+        raise InputError(f"{key!r} has numbers, which cannot be compared with the date {value}")
+    order = dates.format.found_order or told.order
+    first, after, has_offset = _span("where", value, replace(told, order=order))
+    moments = dates.times if has_offset else dates.times + dates.zones.astype("timedelta64[m]")
+    sides = (moments >= after).astype(float) - (moments < first)
+    return np.where(np.isnat(moments), np.nan, sides)[column.codes]
 
 
-def _is_flag(text: str) -> bool:
-    return text.lower() in ("true", "false")
+def _seconds(length: str) -> float:
+    found = _LENGTH.fullmatch(length)
+    if found is None:
+        raise InputError(
+            f"a duration needs a number and a unit, not {length!r}: as in 90s, 45min, 1.5h, 30d "
+            "or 2w"
+        )
+    unit = next(name for name in _SECONDS if name[0] == found[2][0].lower())
+    return float(found[1]) * _SECONDS[unit]
+
+
+def _in_order(log: Log, condition: str, misses: list[Miss]) -> Flags:
+    """The cases that have both activities of `A before B`, and their first A before their first B.
+
+    A name may have such a word in it, so the condition is cut where both sides are activities.
+    """
+    known = sorted(activity_names(log) | activity_names(log.as_read))
+    cuts = [
+        (condition[: word.start()].strip(), word, condition[word.end() :].strip())
+        for word in _ORDER.finditer(condition)
+    ]
+    fitting = (cut for cut in cuts if matching(cut[:1], known) and matching(cut[2:], known))
+    one, word, other = next(fitting, cuts[0])
+    unseen = (name for name in (one, other) if not matching([name], known))
+    misses += [Miss("activity", name, tuple(known[:_VALUES_KEPT])) for name in unseen]
+    earlier, later = (one, other) if word[2] == "before" else (other, one)
+    ordered = np.zeros(len(log), bool)
+    for form, column in _namings(log):
+        firsts, seconds = (_first_places(form, column, name) for name in (earlier, later))
+        if (firsts >= 0).any() and (seconds >= 0).any():
+            ordered = (firsts >= 0) & (firsts < seconds)
+            break
+    return ~ordered if word[1] else ordered
+
+
+def _namings(log: Log) -> Iterator[tuple[Log, Column]]:
+    """The ways to name a log's events: by group, as one step from start to end, and as stored."""
+    whole = log.as_read
+    yield log.folded, log.folded.activity
+    yield whole.folded, whole.folded.activity
+    yield whole, whole.activity
+    if whole.roles.activity:
+        yield whole, whole.event_attributes[whole.roles.activity[0]]
+
+
+def _first_places(log: Log, column: Column, pattern: str) -> Ints:
+    """Each case's first event whose name in `column` fits a pattern, or -1."""
+    named = set(matching([pattern], column.names))
+    fits = np.array([*(name in named for name in column.names), False])
+    events = np.flatnonzero(fits[column.codes])
+    cases, firsts = np.unique(log.traces.owners[events], return_index=True)
+    places = np.full(len(log), -1)
+    places[cases] = events[firsts]
+    return places
 
 
 def _period(options: FilterOptions) -> tuple[float, float]:
     """The seconds since 1970 from which, and before which, a case must start."""
-    earliest = -np.inf if options.since is None else _span("since", options.since)[0]
-    latest = np.inf if options.until is None else _span("until", options.until)[1]
-    return earliest, latest
+    bounds = [-np.inf, np.inf]
+    for side, option in enumerate(("since", "until")):
+        if (date := getattr(options, option)) is not None:
+            moment = _span(option, date, times.Format())[:2][side]
+            bounds[side] = int(moment.astype("datetime64[us]").astype(np.int64)) / 1e6
+    return bounds[0], bounds[1]
 
 
-def _span(option: str, date: str) -> tuple[float, float]:
-    """The first second of a year, a month, a day or a moment, and the first one after it."""
+def _span(
+    option: str, date: str, format: times.Format
+) -> tuple[np.datetime64, np.datetime64, bool]:
+    """The start of a year, month, day or moment, that of the next, and if it has an offset."""
+    unit = {4: "Y", 7: "M"}[len(date)] if _PERIOD.fullmatch(date) else None
+    whole = (date + "-01-01")[:10] if unit else date
     try:
-        if _PERIOD.fullmatch(date):
-            period = np.datetime64(date)
-            following = period + np.timedelta64(1, np.datetime_data(period.dtype)[0])  # type: ignore[call-overload]
-            first, after = np.array([period, following], "datetime64[s]").astype(float)
-            return first, after
-        if not _ISO_DATE.match(date):
-            raise ValueError(date)
-        moment = datetime.fromisoformat(date)
-    except ValueError:
+        dates = times.read(times.stamps_of([whole]), format, date, str)
+    except InputError:
+        dates = None
+    if dates is None or dates.format.unit or np.isnat(dates.times[0]):
         raise InputError(
-            f"{spell(option)} is {date!r}; give the year first, as in 2024-03-31, 2024-03 or "
+            f"{spell(option)} has {date!r}; give the year first, as in 2024-03-31, 2024-03 or "
             "2024-03-31T14:00+02:00"
-        ) from None
-    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return seconds, seconds + 1e-6
+        )
+    unit = unit or ("us" if re.search(r"\d[:T]\d", date) else "D")
+    first = dates.times[0].astype(f"datetime64[{unit}]")
+    return first, first + np.array(1, f"timedelta64[{unit}]"), not dates.naive[0]
+
+
+def _timed(log: Log, subject: str) -> Log:
+    if log.roles.time is None:
+        raise InputError(f"{subject} times, and this log has none; see {spell('time_column')}")
+    return log
 
 
 def _started_within(log: Log, earliest: float, latest: float) -> Flags:
-    if log.roles.time is None:
-        raise InputError(
-            f"{spell('since')} and {spell('until')} need times, and this log has none; see "
-            f"{spell('time_column')}"
-        )
-    starts = log.durations.case_starts
+    starts = _timed(log, f"{spell('since')} and {spell('until')} need").durations.case_starts
     return (earliest <= starts) & (starts < latest)
 
 
 def _ending_with(log: Log, activities: Sequence[str], misses: list[Miss]) -> Flags:
     """The cases whose last event is one of these. `A` also stands for `A+complete` and the like."""
-    filled = np.flatnonzero(log.traces.lengths)
-    last_events = log.offsets[filled + 1] - 1
-    columns = [log.activity]
-    if log.roles.activity:
-        columns.append(log.event_attributes[log.roles.activity[0]])
-    endings = [column.take(last_events) for column in columns]
     chosen = np.zeros(len(log), bool)
-    for ending in endings:
-        named = np.array([name in activities for name in ending.names] + [False])
+    known: set[str] = set()
+    for form, column in _namings(log):
+        filled = np.flatnonzero(form.traces.lengths)
+        ending = column.take(form.offsets[filled + 1] - 1)
+        named = np.array([*(name in activities for name in ending.names), False])
         chosen[filled] |= named[ending.codes]
-    known = tuple(endings[-1].names[:_VALUES_KEPT])
-    for activity in activities:
-        if not any(activity in ending.names for ending in endings):
-            misses.append(Miss("last activity", activity, known))
+        known.update(ending.names)
+    some = tuple(sorted(known)[:_VALUES_KEPT])
+    misses += [Miss("last activity", name, some) for name in activities if name not in known]
     return chosen

@@ -23,6 +23,7 @@ from cotrace.io.xes.tokens import BLANK, STAMP, NotPlain, PlainDocument, Templat
 from cotrace.io.xes.values import EXTENSIONS, NAMESPACE, mended_stamps, quoted, respelled
 from cotrace.io.xes.xml import Element, Readable, batches, local_name
 from cotrace.log.model import Contents, Keys
+from cotrace.values.times import Format
 
 _STANDARD = {
     "WorkflowModelElement": Keys.name,
@@ -39,7 +40,7 @@ _XES_NAMES = {"ProcessInstance": "trace", "AuditTrailEntry": "event"}
 _GROUPED_IDS = "GroupedIdentifiers"
 _GROUPING = (SIMILAR_INSTANCES, _GROUPED_IDS)
 _BYTES_AT_ONCE = 1 << 21
-"""Bounds the text in memory while a grouped instance is repeated; a judgement, not measured."""
+"""Bounds the text in memory while a grouped instance is repeated."""
 _LINE_END = "\n\t\t"
 _BEFORE_VALUES = {2: b'<ProcessInstance id="', 4: rb'<Attribute name="[^"]*">'}
 """What stands before ids and data, which are the values that seldom repeat."""
@@ -62,7 +63,7 @@ def read(stream: Readable, options: ReadOptions) -> Contents:
     frame = Frame()
     root = etree.fromstring(f'<log xes.version="1.0" xmlns="{NAMESPACE}"/>')
     list(frame.sift([(root, [*_declarations(), *_numbered(map(etree.fromstring, own))])]))
-    tokens = Tokens(tokens.codes, tokens.tags, mended_stamps(tokens.stamps))
+    tokens = Tokens(tokens.codes, tokens.tags, mended_stamps(tokens.stamps, Format()))
     return contents(frame, Traces.of(tokens, frame.opening, checked=True), options)
 
 

@@ -21,7 +21,7 @@ _FORMULA = re.compile(rf"(?!{NUMBER}\Z){FORMULA}")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _SPECIAL = re.compile(rf"{_NEEDS_QUOTES.pattern}|\0{FORMULA}")
 _ROWS_AT_ONCE = 50_000
-"""Rows that are joined into one text, which bounds the memory. A judgement, not measured."""
+"""Rows that are joined into one text, which bounds the memory."""
 
 
 def guarded(text: str) -> str:

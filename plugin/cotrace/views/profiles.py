@@ -1,6 +1,7 @@
 """The trace profiles of the paper's section 4.1, and profiles of any attribute."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +9,7 @@ from scipy import sparse
 from cotrace._utils.arrays import Floats, Ints, offsets_of
 from cotrace._utils.errors import unknown
 from cotrace._utils.parallel import thread_map
-from cotrace.log.columns import Column, numbers
+from cotrace.log.columns import Column
 from cotrace.log.model import Log
 from cotrace.log.sequences import Sequences
 from cotrace.views.distances import View, vector_view
@@ -80,11 +81,12 @@ def profile(log: Log, name: str, fill: float | None = None) -> Features:
     if name in PROFILES:
         return PROFILES[name](log)
     fill = usual(case_numbers(log, name)) if fill is None else fill
-    _, column, cells = _attribute(log, name)
+    _, column, cells = _attribute(log.as_read, name)
     if np.isnan(fill):
         return _counts(cells.where(column.codes >= 0))
     # The first log had numbers here, so any word is a gap.
-    means = _case_means(cells, numbers(column.names)[column.codes])
+    values = column.amounts(name) if column.is_doubtful else column.name_numbers[column.codes]
+    means = _case_means(cells, values)
     known = ~np.isnan(means)
     keys = [("number", "known"), ("number", "mean")]
     return Features.of(keys, np.column_stack([known, np.where(known, means, fill)]))
@@ -131,10 +133,12 @@ def _attribute(log: Log, name: str) -> tuple[str, Column, Sequences]:
 
 def _means(log: Log, name: str) -> Floats | None:
     """Each case's mean, NaN where it has no number; None for an attribute of names or words."""
-    key, column, cells = _attribute(log, name)
+    key, column, cells = _attribute(log.as_read, name)
     if key in _role_keys(log) or key.startswith(("org:", "concept:")):
         return None
-    values = Column(column.codes, [*column.names, "0"]).numbers  # a column of gaps has no words
+    if column.is_doubtful and column.is_numeric:
+        column.amounts(key)  # which asks for the decimal mark
+    values = replace(column, names=[*column.names, "0"]).numbers  # a column of gaps has no words
     return None if values is None else _case_means(cells, values)
 
 

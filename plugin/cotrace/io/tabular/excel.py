@@ -1,6 +1,7 @@
 """Reading and writing Excel workbooks."""
 
 import io
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,10 +18,10 @@ from cotrace.io import limits
 from cotrace.io.options import ReadOptions
 from cotrace.io.packing import damage_reported, open_archive
 from cotrace.io.tabular import delimited
-from cotrace.io.tabular.dates import EXCEL_EPOCH, UNITS
 from cotrace.io.tabular.fields import Field
 from cotrace.io.tabular.names import ROWS_SEARCHED, find_header, unnamed
 from cotrace.io.tabular.table import Table
+from cotrace.values.times import UNITS
 
 MOST_ROWS = 1_048_576
 MOST_CHARACTERS = 32_767
@@ -28,6 +29,8 @@ MOST_CHARACTERS = 32_767
 
 _MAYBE_ROUNDED = r"^-?0(\.\d{9}|\.000\d*)?$"
 """A number that the reader may have cut to nine decimals, at a cost to its leading digits."""
+_NEWER_ERROR = r"""(t=["'])e(["'][^>]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>#[^DNRV<][^<]*</v>)"""
+"""A cell with an error such as `#SPILL!`, for which the reader would refuse the whole sheet."""
 _FAR_REFERENCE = r"""r\s*=\s*["']([A-Za-z]{2,}[0-9]|[A-Za-z]*[0-9]{7})"""
 """A cell past column Z or row 999,999. A sheet with none is small enough."""
 _REFERENCE = r"""\sr\s*=\s*["'][A-Za-z]*[0-9]+["'][^>]*[^/]>|\sr\s*=\s*["'][A-Za-z]*[0-9]+["']>"""
@@ -38,6 +41,7 @@ def read(data: bytes, options: ReadOptions) -> Table:
     import fastexcel
 
     _check_extent(data)
+    data = _with_errors_as_text(data)
     with _damage_reported():
         book = fastexcel.read_excel(data)
         sheets = book.sheet_names
@@ -45,8 +49,9 @@ def read(data: bytes, options: ReadOptions) -> Table:
             raise unknown("sheet", options.sheet, sheets)
         names = sheets if options.sheet is None else [options.sheet]
         name, cells = _chosen(book, names, options)
-        cells = _unrounded(book, name, cells)
+        cells = _with_durations(book, name, _unrounded(book, name, cells))
     table = _table(cells, partial(_typed, data, name), options)
+    table = replace(table, serial_days=_serial_days(data))
     if len(names) == 1:
         return table
     others = listing(sheet for sheet in names if sheet != name)
@@ -54,11 +59,15 @@ def read(data: bytes, options: ReadOptions) -> Table:
     return table.noting(notice)
 
 
-def write(stream: IO[bytes], header: Sequence[str], fields: Sequence[Field]) -> None:
+def write(
+    stream: IO[bytes], header: Sequence[str], fields: Sequence[Field], serial_days: str
+) -> None:
     """Write one sheet. Text is written as text, never as a formula or a link."""
-    cells = pl.DataFrame({str(place): _cells(field) for place, field in enumerate(fields)})
+    cells = pl.DataFrame(
+        {str(place): _cells(field, serial_days) for place, field in enumerate(fields)}
+    )
     _check_fit(header, cells)
-    with _workbook(stream) as book:
+    with _workbook(stream, serial_days) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # equal logs give equal files
         sheet = book.add_worksheet("log")
         sheet.freeze_panes(1, 0)
@@ -74,7 +83,7 @@ def write(stream: IO[bytes], header: Sequence[str], fields: Sequence[Field]) -> 
 
 
 @contextmanager
-def _workbook(stream: IO[bytes]) -> Iterator[Any]:
+def _workbook(stream: IO[bytes], serial_days: str) -> Iterator[Any]:
     """A workbook whose rows wait in the temporary folder, and reach `stream` when it is whole."""
     import xlsxwriter
 
@@ -82,7 +91,7 @@ def _workbook(stream: IO[bytes]) -> Iterator[Any]:
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             settings = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
-            book = xlsxwriter.Workbook(buffer, settings)
+            book = xlsxwriter.Workbook(buffer, settings | {"date_1904": serial_days != "excel"})
             yield book
             book.close()
     except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
@@ -118,6 +127,26 @@ def _check_extent(data: bytes) -> None:
             if any(piece.str.contains(_FAR_REFERENCE).any() for piece in pieces()):
                 rows, columns = map(max, zip(*map(_extent, pieces()), strict=True))
                 limits.check_shape(rows, columns, member.file_size // 10)
+
+
+def _with_errors_as_text(data: bytes) -> bytes:
+    """The workbook, with the cells that match `_NEWER_ERROR` turned into text."""
+    archive, mended = ZipFile(io.BytesIO(data)), io.BytesIO()
+    sheets = [member for member in archive.infolist() if "worksheets/" in member.filename]
+    pieces = (piece for member in sheets for piece in _pieces(archive, member))
+    if not any(piece.str.contains(_NEWER_ERROR).any() for piece in pieces):
+        return data
+    with ZipFile(mended, "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, re.sub(_NEWER_ERROR.encode(), rb"\1str\2", archive.read(name)))
+    return mended.getvalue()
+
+
+def _serial_days(data: bytes) -> str:
+    """The unit of the workbook's dates. Old versions of Excel for the Mac counted from 1904."""
+    archive = ZipFile(io.BytesIO(data))
+    settings = b"".join(archive.read(n) for n in archive.namelist() if n.endswith("workbook.xml"))
+    return "excel-1904" if re.search(rb"""date1904=["'](1|true)""", settings) else "excel"
 
 
 def _pieces(archive: ZipFile, member: ZipInfo) -> Iterator[pl.Series]:
@@ -169,6 +198,27 @@ def _unrounded(book: Any, sheet: str, cells: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def _with_durations(book: Any, sheet: str, cells: pl.DataFrame) -> pl.DataFrame:
+    """The cells with durations and times of day as `h:mm:ss`, not as dates just after day zero."""
+    early = r"^(1899|190\d)-\d\d-\d\d \d\d:"
+    found = [
+        place
+        for place, text in enumerate(cells)
+        if text.filter(text != "1900-01-01 00:00:00").str.contains(early).any()
+        and text.str.contains(early).sum() == text.str.contains(r"^\d{4}-\d\d-").sum()
+    ]
+    if not found:
+        return cells
+    lengths = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars()
+    for place in found:
+        text, length = cells.to_series(place), lengths.to_series(place).dt.total_milliseconds()
+        hours = (length // 3_600_000).cast(pl.String).str.zfill(2)
+        rest = (length % 3_600_000 * 10**6).cast(pl.Time).dt.to_string(":%M:%S%.f")
+        clock = (hours + rest).zip_with(text.str.contains(early).fill_null(False), text)
+        cells = cells.with_columns(clock.fill_null(text).alias(text.name))
+    return cells
+
+
 def _top(cells: pl.DataFrame) -> list[tuple[str, ...]]:
     return cells.head(ROWS_SEARCHED).fill_null("").rows()
 
@@ -214,12 +264,12 @@ def _exact(typed: pl.Series, text: pl.Series) -> pl.Series:
             return text
         if ((typed % 1 == 0) & (typed.abs() < 1e15)).all():
             typed = typed.cast(pl.Int64)
-    elif typed.dtype == pl.Datetime and text.str.starts_with("1899-12-31").all():
-        typed = typed.dt.time()
+    elif text.str.contains(r"^\d+:").any():  # a duration or a time of day
+        return text
     return typed.alias(text.name)
 
 
-def _cells(field: Field) -> pl.Series:
+def _cells(field: Field, serial_days: str) -> pl.Series:
     """Numbers, flags or serial dates where Excel holds the values exactly; otherwise text."""
     values = field.typed()
     if field.kind == "boolean":
@@ -229,7 +279,8 @@ def _cells(field: Field) -> pl.Series:
         return numbers if (numbers.abs() < 1e15).all() else field.text()
     if field.kind == "date" and field.text().str.contains(r"(Z|\+00:00)$").all():
         moments = values.dt.epoch("us")
-        days = moments / UNITS["excel"][1] + EXCEL_EPOCH
+        _, day, epoch = UNITS[serial_days]
+        days = moments / day + epoch
         if ((moments % 1000 == 0) & (days > 61)).all():
             return days
     return field.text()

@@ -5,23 +5,24 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Ints, Times
+from cotrace.values import numbers
+from cotrace.values.times import offset_text
+from cotrace.values.twins import twins
 
 Kind = Literal["string", "int", "float", "boolean", "date"]
 
 ABSENT = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N")
 """How tools write a missing number or time. In a column of text these are ordinary values."""
 
-_CURRENCY = r"\p{Sc}|\b(EUR|USD|GBP|CHF)\b"
 _OFFSET = r"(Z|[+-]\d\d:\d\d)"
 # Leading zeros and long runs of digits mark identifiers, which a number would change.
-_GROUPED = r"^[+-]?(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)([{point}]\d+)?$"
 _SHAPES: dict[Kind, str] = {
     "int": r"^(0|-?[1-9][0-9]{0,17})$",
     "float": r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2})$",
@@ -30,8 +31,9 @@ _SHAPES: dict[Kind, str] = {
 }
 
 _SAMPLE = 4000
-"""Values that show whether a column has few distinct ones; fewer are also sorted the plain way.
-A judgement, not measured."""
+"""Values that show whether a column has few distinct ones. It changes only the speed of coding."""
+_LONGEST_ID = 64
+"""Longer texts are not laid out as rows of one width, which would take too much memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +76,18 @@ def declared(values: pl.Series) -> Field:
     return Field("string", as_text(values))
 
 
-def inferred(text: pl.Series, known: Kind | None = None) -> Field:
-    """The field for a column of text: of the `known` type, or the first that every value has."""
+def inferred(text: pl.Series, known: Kind | None = None, point: str | None = None) -> Field:
+    """The field for a column of text: of the `known` type, or the first that every value has.
+
+    `point` is what is known of the decimal mark, as `numbers.decimal_mark` takes it.
+    """
     if known == "string":
         return Field("string", text)
     present = text.set(text.is_in(ABSENT).fill_null(False), None)
+    has_marks = known in (None, "float") and present.str.contains(r"^[^:]*\d[.,]\d").any()
+    point = numbers.decimal_mark(present.drop_nulls().to_list(), point) if has_marks else "."
+    if point != "." or (known == "float" and not present.str.contains(_SHAPES[known]).all()):
+        return _plain_numbers(present, point) or Field("string", text)
     if known:
         return Field(known, _canonical(present, known))
     sample = present.drop_nulls().head(20)
@@ -87,31 +96,25 @@ def inferred(text: pl.Series, known: Kind | None = None) -> Field:
             found = Field(kind, _canonical(present, kind))
             if kind != "date" or found.typed().count() == present.count():
                 return found
-    return Field("string", text)
+    return _plain_numbers(present, point) or Field("string", text)
 
 
-def plain_numbers(text: pl.Series) -> pl.Series | None:
-    """A column of amounts such as `1.234,5` or `$1,234.5` as `1234.5`, if just one form fits.
+def _plain_numbers(text: pl.Series, point: str) -> Field | None:
+    """The field for amounts such as `1.234,5` or `400-`, unless a number would lose something.
 
-    All amounts must be in one currency, since they may be added up. Words among them stay.
+    A currency would be lost, and so would the zeros in front of a code or the digits of a long id.
     """
-    if not text.str.contains(f",|{_CURRENCY}").any():
+    if not point or text.str.contains(r"^\W*0\d|[^\d\s.,'’+()-]|\d{16}|^\+").any():
         return None
-    is_word = ~text.str.contains(r"\d") | text.str.contains("^#[A-Z]")
-    if (is_word & ~text.is_in(ABSENT)).sum() > len(text) / 2:
+    values = []
+    for value in numbers.read(text.fill_null("").to_list(), point):
+        if value is None:
+            return None
+        values.append(value)
+    amounts = pl.Series(values, dtype=pl.Float64).fill_nan(None)
+    if not amounts.count() or (amounts.abs() >= 1e15).any():
         return None
-    present = text.set(is_word, None)
-    if present.str.extract(_CURRENCY, 0).drop_nulls().n_unique() > 1:
-        return None
-    present = present.str.replace(f" ?({_CURRENCY}) ?", "")
-    readings = [
-        present.str.replace_all(f"[{marks}]", "").str.replace(",", ".", literal=True)
-        for marks, point in ((". ", ","), (",", "."))
-        if present.str.contains(_GROUPED.format(marks=marks, point=point)).all()
-    ]
-    is_plain = readings and readings[0].equals(readings[-1])
-    words = text.set(text.is_in(ABSENT), None)
-    return readings[0].fill_null(words) if is_plain else None
+    return Field("float", amounts)
 
 
 def local(times: Times, zones: Ints) -> Field:
@@ -119,7 +122,7 @@ def local(times: Times, zones: Ints) -> Field:
     if not zones.any():
         return Field("date", pl.Series(times).dt.replace_time_zone("UTC"))
     distinct = np.unique(zones)
-    endings = [f"{'+-'[z < 0]}{abs(z) // 60:02}:{abs(z) % 60:02}" for z in distinct.tolist()]
+    endings = list(map(offset_text, distinct.tolist()))
     shown = _iso(pl.Series(times + zones.astype("timedelta64[m]")), "")
     return Field("date", shown + pl.Series(endings).gather(np.searchsorted(distinct, zones)))
 
@@ -144,6 +147,20 @@ def as_text(values: pl.Series) -> pl.Series:
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return pl.Series(values.name, map(_written, values.to_list()), pl.String)
     return values.cast(pl.String)
+
+
+def as_bytes(text: pl.Series, longest: int) -> NDArray[np.bytes_]:
+    """Text as UTF-8 of one width, cut to `longest` characters. Null is empty."""
+    text = text.fill_null("") if text.has_nulls() else text
+    sizes = text.str.len_bytes().to_numpy()
+    if sizes.max(initial=0) > longest:
+        text = text.str.head(longest)
+        sizes = text.str.len_bytes().to_numpy()
+    width = int(sizes.max(initial=1))
+    if sizes.min(initial=width) < width:
+        text += pl.Series(["\0" * size for size in range(width + 1)]).gather(width - sizes)
+    rows = text.cast(pl.Binary).bin.reinterpret(dtype=pl.Array(pl.UInt8, width))
+    return np.ascontiguousarray(rows.to_numpy()).view(f"S{width}").reshape(len(text))
 
 
 def _iso(moments: pl.Series, offset: str) -> pl.Series:
@@ -219,30 +236,38 @@ def _by_runs(text: pl.Series) -> tuple[Ints, pl.Series]:
     starts = text.ne_missing(text.shift(fill_value=None if text[:1].count() else ""))
     heads = text.filter(starts).rechunk()
     codes = starts.cum_sum().to_numpy() - 1
-    if len(heads) < len(text) / 2:  # the sort that follows brings any repeats together
-        return codes, heads
-    twins = _twins(heads)
-    own = twins == np.arange(len(twins))
-    return (np.cumsum(own, dtype=np.int32) - 1)[twins][codes], heads.filter(own)
+    if len(heads) < len(text) / 2 or (heads.str.len_bytes() > _LONGEST_ID).any():
+        return codes, heads  # the sort that follows brings any repeats together
+    equal = twins(as_bytes(heads, _LONGEST_ID))
+    own = equal == np.arange(len(equal))
+    return (np.cumsum(own, dtype=np.int32) - 1)[equal][codes], heads.filter(own)
 
 
-def _twins(text: pl.Series) -> Ints:
-    """For each row, one row that stands for all with its value.
+_CURRENCY = r"\p{Sc}|\b(EUR|USD|GBP|CHF)\b"
+_OFFSET = r"(Z|[+-]\d\d:\d\d)"
+# Leading zeros and long runs of digits mark identifiers, which a number would change.
+_GROUPED = r"^[+-]?(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)([{point}]\d+)?$"
 
-    Rows claim slots by their hash. Those that find their own value in the slot are done, and the
-    others try again with another hash. This is several times as fast as a growing hash table.
+
+def plain_numbers(text: pl.Series) -> pl.Series | None:
+    """A column of amounts such as `1.234,5` or `$1,234.5` as `1234.5`, if just one form fits.
+
+    All amounts must be in one currency, since they may be added up. Words among them stay.
     """
-    rows = np.arange(len(text), dtype=np.int32)
-    twins = rows.copy()
-    for seed in count():
-        if not len(rows):
-            break
-        size = 1 << len(rows).bit_length()
-        slots = (text.hash(seed).to_numpy() & np.uint64(size - 1)).view(np.int64)
-        holders = np.empty(size, np.int32)
-        holders[slots] = np.arange(len(rows), dtype=np.int32)
-        found = holders[slots]
-        twins[rows] = rows[found]
-        left = text.ne_missing(text.gather(found))
-        rows, text = rows[left.to_numpy()], text.filter(left)
-    return twins
+    if not text.str.contains(f",|{_CURRENCY}").any():
+        return None
+    is_word = ~text.str.contains(r"\d") | text.str.contains("^#[A-Z]")
+    if (is_word & ~text.is_in(ABSENT)).sum() > len(text) / 2:
+        return None
+    present = text.set(is_word, None)
+    if present.str.extract(_CURRENCY, 0).drop_nulls().n_unique() > 1:
+        return None
+    present = present.str.replace(f" ?({_CURRENCY}) ?", "")
+    readings = [
+        present.str.replace_all(f"[{marks}]", "").str.replace(",", ".", literal=True)
+        for marks, point in ((". ", ","), (",", "."))
+        if present.str.contains(_GROUPED.format(marks=marks, point=point)).all()
+    ]
+    is_plain = readings and readings[0].equals(readings[-1])
+    words = text.set(text.is_in(ABSENT), None)
+    return readings[0].fill_null(words) if is_plain else None

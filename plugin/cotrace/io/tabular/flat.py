@@ -25,18 +25,18 @@ from cotrace.io.xes.values import (
     common_type,
     header,
     is_text,
-    parse_dates,
     quoted,
     replaced,
     respelled,
 )
 from cotrace.log.columns import Column
 from cotrace.log.model import Keys, Log, Tag
+from cotrace.values import times
 
 Fields = dict[str, Field]
 
 _CELLS_AT_ONCE = 200_000
-"""Values that a thread writes at once, about 10 MB of XML. A judgement, not measured."""
+"""Values that a thread writes at once, about 10 MB of XML."""
 _DEFAULTS = {
     "string": "",
     "int": "0",
@@ -166,13 +166,15 @@ def _field(log: Log, column: Column, key: str) -> Field:
     declared = "string" if is_text(key) else log.keys.types.get(key)
     if declared is None:
         return inferred(pl.Series([*column.names, None], dtype=pl.String))[column.codes]
+    if declared == "date":
+        dates = times.readings(times.stamps_of([*column.names, ""]))
+        if len(dates) > 1 or dates[0].unread.any():
+            return Field("string", series(column))
+        return local(dates[0].times, dates[0].zones)[column.codes]
     values = [respelled(declared, name) for name in column.names]
     kind = common_type({declared, *(kind for kind, _ in values)})
     if kind == "string":
         return Field("string", series(column))
-    if kind == "date":
-        dates = parse_dates([*column.names, ""])
-        return local(dates.times, dates.zones)[column.codes]
     texts = [None if text is None or text == "NaN" else text.strip().lower() for _, text in values]
     spelled = pl.Series([*texts, None], dtype=pl.String).str.replace("infinity", "Infinity")
     return Field(cast(Kind, kind), spelled)[column.codes]

@@ -16,7 +16,7 @@ import polars as pl
 
 from cotrace._utils.arrays import Times
 from cotrace._utils.errors import OptionsNeeded, listing, spell
-from cotrace.io.tabular import dates, names, timestamps
+from cotrace.io.tabular import names, timestamps
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
 
@@ -43,14 +43,16 @@ _QUANTITY_WORD = re.compile(
 
 _NEIGHBOURS = {1: 0.3, -1: 0.15}
 """What a time of day just after or before a date adds to their names' likeness, which is 0 to 1.
-A judgement: a shared word outweighs it."""
+It is small, so that a shared word outweighs it."""
 _PRICES = 3
-"""So few values such as 12.50 may all be prices. More seldom stay under .60. A judgement."""
+"""So few values such as 12.50 may all be prices. Of more, some would end in .60 or above."""
 _IN_ORDER = 0.95
-"""The least share of rows whose start is not after their end. A judgement, not measured."""
+"""The least share of rows whose start is not after their end. Higher, a few typos would hide a
+start; lower, any two dates of an order would pass for a start and an end."""
 _ONE_AFTER_ANOTHER = 0.7
 """The least share of a case's events that start once the one before has ended, for two columns to
-count as start and end by their contents alone. Deadlines fail this. A judgement, not measured."""
+count as start and end by their contents alone. Higher, parallel work would fail this; lower,
+deadlines would pass."""
 
 
 @dataclass(frozen=True)
@@ -284,7 +286,7 @@ class _Survey:
     def _counted(self) -> list[str]:
         """The columns of numbers that would be dates of our age, as Unix or Excel counts them."""
         rest = (name for name in self._samples if name not in self._dated)
-        return [name for name in rest if dates.are_counted_dates(self._samples[name])]
+        return [name for name in rest if timestamps.are_counted_dates(self._samples[name])]
 
     @cached_property
     def times_of_day(self) -> list[str]:
@@ -298,7 +300,7 @@ class _Survey:
     def groups(self) -> list[Group]:
         """Whatever may hold times. Each column of times of day is joined with its dates."""
         days = [name for name in self._dated if timestamps.holds_whole_days(self._samples[name])]
-        days = days or [n for n in self._counted if dates.are_serial_days(self._samples[n])]
+        days = days or [n for n in self._counted if timestamps.are_serial_days(self._samples[n])]
         pairs: list[Group] = []
         rest = [name for name in self._own if days and name not in days]
         for name in rest:
@@ -325,13 +327,13 @@ class _Survey:
 
     def _has_only_days(self, name: str) -> bool:
         values = timestamps.sample(self.table.frame[name])
-        if dates.are_counted_dates(values):
-            return dates.are_serial_days(values)
+        if timestamps.are_counted_dates(values):
+            return timestamps.are_serial_days(values)
         return timestamps.holds_dates(values) and timestamps.holds_whole_days(values)
 
     def _falls_on(self, name: str, day: str) -> bool:
         """Whether a column's times are mostly within a day of another's, in some reading."""
-        first = self.table.frame.head(dates.VALUES_SEARCHED)
+        first = self.table.frame.head(timestamps.ROWS_SEARCHED)
         pairs = product(*(timestamps.readings(first, (each,)).values() for each in (name, day)))
         return any((abs(a - b) <= np.timedelta64(1, "D")).mean() > 0.5 for a, b in pairs)
 
@@ -352,7 +354,7 @@ class _Survey:
 
     def counts_up(self, name: str) -> bool:
         """Whether a column has numbers that, unlike durations, run one way within the cases."""
-        first = self.table.frame.head(dates.VALUES_SEARCHED)
+        first = self.table.frame.head(timestamps.ROWS_SEARCHED)
         if self.case is None or not (
             first[name].dtype.is_numeric() or first[name].dtype == pl.String
         ):
@@ -368,7 +370,7 @@ class _Survey:
 
     def date_parts(self) -> Sequence[str]:
         """Three neighbouring columns that hold a year, a month and a day in some order, if any."""
-        first = self.table.frame.head(dates.VALUES_SEARCHED)
+        first = self.table.frame.head(timestamps.ROWS_SEARCHED)
         shapes = "".join(_date_part(first[name]) for name in self._own)
         found = re.search("Ynn|nnY", shapes)
         return self._own[found.start() : found.end()] if found else ()
@@ -391,7 +393,7 @@ class _Survey:
 
     def plausibility(self, group: Group) -> tuple[bool | int, ...]:
         """A key by which the likeliest time of the events is the greatest."""
-        values = timestamps.joined(self.table.frame.head(dates.VALUES_SEARCHED), group)
+        values = timestamps.joined(self.table.frame.head(timestamps.ROWS_SEARCHED), group)
         return (
             group in self.groups,
             self.varies(group),
@@ -423,7 +425,7 @@ class _Survey:
         if self.case is None:
             return False
         frame = pl.DataFrame([self.table.frame[name] for name in (self.case, *group)])
-        for rows in (frame.head(dates.VALUES_SEARCHED), frame):
+        for rows in (frame.head(timestamps.ROWS_SEARCHED), frame):
             filled = rows.drop_nulls()
             if filled.n_unique() > filled[self.case].n_unique():
                 return True
@@ -460,7 +462,7 @@ class _Survey:
         """Whether, in some format that fits both, these are the events' starts and ends."""
         if _says(_DEADLINE_WORD, end) != _says(_DEADLINE_WORD, start):
             return False
-        first = self.table.frame.head(dates.VALUES_SEARCHED)
+        first = self.table.frame.head(timestamps.ROWS_SEARCHED)
         readings = [timestamps.readings(first, group) for group in (start, end)]
         shared = [format for format in readings[0] if format in readings[1]]
         pairs = [(readings[0][format], readings[1][format]) for format in shared]
@@ -500,7 +502,7 @@ class _Survey:
             if timestamps.holds_day_fractions(cells, exact=not is_named):
                 return True
             if timestamps.holds_dotted_times(cells):
-                return is_named or cells.head(dates.VALUES_SEARCHED).n_unique() > _PRICES
+                return is_named or cells.head(timestamps.ROWS_SEARCHED).n_unique() > _PRICES
         digits = timestamps.packed_times(cells)
         if digits is None or is_named:
             return digits is not None

@@ -35,7 +35,7 @@ def write(log: Log, stream: IO[bytes], kind: str, tag: Tag | None) -> None:
     if kind == ".parquet":
         _write_parquet(stream, pl.DataFrame({name: f.typed() for name, f in fields.items()}))
     else:
-        _write_fields(stream, kind, list(fields), list(fields.values()))
+        _write_fields(stream, kind, list(fields), list(fields.values()), "excel")
 
 
 def event_rows(log: Log, tag: Tag | None = None) -> Fields:
@@ -105,7 +105,9 @@ def _write_rows(
             typed = {name: field.typed() for name, field in zip(names, fields, strict=True)}
             _write_parquet(stream, pl.DataFrame(typed))
         else:
-            _write_fields(stream, kind, names if table.dialect else header, fields)
+            _write_fields(
+                stream, kind, names if table.dialect else header, fields, table.serial_days
+            )
 
 
 def _added_columns(log: Log, origin: TableOrigin, tag: Tag | None) -> dict[str, pl.Series]:
@@ -164,9 +166,11 @@ def _write_parquet(stream: IO[bytes], frame: pl.DataFrame) -> None:
     stream.write(buffer.getbuffer())
 
 
-def _write_fields(stream: IO[bytes], kind: str, header: list[str], fields: list[Field]) -> None:
+def _write_fields(
+    stream: IO[bytes], kind: str, header: list[str], fields: list[Field], serial_days: str
+) -> None:
     if kind == ".xlsx":
-        excel.write(stream, header, fields)
+        excel.write(stream, header, fields, serial_days)
         return
     texts = (guarded(f.text()) if f.kind == "string" else f.text() for f in fields)
     frame = pl.DataFrame({str(place): text for place, text in enumerate(texts)})

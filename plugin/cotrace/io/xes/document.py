@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Ints, offsets_of, runs, spans
 from cotrace.io.xes.tokens import STAMP, Stamps, Tokens
-from cotrace.io.xes.values import DECLARATION, mended_stamps, quoted, respelled
+from cotrace.io.xes.values import DECLARATION, mended_stamps, quoted, respelled, respelled_dates
 from cotrace.io.xes.xml import Element, local_name
 from cotrace.log.model import Keys, Log, Tag
+from cotrace.values.times import Format
 
 _TOKENS_AT_ONCE = 20_000
 """Tokens in one write, about 1 MB. Ten times as many were slower, as they leave the cache."""
@@ -37,6 +38,7 @@ class XesOrigin:
     stamp_offsets: Ints
     offsets: Ints
     zones: Ints
+    date_format: Format
     misspelled: bool
     name: str
     name_place: slice
@@ -64,7 +66,9 @@ class XesOrigin:
         A `name` replaces the log's own.
         """
         mend = mended and self.misspelled
-        stamps = mended_stamps(self.tokens.stamps) if mended else self.tokens.stamps
+        stamps = (
+            mended_stamps(self.tokens.stamps, self.date_format) if mended else self.tokens.stamps
+        )
         head, foot = self._frame(mend, name)
         stream.write(head)
         for text in self._traces(positions, stamps, tag):
@@ -81,7 +85,7 @@ class XesOrigin:
         if not mend:
             return head, self.foot
         root = etree.fromstring(head + b"<trace/>" + self.foot)
-        _respell(root)
+        _respell(root, self.date_format)
         text = DECLARATION + etree.tostring(root, encoding="utf-8") + b"\n"
         head, _, foot = text.rpartition(b"<trace/>")
         return head, foot
@@ -112,7 +116,7 @@ class XesOrigin:
         opening = self.head.split(b"\n", 2)[1]
         closing = self.foot.rsplit(b"\n", 2)[-2]
         root = etree.fromstring(opening + traces + closing)
-        _respell(root)
+        _respell(root, self.date_format)
         return b"".join(xml_of(trace, root) + b"\n\t" for trace in root)
 
 
@@ -134,11 +138,15 @@ def _with_number(opening: bytes, key: bytes, value: int) -> bytes:
     return b'%s>\n\t\t<%sint key="%s" value="%d"/>%s' % (start, prefix, key, value, rest)
 
 
-def _respell(parent: Element) -> None:
+def _respell(parent: Element, date_format: Format) -> None:
     """Respell each value below `parent`. An empty one goes, or becomes NaN where it must stay."""
+    texts = [date.attrib["value"] for date in parent.iterfind(".//{*}date[@value]")]
+    dates = dict(zip(texts, respelled_dates(texts, date_format), strict=True))
     for element in list(parent.iterfind(".//*[@value]")):
-        declared = local_name(element)
-        kind, text = respelled(declared, element.attrib["value"])
+        declared, value = local_name(element), element.attrib["value"]
+        kind, text = (
+            dates[value] if declared == "date" and value in dates else respelled(declared, value)
+        )
         if text is None and declared != "float" and not len(element):
             element.getparent().remove(element)  # type: ignore[union-attr]
             continue

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
 
@@ -20,15 +20,14 @@ from cotrace.io.xes.tokens import NotPlain, PlainDocument, Stamps, Templates, To
 from cotrace.io.xes.values import (
     DECLARATION,
     JAVA_SPELLINGS,
-    Dates,
     common_type,
-    parse_stamps,
     respelled,
     split_keys,
 )
 from cotrace.io.xes.xml import Element, Readable, batches, local_name
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Contents, Keys
+from cotrace.values.numbers import MARKS
 
 BEFORE_STAMP = f'<date key="{Keys.time}" value="'.encode()
 SIMILAR_INSTANCES = "numSimilarInstances"
@@ -206,8 +205,8 @@ class _Cells:
         keys = (key for (key, kind), value in self._samples.items() if may_be_date(kind, value))
         return list(dict.fromkeys(keys))
 
-    def columns(self) -> Attributes:
-        """A column for each key, which is made when it is asked for."""
+    def columns(self, point: str | None) -> Attributes:
+        """A column for each key, made when it is asked for. Text has this decimal mark, if any."""
         key_codes, keys = factorize(self.tags.keys[used] for used in self._used)
         key_of_template = np.zeros(len(self.tags.keys), np.min_scalar_type(len(keys)))
         key_of_template[list(self._used)] = key_codes
@@ -216,8 +215,11 @@ class _Cells:
         order = np.argsort(key_of_cell, kind="stable")
         bounds = offsets_of(np.bincount(key_of_cell)).tolist()
         rows, codes = self.rows.take(order), self.codes.take(order)
+        points = {key: point if kind == "string" else "." for key, kind in self.types().items()}
         makers = {
-            key: partial(_column, self.count, rows[start:stop], codes[start:stop], values)
+            key: partial(
+                _column, self.count, rows[start:stop], codes[start:stop], values, points[key]
+            )
             for key, start, stop in zip(keys, bounds, bounds[1:], strict=False)
         }
         if len(self.stamps):
@@ -225,21 +227,23 @@ class _Cells:
             makers[Keys.time] = partial(_times, self.count, self.stamp_rows, self.stamps, others)
         return Attributes(makers)
 
-    def timestamps(self) -> Dates:
+    def timestamps(self) -> Stamps:
         """Each row's `time:timestamp`, without the detour of a column if all are among `stamps`."""
         stamps = np.zeros(self.count, self.stamps.dtype)
         stamps[self.stamp_rows] = self.stamps
-        return parse_stamps(stamps)
+        return stamps
 
     def has_other_timestamps(self) -> bool:
         """Whether some `time:timestamp` is written so that it was left in its tag."""
         return Keys.time in map(self.tags.keys.__getitem__, self._used)
 
 
-def _column(count: int, rows: Ints, codes: Ints, names: list[str | None]) -> Column:
+def _column(
+    count: int, rows: Ints, codes: Ints, names: list[str | None], point: str | None
+) -> Column:
     spread = np.full(count, MISSING, np.int32)
     spread[rows] = codes
-    return Column.coded(spread, names)
+    return replace(Column.coded(spread, names), point=point)
 
 
 def _times(count: int, rows: Ints, stamps: Stamps, others: partial[Column] | None) -> Column:
@@ -342,7 +346,9 @@ class Traces:
 def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
     """What a document holds, with the times and the order that `options` ask for."""
     case_cells, event_cells = traces.case_cells(), traces.event_cells()
-    cases, events, offsets = case_cells.columns(), event_cells.columns(), traces.event_offsets()
+    point = MARKS.get(options.decimal_mark or "")
+    cases, events = case_cells.columns(point), event_cells.columns(point)
+    offsets = traces.event_offsets()
     quick = None if event_cells.has_other_timestamps() else event_cells.timestamps
     timing = time_events(events, offsets, event_cells.dated(), options, timestamps=quick)
     odd = [*frame.odd, *traces.tags.odd()]
@@ -357,6 +363,7 @@ def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
         stamp_offsets=traces.stamp_places.searchsorted(traces.token_offsets),
         offsets=offsets,
         zones=timing.dates.zones,
+        date_format=timing.dates.format,
         misspelled=bool(odd),
     )
     case_types = {f"case:{key}": kind for key, kind in case_cells.types().items()}
@@ -367,7 +374,7 @@ def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
         start_times=timing.start_times,
         event_attributes=timing.attributes,
         case_attributes=cases,
-        keys=Keys(time=timing.time, start=timing.start, types=event_cells.types() | case_types),
+        keys=timing.keys(event_cells.types() | case_types),
         classifiers={name: split_keys(keys, events) for name, keys in frame.classifiers.items()},
         notices=(*_notices(frame, cases, odd), *timing.notices),
         origin=origin,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,12 +10,11 @@ import numpy as np
 from cotrace._utils.arrays import Ints, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, counted, listing, spell, unknown
 from cotrace.io.options import ReadOptions
-from cotrace.io.xes.values import Dates, parse_dates
 from cotrace.log.columns import Attributes, Column, taken
 from cotrace.log.model import Keys
+from cotrace.values import times
+from cotrace.values.times import Dates, Format, Stamps
 
-_LIKE_A_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-/.])\d\d?\2\d{4})([T ]|$)")
-_UNIX_TIME = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 _TIME_KEY = re.compile(r"(?i)time|date|epoch|zeit|(\b|_)(ts|at)$")
 _START_KEY = re.compile(r"(?i)start|begin")
 
@@ -35,10 +34,15 @@ class Timing:
     order: Ints | None
     notices: tuple[str, ...]
 
+    def keys(self, types: Mapping[str, str]) -> Keys:
+        """The log's keys, given its attributes' XES `types`."""
+        order = self.dates.format.found_order
+        return Keys(time=self.time, start=self.start, types=types, date_order=order)
+
 
 def may_be_date(kind: str, value: str) -> bool:
     """Whether an attribute of this XES type, with this among its values, may hold dates."""
-    return kind == "date" or _LIKE_A_DATE.match(value) is not None
+    return kind == "date" or (kind == "string" and times.resembles_date(value))
 
 
 def time_events(
@@ -47,7 +51,7 @@ def time_events(
     dated: list[str],
     options: ReadOptions,
     *,
-    timestamps: Callable[[], Dates] | None = None,
+    timestamps: Callable[[], Stamps] | None = None,
 ) -> Timing:
     """Choose and parse the attribute that is the time, and sort by it if `options` ask for that.
 
@@ -57,12 +61,14 @@ def time_events(
     owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     start = _named(options.start_column, events) if options.start_column else Keys.start
     key, notices = _time_key(events, owners, dated, start, options)
-    dates = _dates(events, key, len(owners), timestamps if key == Keys.time else None)
-    naive = int(dates.naive.sum())
-    if 0 < naive < (~np.isnat(dates.times)).sum():
-        notices.append(
-            f"took {counted(naive, 'time')} without an offset as UTC; the others have one"
-        )
+    given = Format.given(options.date_format)
+    if not key:
+        dates = Dates.at(np.full(len(owners), times.NO_TIME), given)
+    elif key == Keys.time and timestamps:
+        dates = times.read(timestamps(), given, f"the attribute {key!r}", partial(_place, owners))
+    else:
+        dates = _dates(events[key], key, given, owners)
+    notices += [*times.notices(dates.format, given, key), *times.of_events(dates)[1]]
     others = [name for name in events if name != key]
     attributes = Attributes({name: partial(events.__getitem__, name) for name in others})
     if options.sort_by_time and not key:
@@ -78,9 +84,19 @@ def time_events(
             f"kept the stored order of {counted(unsorted, 'trace')} whose events are not in time "
             f"order; {spell('sort_by_time')} sorts them"
         )
+    start_times = None
+    if start in attributes:
+        told = replace(given, order=given.order or dates.format.found_order)
+        try:
+            starts = _dates(attributes[start], start, told, owners)
+            start_times, said = times.of_events(starts, "start time")
+            notices += said
+        except InputError:
+            if options.start_column:
+                raise
     return Timing(
         dates=dates,
-        start_times=_start_times(attributes, start, named=bool(options.start_column)),
+        start_times=start_times,
         attributes=attributes,
         time=key or Keys.time,
         start=start,
@@ -125,12 +141,12 @@ def _time_key(
     if candidates:
         return candidates[0], [f"took the attribute {candidates[0]!r} as the time"]
     for key in filter(_TIME_KEY.search, events):
-        if any(map(_UNIX_TIME.fullmatch, events[key].names[:1])):
+        counts = times.readings(times.stamps_of(events[key].names[:1]))[0]
+        if counts.format.unit and times.are_recent(counts.times):
             raise OptionsNeeded(
-                f"no event has {Keys.time}, and {key!r} seems to count time since 1970, which is "
-                f"read in tables only; set {spell('time_column')} to none, and to use these times, "
-                "convert the log to CSV with that option",
-                {"time_column": ("none",)},
+                f"no event has {Keys.time}, and {key!r} could be the time; name it with "
+                f"{spell('time_column')}, which also takes none",
+                {"time_column": (key,)},
             )
     if dated:
         return "", [
@@ -146,39 +162,25 @@ def _varies_in_a_case(column: Column, owners: Ints) -> bool:
     return bool(((codes[1:] != codes[:-1]) & (cases[1:] == cases[:-1])).any())
 
 
-def _dates(
-    events: Mapping[str, Column], key: str, count: int, parse: Callable[[], Dates] | None
-) -> Dates:
-    if not key:
-        return parse_dates([""]).take(np.zeros(count, np.int64))
-    try:
-        if parse is not None:
-            return parse()
-        return parse_dates([*events[key].names, ""]).take(events[key].codes)
-    except InputError as error:
-        raise InputError(
-            f"in the attribute {key!r}, {error}; correct it, or set {spell('time_column')} to "
-            "another attribute or to none"
-        ) from None
+def _dates(column: Column, key: str, format: Format, owners: Ints) -> Dates:
+    """An attribute's dates. Each distinct value is read once."""
+
+    def place(code: int) -> str:
+        return _place(owners, int(np.argmax(column.codes == code)))
+
+    stamps = times.stamps_of([*column.names, ""])
+    return times.read(stamps, format, f"the attribute {key!r}", place).take(column.codes)
 
 
-def _start_times(events: Mapping[str, Column], key: str, *, named: bool) -> Times | None:
-    """The starts, if `key` holds dates. It is an error if it does not and the user `named` it."""
-    if key not in events:
-        return None
-    try:
-        return parse_dates([*events[key].names, ""]).times[events[key].codes]
-    except InputError as error:
-        if named:
-            raise InputError(f"in the attribute {key!r}, {error}; name another start") from None
-        return None
+def _place(owners: Ints, event: int) -> str:
+    return f"trace {owners[event] + 1}"
 
 
 def _unsorted_traces(dates: Dates, owners: Ints) -> int:
     """How many traces have an event that is earlier than one stored before it."""
     timed = ~np.isnat(dates.times)
-    times, cases = dates.times[timed], owners[timed]
-    backwards = (times[1:] < times[:-1]) & (cases[1:] == cases[:-1])
+    moments, cases = dates.times[timed], owners[timed]
+    backwards = (moments[1:] < moments[:-1]) & (cases[1:] == cases[:-1])
     return int(np.count_nonzero(np.bincount(cases[1:][backwards])))
 
 
@@ -191,10 +193,10 @@ def _time_order(dates: Dates, owners: Ints) -> Ints:
     places = np.arange(len(owners))
     opens_trace = np.diff(owners, prepend=-1) > 0
     leaders = np.maximum.accumulate(np.where(~np.isnat(dates.times) | opens_trace, places, 0))
-    times = dates.times[leaders]
+    moments = dates.times[leaders]
     within, traces = ~opens_trace[1:], int(owners[-1]) + 1
-    rises = np.bincount(owners[1:][within & (times[1:] > times[:-1])], minlength=traces) > 0
-    falls = np.bincount(owners[1:][within & (times[1:] < times[:-1])], minlength=traces) > 0
+    rises = np.bincount(owners[1:][within & (moments[1:] > moments[:-1])], minlength=traces) > 0
+    falls = np.bincount(owners[1:][within & (moments[1:] < moments[:-1])], minlength=traces) > 0
     newest_first = (falls & ~rises)[owners]
     ties = np.where(newest_first, -leaders, leaders)
-    return np.lexsort((ties, times.view(np.int64), owners))
+    return np.lexsort((ties, moments.view(np.int64), owners))

@@ -7,6 +7,8 @@ that the tags nest. The tokens keep every byte of the text.
 
 Comments, CDATA, entities of a DTD and encodings other than UTF-8 raise `NotPlain`, as does damage.
 The readers then go through lxml's tree, which writes the traces plainly or explains the damage.
+The two ways are kept because this one is about five times as fast as lxml's, and nearly every
+log is plainly written; `benchmarks/reading.py` compares them.
 """
 
 import re
@@ -19,12 +21,13 @@ import numpy as np
 from lxml import etree
 from numpy.typing import NDArray
 
-from cotrace._utils.arrays import Flags, Ints, factorize, numbering, offsets_of, runs, scrambled
+from cotrace._utils.arrays import Flags, Ints, factorize, numbering, offsets_of, runs
 from cotrace.io import limits
 from cotrace.io.xes.xml import Element, Readable
+from cotrace.values.times import Stamps as Stamps
+from cotrace.values.twins import WIDEST, twins
 
 Bytes = NDArray[np.uint8]
-Stamps = NDArray[np.bytes_]
 
 STAMP = b"\0"
 """Stands in a token for the timestamp that was taken out of it. XML cannot hold this byte."""
@@ -42,15 +45,14 @@ _CHUNK = 1 << 20
 _LARGE_BLOCK = 30_000_000
 """Just under the 32 MB up to which glibc adapts its threshold for returning memory."""
 _TAGS_AT_ONCE = 20_000
-"""Bounds the tree that lxml builds while it decodes distinct tags; a judgement, not measured."""
-_WIDTHS = (32, 64, 128, 256, 512)
+"""Bounds the tree that lxml builds while it decodes distinct tags, to a few MB."""
+_WIDTHS = (32, 64, 128, 256, WIDEST)
 """Tokens are compared as rows of these many bytes. Longer ones are rare, and go to a dictionary."""
 _STAMP_WIDTH = 40
 """More than the 35 bytes of a date with nanoseconds and an offset."""
 _DEEPEST = 255
 """libxml2's limit on nesting, less the root."""
 
-_MULTIPLIERS = scrambled(np.arange(3 * max(_WIDTHS) // 8)).reshape(3, -1) | np.uint64(1)
 _TAG = re.compile(rb"""<(/?)([^\s/>!?]++)(?:[^>"'/]++|"[^"]*+"|'[^']*+')*+(/?)>""")
 _OTHER_ENCODING = re.compile(rb"""encoding\s*=\s*["'](?!utf-8["'])""", re.IGNORECASE)
 
@@ -299,7 +301,7 @@ def _find_stamps(
 ) -> tuple[Ints, Stamps, Ints]:
     """The tokens that have a timestamp after `before`, those timestamps and their lengths.
 
-    A timestamp is a whole value of the bytes from `+` to `Z`, but for `<`; so it has no markup.
+    A timestamp is a whole value of spaces and the bytes `+` to `Z`, less `<`; so it has no markup.
     """
     tokens = np.flatnonzero(data.take(starts + 1) == before[1])
     openings = _rows(data, starts[tokens], len(before)).view(f"S{len(before)}")[:, 0]
@@ -307,6 +309,7 @@ def _find_stamps(
     firsts = starts[tokens] + len(before)
     rows = _rows(data, firsts, _STAMP_WIDTH)
     foreign = (rows - np.uint8(ord("+")) > ord("Z") - ord("+")) | (rows == ord("<"))
+    foreign &= rows != ord(" ")
     lengths = foreign.argmax(axis=1)
     ending = ord('"') if before.endswith(b'"') else ord("<")
     whole = (
@@ -320,39 +323,15 @@ def _find_stamps(
 def _number(text: bytes, data: Bytes, starts: Ints, stops: Ints) -> tuple[Ints, list[bytes]]:
     """Codes for these parts of the text, and the part for each code. A few may be listed twice."""
     lengths = stops - starts
-    twins = np.arange(len(starts))
+    equal = np.arange(len(starts))
     for narrower, width in pairwise((0, *_WIDTHS)):
         parts = np.flatnonzero((lengths > narrower) & (lengths <= width))
         if len(parts):
             rows = _rows(data, starts.take(parts), width)
             _blank_from(rows, lengths.take(parts))
-            twins[parts] = parts.take(_twins(rows.view(np.uint64)))
-    own = np.flatnonzero(twins == np.arange(len(twins)))
-    codes = np.empty(len(twins), np.int32)
+            equal[parts] = parts.take(twins(rows.view(f"S{width}")[:, 0]))
+    own = np.flatnonzero(equal == np.arange(len(equal)))
+    codes = np.empty(len(equal), np.int32)
     codes[own] = np.arange(len(own))
     bounds = zip(starts[own].tolist(), stops[own].tolist(), strict=True)
-    return codes.take(twins), [text[start:stop] for start, stop in bounds]
-
-
-def _twins(rows: NDArray[np.uint64]) -> Ints:
-    """For each row, an equal one that stands for it and for itself.
-
-    Rows claim the slots of a table by their hash. Those that find an equal row in their slot are
-    done, and the others try again with another hash. The few that are left stand for themselves.
-    """
-    twins = np.arange(len(rows))
-    left = np.arange(len(rows))
-    for multipliers in _MULTIPLIERS:
-        bits = len(rows).bit_length() + 1
-        slots = ((rows @ multipliers[: rows.shape[1]]) >> np.uint64(64 - bits)).view(np.int64)
-        holders = np.empty(1 << bits, np.intp)
-        holders[slots] = np.arange(len(rows))
-        found = holders.take(slots)
-        twins[left] = left.take(found)
-        unequal = np.zeros(len(rows), bool)
-        unequal[np.flatnonzero(rows != rows.take(found, axis=0)) // rows.shape[1]] = True
-        rows, left = rows[unequal], left[unequal]
-        if not len(left):
-            break
-    twins[left] = left
-    return twins
+    return codes.take(equal), [text[start:stop] for start, stop in bounds]

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cotrace._utils.arrays import Flags, Ints, Times
-from cotrace._utils.errors import InputError
+from cotrace.values import times
+from cotrace.values.numbers import is_gap
+from cotrace.values.times import Dates, Format, Stamps
 
 NAMESPACE = "http://www.xes-standard.org/"
 EXTENSIONS = tuple(
@@ -26,14 +25,6 @@ EXTENSIONS = tuple(
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 
 _TEXT_PREFIXES = ("concept:", "org:", "lifecycle:", "identity:")
-_NO_VALUE = ("", "NaT", "nan", "NaN", "None", "null", "<NA>")
-"""What exporters, pm4py among them, write for a missing date or number."""
-_LOOSE_DATE = re.compile(
-    r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
-    r"(?:[T ](\d\d?):(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)?)?"
-    r" ?(?:(Z|UTC|GMT)|([+-])(\d\d?)(?::?(\d\d))?)?",
-    re.ASCII,
-)
 ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 ESCAPES |= {space: f"&#{ord(space)};" for space in "\t\n\r"}
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -53,134 +44,42 @@ JAVA_SPELLINGS = {kind: re.compile(shape, re.A).fullmatch for kind, shape in _JA
 On Java 8 it takes the fraction `.5` for 5 ms, and it takes the boolean `1` for false.
 """
 
-_USUAL_SHAPE = re.compile(rb"(0000-00-00T00:00:00(?:\.0{1,6})?)(?:(?<=\.0{6})0*)?(Z|[+-]00:00)?")
-"""The dates that numpy parses, with each digit as 0: the local time and the offset."""
-_MOST_SHAPES = 20
-"""Each shape costs a pass over the dates. A log has a few; dates of further ones go one by one."""
-
-
-@dataclass(frozen=True, eq=False)
-class Dates:
-    """Dates as UTC `times`, their offsets in minutes (`zones`), and which had none (`naive`)."""
-
-    times: Times
-    zones: Ints
-    naive: Flags
-
-    def take(self, rows: Ints) -> "Dates":
-        """The dates in these rows."""
-        return Dates(self.times[rows], self.zones[rows], self.naive[rows])
-
 
 def parse_dates(texts: Sequence[str]) -> Dates:
-    """Parse XES dates. One without an offset counts as UTC, and an empty one is NaT."""
-    # No date is that long, so a text that is cut here fails as it would have whole.
-    return parse_stamps(np.array([text.strip()[:60].encode() for text in texts], np.bytes_))
+    """The dates of an attribute. One without an offset counts as UTC, and an empty one is NaT."""
+    return times.read(times.stamps_of(texts), Format(), "an attribute", lambda _: "an event")
 
 
-def parse_stamps(stamps: NDArray[np.bytes_]) -> Dates:
-    """Like `parse_dates`, for UTF-8. Those of the usual shapes are parsed all at once."""
-    times = np.full(len(stamps), np.datetime64("NaT", "us"))
-    zones = np.zeros(len(stamps), np.int16)
-    naive = np.zeros(len(stamps), bool)
-    for shape, rows in _by_shape(stamps):
-        some = stamps if len(rows) == len(stamps) else stamps.take(rows)
-        try:
-            local, zones[rows], naive[rows] = _parse_usual(some, shape)
-        except ValueError:
-            local, zones[rows], naive[rows] = _parse_singly(some)
-        times[rows] = local - zones[rows].astype("timedelta64[m]")
-    return Dates(times, zones, naive)
-
-
-def mended_stamps(stamps: NDArray[np.bytes_]) -> NDArray[np.bytes_]:
-    """These dates, respelled where OpenXES would misread them. The same array if none is."""
-    odd = [rows for shape, rows in _by_shape(stamps) if not JAVA_SPELLINGS["date"](shape.decode())]
-    if not odd:
+def mended_stamps(stamps: Stamps, format: Format) -> Stamps:
+    """These dates, respelled where OpenXES would misread them. A gap becomes empty."""
+    is_odd = np.zeros(len(stamps), bool)
+    for shape, rows, _ in times.by_shape(stamps):
+        is_odd[rows] = not JAVA_SPELLINGS["date"](shape)
+    if not is_odd.any():
         return stamps
-    rows = np.concatenate(odd)
-    texts = [respelled("date", stamp.decode())[1] or "" for stamp in stamps[rows].tolist()]
+    dates = times.parse(stamps[is_odd], format)
+    local = dates.times + dates.zones.astype("timedelta64[m]")
+    texts = [
+        "" if moment is None else format_date(moment) + ("" if naive else times.offset_text(zone))
+        for moment, zone, naive in zip(
+            local.tolist(), dates.zones.tolist(), dates.naive.tolist(), strict=True
+        )
+    ]
     mended = stamps.astype(f"S{max(stamps.itemsize, *map(len, texts))}")
-    mended[rows] = texts
+    mended[is_odd] = np.where(dates.unread, stamps[is_odd], times.stamps_of(texts))
     return mended
 
 
-def _by_shape(stamps: NDArray[np.bytes_]) -> Iterator[tuple[bytes, Ints]]:
-    """The dates that are not empty, grouped by their text with each digit as 0.
-
-    Past the limit on shapes, the rest come as one group under the shape `?`.
-    """
-    digits = stamps.view(np.uint8) - np.uint8(ord("0"))
-    digits *= digits < 10  # now each digit's value, and 0 for any other byte
-    shapes = (stamps.view(np.uint8) - digits).view(stamps.dtype)
-    rows = np.flatnonzero(stamps != b"")
-    for _ in range(_MOST_SHAPES):
-        if not len(rows):
-            return
-        left = shapes if len(rows) == len(shapes) else shapes.take(rows)
-        alike = left == left[:1]
-        yield bytes(left[0]), rows[alike]
-        rows = rows[~alike]
-    yield b"?", rows
-
-
-def _parse_usual(stamps: NDArray[np.bytes_], shape: bytes) -> tuple[Times, Ints, bool]:
-    """The local times and offsets of dates of one shape, and whether that has no offset."""
-    found = _USUAL_SHAPE.fullmatch(shape)
-    if found is None:
-        raise ValueError(shape)
-    local = stamps.astype(f"S{found.end(1)}").astype("datetime64[us]")
-    if found[2] in (None, b"Z"):
-        return local, np.zeros(len(stamps), np.int16), found[2] is None
-    zone = stamps.view(np.uint8).reshape(len(stamps), -1)[:, found.start(2) : found.end(2)]
-    tens, hours, _, ten_minutes, minutes = zone.T[1:].astype(np.int16) - ord("0")
-    offsets = 600 * tens + 60 * hours + 10 * ten_minutes + minutes
-    if offsets.max() >= 24 * 60:
-        raise ValueError(shape)
-    return local, -offsets if found[2].startswith(b"-") else offsets, False
-
-
-def _parse_singly(stamps: NDArray[np.bytes_]) -> tuple[Times, Ints, Flags]:
-    """Like `_parse_usual`, for dates of any shape."""
-    moments = [parse_date(stamp.decode()) for stamp in stamps.tolist()]
-    local = np.array([moment and moment.replace(tzinfo=None) for moment in moments], "M8[us]")
-    offsets = [moment and moment.utcoffset() for moment in moments]
-    minutes = [offset // timedelta(minutes=1) if offset else 0 for offset in offsets]
-    naive = [moment is not None and moment.tzinfo is None for moment in moments]
-    return local, np.array(minutes, np.int16), np.array(naive, bool)
-
-
-def parse_date(text: str) -> datetime | None:
-    """One XES date, or None if it is empty.
-
-    Like OpenXES, this takes fields of one digit, the second 60 and the hour 24.
-    """
-    text = text.strip()
-    if text in _NO_VALUE:
-        return None
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        with suppress(ValueError, OverflowError):
-            return _loose_date(text)
-    raise InputError(f"{text[:60]!r} is not an XES date such as 2024-03-31T14:05:00+02:00")
-
-
-def _loose_date(text: str) -> datetime:
-    found = _LOOSE_DATE.fullmatch(text)
-    if found is None:
-        raise ValueError(text)
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-    fraction, utc, sign, zone_hours, zone_minutes = found.groups("")[6:]
-    if (hour, minute, second) > (24, 0, 0) or minute > 59 or second > 60:
-        raise ValueError(text)
-    zone = UTC if utc else None
-    if sign:
-        offset = timedelta(hours=int(zone_hours), minutes=int(zone_minutes or 0))
-        zone = timezone(-offset if sign == "-" else offset)
-    micro = int(fraction[:6].ljust(6, "0"))
-    clock = timedelta(hours=hour, minutes=minute, seconds=second, microseconds=micro)
-    return datetime(year, month, day, tzinfo=zone) + clock
+def respelled_dates(texts: Sequence[str], format: Format) -> list[tuple[str, str | None]]:
+    """What `respelled` gives for each of many dates, far more quickly."""
+    mended = [
+        stamp.decode(errors="replace")
+        for stamp in mended_stamps(times.stamps_of(texts), format).tolist()
+    ]
+    return [
+        ("date", new or None) if not new or JAVA_SPELLINGS["date"](new) else ("string", old)
+        for old, new in zip(texts, mended, strict=True)
+    ]
 
 
 def format_date(moment: datetime) -> str:
@@ -198,14 +97,13 @@ def respelled(kind: str, text: str) -> tuple[str, str | None]:
     if kind not in JAVA_SPELLINGS or JAVA_SPELLINGS[kind](text):
         return kind, text
     bare = text.strip()
-    if bare in _NO_VALUE:
+    if is_gap(bare):
         return kind, None
     with suppress(ValueError, KeyError):
         if kind == "boolean":
             return kind, _BOOLEANS[bare.lower()]
         if kind == "date":
-            moment = parse_date(bare)
-            return kind, format_date(moment) if moment else None
+            return respelled_dates([text], Format())[0]
         if kind == "int" and (whole := re.fullmatch(r"([+-]?\d+)(\.0*)?", bare)):
             number = int(whole[1])
             return (kind, str(number)) if -(2**63) <= number < 2**63 else ("string", bare)
@@ -265,3 +163,7 @@ def split_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:
     literal = "|".join(longest_first) or "(?!)"
     token = rf"'({literal})'(?!\S)|({literal})(?!\S)|'((?:\\'|[^'])*)'|(\S+)"
     return tuple("".join(groups).replace(r"\'", "'") for groups in re.findall(token, text))
+
+
+def parse_date(text: str) -> datetime | None:
+    return datetime.fromisoformat(text)

@@ -1,0 +1,130 @@
+"""One reader of numbers serves filters, measures, views and converting."""
+
+import io
+from datetime import timedelta
+from zipfile import ZipFile
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+import cotrace
+from cotrace.views import profiles
+
+NAN = np.nan
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(values, separator=";", **options):
+        rows = [("case", "activity", "amount")]
+        rows += [(f"c{n}", "pay", f'"{value}"') for n, value in enumerate(values)]
+        (tmp_path / "log.csv").write_text("\n".join(map(separator.join, rows)), encoding="utf-8")
+        return cotrace.read(tmp_path / "log.csv", time_column="none", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["12,5", "1.234", "-1 000,25", "NA"], [12.5, 1234, -1000.25, NAN]),
+        (["$1,234.50", "-$7", "($3)", "#DIV/0!"], [1234.5, -7, -3, NAN]),
+        (["3,400", "75"], [3400, 75]),
+        (["3.400", "75"], [3400, 75]),
+        (["3,400", "7500"], [3.4, 7500]),
+        (["0.125", "13.400"], [0.125, 13.4]),
+        (["CHF 2'500.50", "CHF 80.-", "−4"], [2500.5, 80, -4]),
+        (["1\u202f200,5 €", "3 €"], [1200.5, 3]),
+        (["1,25,000", "12"], [125_000, 12]),
+        (["35.10-", "+2", "1e3", "0042"], [-35.1, 2, 1000, 42]),
+        (["12,5 %", "3%"], [12.5, 3]),
+        (["36:30:00", "0:45:00"], [36.5, 0.75]),
+    ],
+)
+def test_filters_measures_and_views_see_the_same_numbers(read, written, expected):
+    log = read(written)
+    np.testing.assert_array_equal(log.event_attributes["amount"].amounts("amount"), expected)
+    known = [value for value in expected if not np.isnan(value)]
+    assert profiles.case_numbers(log, "amount").tolist() == known
+    assert len(read(written, where="amount>=10")) == sum(value >= 10 for value in known)
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (["12 €", "13 €", "7 $"], "7 $"),
+        (["1", "2", "ca. 5"], "ca. 5"),
+        (["1", "2", "open"], "open"),
+    ],
+)
+def test_a_value_that_is_no_number_is_shown(read, written, shown):
+    with pytest.raises(cotrace.InputError) as caught:
+        read(written, where="amount>0")
+    assert repr(shown) in str(caught.value)
+
+
+@pytest.mark.parametrize("where", ["amount>100", "amount=1234"])
+@pytest.mark.parametrize(("value", "mark"), [("1.234", "comma"), ("1,234", "point")])
+def test_a_mark_that_may_be_either_is_a_question(read, value, mark, where):
+    with pytest.raises(cotrace.InputError, match="decimal_mark= to point or comma"):
+        read([value, "7"], where=where)
+    assert read([value, "7"], where=where, decimal_mark=mark).case_ids == ["c0"]
+
+
+def test_a_file_with_commas_between_its_values_has_decimal_points(read):
+    assert read(["1.234", "7"], ",").event_attributes["amount"].numbers.tolist() == [1.234, 7]
+
+
+def test_a_sublog_keeps_the_mark_that_the_whole_column_showed(read):
+    part = read(["1.234", "2,5"]).take(np.array([0]))
+    assert part.event_attributes["amount"].numbers.tolist() == [1234]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["3.400", "75", "NA"], [3400, 75, None]),
+        (["1'200.5", "3-"], [1200.5, -3]),
+        (["0042", "17"], ["0042", "17"]),
+        (["4 €", "5 €"], ["4 €", "5 €"]),
+        (["1.234", "7"], ["1.234", "7"]),
+    ],
+)
+def test_converting_gives_numbers_unless_something_would_be_lost(read, tmp_path, written, expected):
+    read(written).write(tmp_path / "log.parquet")
+    assert pl.read_parquet(tmp_path / "log.parquet")["amount"].to_list() == expected
+
+
+def workbook(values, cell_format="General", **settings):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, settings) as book:
+        sheet, style = book.add_worksheet(), book.add_format({"num_format": cell_format})
+        sheet.write_row(0, 0, ["case", "activity", "timestamp", "amount"])
+        for row, value in enumerate(values, 1):
+            sheet.write_row(row, 0, [row, "pay", 43_890.5])
+            sheet.write(row, 3, value, style)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_a_workbook_has_hours_and_its_own_epoch_also_in_sublogs(tmp_path, from_1904):
+    lengths = [timedelta(hours=hours) / timedelta(days=1) for hours in (0.5, 24, 1500.25)]
+    (tmp_path / "a.xlsx").write_bytes(workbook([*lengths, "NA"], "[h]:mm", date_1904=from_1904))
+    cotrace.read(tmp_path / "a.xlsx").write(tmp_path / "b.xlsx")
+    for log in (cotrace.read(tmp_path / name) for name in ("a.xlsx", "b.xlsx")):
+        hours = log.event_attributes["amount"].numbers
+        np.testing.assert_array_equal(hours, [0.5, 24, 1500.25, NAN])
+        assert log.times[0] == np.datetime64("2024-03-01T12" if from_1904 else "2020-02-29T12")
+
+
+@pytest.mark.parametrize("error", ["#SPILL!", "#CALC!", "#BLOCKED!", "#GETTING_DATA"])
+def test_a_workbooks_newer_errors_are_gaps(tmp_path, error):
+    source = ZipFile(io.BytesIO(workbook([3, 777])))
+    with ZipFile(tmp_path / "a.xlsx", "w") as copy:
+        for name in source.namelist():
+            cell = f' t="e"><f>A1:A9</f><v>{error}<'.encode()
+            copy.writestr(name, source.read(name).replace(b"><v>777<", cell))
+    amounts = cotrace.read(tmp_path / "a.xlsx").event_attributes["amount"].amounts("amount")
+    np.testing.assert_array_equal(amounts, [3, NAN])
