@@ -1,3 +1,4 @@
+import csv
 import json
 import pickle
 import random
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import cotrace
-from cotrace.models.mining import scored
+from cotrace.models.mining import events_of, scored
 from cotrace.models.net import Net, Transition
 from cotrace.models.options import ModelOptions
 from cotrace.models.scores import Evaluation, Score
@@ -58,8 +59,12 @@ def test_the_command_prints_json_and_saves_the_nets(run, log, assignments, tmp_p
     assert json.loads(out) == cotrace.evaluate(log, LABELS).to_dict()
     assert "pm4py" not in err.lower()
     stems = ("cluster-1", "cluster-2", "whole-log")
-    expected = {"evaluation.json", *(f"{s}.{kind}" for s in stems for kind in ("pnml", "svg"))}
+    expected = {f"{stem}.{kind}" for stem in stems for kind in ("pnml", "svg", "bpmn")}
+    expected |= {"evaluation.json", "scores.csv"}
     assert {path.name for path in (tmp_path / "nets").iterdir()} == expected
+    rows = list(csv.DictReader((tmp_path / "nets" / "scores.csv").read_text().splitlines()))
+    assert [row["cluster"] for row in rows] == ["1", "2", "weighted mean", "whole log"]
+    assert float(rows[2]["f_score"]) == json.loads(out)["f_score"]
 
 
 def test_the_command_refuses_another_logs_split(run, example, assignments):
@@ -78,6 +83,7 @@ def test_a_cluster_past_the_time_limit_is_reported_and_the_rest_appears(tmp_path
     assert evaluation.f_score is None
     assert evaluation.silhouette > 0
     assert "cluster 2 has no model: stopped at the time limit of 1 s" in str(evaluation)
+    assert "use miner='split' and activities=25" in str(evaluation)
 
 
 def test_an_activity_that_the_net_lacks_costs_no_fitness_but_its_cases_do_not_fit(tmp_path):
@@ -86,7 +92,7 @@ def test_an_activity_that_the_net_lacks_costs_no_fitness_but_its_cases_do_not_fi
     net = cotrace.evaluate(log, [1] * 18 + [2] * 2).clusters[0].net
     evaluation = judged_by(net, variants)
     assert (evaluation.fitness, evaluation.fitting_share) == (1, 0.9)
-    assert "1.000      90.0%" in str(evaluation)
+    assert "96.8%      90.0%" in str(evaluation)
 
 
 def test_a_net_that_cannot_start_has_no_f_score_and_a_note_says_why():
@@ -98,7 +104,11 @@ def test_a_net_that_cannot_start_has_no_f_score_and_a_note_says_why():
 
 
 def judged_by(net, variants):
-    sizes = {"cases": sum(variants.values()), "variants": len(variants)}
+    sizes = {
+        "cases": sum(variants.values()),
+        "events": events_of(variants),
+        "variants": len(variants),
+    }
     score = Score(label="1", **sizes, silhouette=None, model=scored(net, variants))
     return Evaluation(clusters=(score,), whole=score, silhouette=None, options=ModelOptions())
 
@@ -109,6 +119,6 @@ def test_an_evaluation_that_0_1_0_saved_is_replaced_and_its_figures_stay(log, tm
     cotrace.evaluate(log, LABELS).save(folder)
     new = json.loads((folder / "evaluation.json").read_text())
     assert new["format"] == old["format"] == 1
-    assert new["files"].keys() == old["files"].keys()
+    assert new["files"].keys() > old["files"].keys()
     for before, after in zip(old["clusters"], new["clusters"], strict=True):
         assert {name: after[name] for name in before} == pytest.approx(before)

@@ -150,3 +150,42 @@ def test_the_compare_command_writes_every_run(run, example, tmp_path):
     assert (status, out.count("joint"), len(rows)) == (0, 1, 7)
     assert 0 < float(rows[-1]["worst_f_score"]) <= float(rows[-1]["f_score"]) <= 1
     assert run(*words)[0] == 2
+
+
+def by_turns(log, k, seed):
+    return [(case + seed * (case > 9)) % k for case in range(len(log))]
+
+
+def test_compare_takes_several_logs_and_functions_and_gives_the_spread(log):
+    logs = {"first": log.take(np.arange(40)), "second": log.take(np.arange(40, 90))}
+    halves = {"halves": lambda log, k: {case: case[-1] < "5" for case in log.case_ids}}
+    options = {"k": 2, "seeds": 3, "methods": [by_turns, halves], "mining": False}
+    runs = cotrace.compare(logs, **options, truth="planted")
+    assert list(runs.log.unique()) == ["first", "second"]
+    assert list(runs.method.unique()) == ["whole log", "random", "frequency", "by_turns", "halves"]
+    table = cotrace.compare(logs, **options, truth="planted", summary=True)
+    expected = runs.groupby(["log", "method"], sort=False).ari
+    assert table.ari.tolist() == pytest.approx(expected.mean().tolist())
+    assert table.ari_sd.tolist() == pytest.approx(expected.std().tolist(), nan_ok=True)
+    assert table.ari_sd.max() > 0
+
+
+def test_compare_names_the_log_or_the_function_at_fault(log, tmp_path):
+    other = xes_file(tmp_path, ["ab", "ac"])
+    with pytest.raises(InputError, match=f"{other.name}: .*planted"):
+        cotrace.compare([log, other], truth="planted")
+    with pytest.raises(InputError, match="of one log"):
+        cotrace.compare([log, log], splits={"mine": [1] * 400})
+    with pytest.raises(InputError, match=r"a function of \(log, k\)"):
+        cotrace.compare(log, methods=lambda log: [])
+    with pytest.raises(InputError, match="the split has 1 label"):
+        cotrace.compare(log, k=2, methods=lambda log, k: [1], mining=False)
+
+
+def test_the_compare_command_takes_several_logs_and_a_function_in_a_file(run, example, tmp_path):
+    (tmp_path / "mine.py").write_text("def by_turns(log, k): return list(range(k)) * (600 // k)")
+    words = ("compare", example, example, "-k", 2, "--seeds", 2, "--no-mining", "--methods")
+    status, out, _ = run(*words, f"{tmp_path}/mine.py:by_turns")
+    assert (status, out.count("by_turns")) == (0, 2)
+    assert "± 0.000" in out
+    assert "did you mean 'by_turns'" in run(*words, f"{tmp_path}/mine.py:by_turn")[2]

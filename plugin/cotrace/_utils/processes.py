@@ -24,11 +24,11 @@ from cotrace._utils.progress import Progress
 T = TypeVar("T")
 
 _TICK = 0.1
-"""Seconds between looks at a task, which bounds how long a cancel takes; a judgement."""
+"""Seconds between looks at a task. More would make a cancel feel slow, and less wastes CPU."""
 
 _PATIENCE = 0.5
-"""Seconds that a task waits for a busy worker before another one is started, which costs a second
-or two of imports; a judgement, not measured."""
+"""Seconds that a task waits for a busy worker before another is started. A start costs a second or
+two of imports, so less would slow small jobs down, and more would leave cores idle."""
 
 
 class Unfinished(Exception):

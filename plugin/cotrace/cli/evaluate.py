@@ -12,7 +12,7 @@ import cotrace
 from cotrace._utils.errors import InputError, announce, unknown
 from cotrace._utils.files import new_file, replaceable
 from cotrace._utils.options import typed
-from cotrace._utils.text import command_line, printable, table
+from cotrace._utils.text import command_line, printable
 from cotrace._utils.workers import working
 from cotrace.cli.common import (
     SPECIAL_OPTIONS,
@@ -29,10 +29,10 @@ from cotrace.io.options import ReadOptions
 from cotrace.io.spreadsheet import write_csv
 from cotrace.models.mining import prepare
 from cotrace.models.options import EvaluateOptions
-from cotrace.models.scores import INDEX, QUALITY, shown
+from cotrace.models.scores import INDEX, QUALITY, shown, text_table
 
 _HEADINGS = {
-    "silhouette": "silhouette",
+    **{name: name for name in ("method", "k", "smallest", "silhouette")},
     **QUALITY,
     "worst_f_score": "worst F",
     "arcs": "arcs",
@@ -155,16 +155,11 @@ def _note(run: dict[str, Any]) -> str:
 
 
 def _table(summary: list[dict[str, Any]]) -> str:
-    figures = [name for name in _HEADINGS if name in summary[0]]
-    lines = (
-        [row["method"], row["k"], row["smallest"], *(_with_spread(row, name) for name in figures)]
-        for row in summary
-    )
-    return table(["method", "k", "smallest", *map(_HEADINGS.__getitem__, figures)], lines)
+    columns = [name for name in _HEADINGS if name in summary[0]]
+    rows = [[_with_spread(row, name) for name in columns] for row in summary]
+    return text_table([_HEADINGS[name] for name in columns], rows, texts=1)
 
 
-def _with_spread(row: dict[str, Any], name: str) -> Any:
-    mean, spread = shown(name, row[name]), shown(name, row[f"{name}_sd"])
-    if spread is None:
-        return mean
-    return f"{mean:.3f} ± {spread:.3f}" if isinstance(mean, float) else f"{mean} ± {spread}"
+def _with_spread(row: dict[str, Any], name: str) -> str:
+    mean, spread = shown(name, row[name]), row.get(f"{name}_sd")
+    return mean if spread is None else f"{mean} ± {shown(name, spread)}"

@@ -30,7 +30,7 @@ Relation = dict[str, set[str]]
 _CUTS = (ExclusiveChoiceCut, SequenceCut, ConcurrencyCut, LoopCut)
 
 _RECENT_GRAPHS = 512
-"""The graphs whose concurrent activity is kept: those of about thirty models; a judgement."""
+"""How many graphs keep their answer: those of about thirty models, as with `RECENT_NETS`."""
 
 
 def install() -> None:

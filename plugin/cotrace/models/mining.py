@@ -38,7 +38,8 @@ POOL = Workers("pm4py", __name__, most=min(cores(), MOST_WORKERS))
 class Model:
     """A cluster's net with its scores, or else the `problem` that left it without one.
 
-    A subclass with further measures adds them to `figures` and `notices`.
+    A `remark` tells how the net differs from what was asked for. A subclass with further measures
+    adds them to `figures` and `notices`.
     """
 
     net: Net | None = None

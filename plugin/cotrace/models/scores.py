@@ -13,7 +13,8 @@ from cotrace._utils.errors import announce, spell
 from cotrace._utils.files import result_folder
 from cotrace._utils.processes import Unfinished
 from cotrace._utils.progress import Progress, silent
-from cotrace._utils.text import percentage, printable, table
+from cotrace._utils.text import percentage, printable
+from cotrace.document import Section, Table, as_text
 from cotrace.io.spreadsheet import write_csv
 from cotrace.models import export
 from cotrace.models.bpmn import bpmn
@@ -140,6 +141,16 @@ class Evaluation:
         unused = None if self.options.activities else "shortened_fitting_share"
         return {name: heading for name, heading in QUALITY.items() if name != unused}
 
+    @property
+    def scope(self) -> str:
+        """A sentence on what the scores leave out, if they leave out any activities."""
+        if not self.options.activities:
+            return ""
+        return (
+            "Fitness, precision and F-score are those of the cases shortened to their cluster's "
+            f"{self.options.activities} commonest activities."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the nets, ready for JSON."""
         numbered = enumerate(self.clusters, 1)
@@ -187,13 +198,8 @@ class Evaluation:
         quality = {name: name for name in ("cases", "variants", "silhouette")} | self.measures
         if any(score.label != str(number) for number, score in enumerate(self.clusters, 1)):
             quality = {"label": "given as", **quality}
-        notes = list(map(printable, self.notices))
-        if self.options.activities:
-            notes.append(
-                "Fitness, precision and F-score are those of the cases shortened to their "
-                f"cluster's {self.options.activities} commonest activities."
-            )
-        return "\n\n".join([self._table(quality), self._table(_SIZE), "\n".join(notes)]).rstrip()
+        notes = "\n".join(map(printable, [*self.notices, self.scope]))
+        return "\n\n".join([self._table(quality), self._table(_SIZE), notes]).rstrip()
 
     def __repr__(self) -> str:
         return f"{self.tables()}\n\n{advice(self.remedy)}".rstrip()
@@ -216,11 +222,16 @@ class Evaluation:
         return {**clusters, "weighted mean": self._means(), "whole log": self.whole.to_dict()}
 
     def _table(self, columns: dict[str, str]) -> str:
-        rows = (
-            [str(name), *(shown(key, row.get(key, "")) for key in columns)]
+        rows = [
+            [str(name), *(shown(key, row[key]) if key in row else "" for key in columns)]
             for name, row in self._rows().items()
-        )
-        return table(["cluster", *columns.values()], rows)
+        ]
+        return text_table(["cluster", *columns.values()], rows, texts=1 + ("label" in columns))
+
+
+def text_table(header: list[str], rows: list[list[str]], texts: int) -> str:
+    """A table whose first `texts` columns are text, and whose others are figures."""
+    return as_text([Section("", "", [Table(header, rows, ("t" * texts).ljust(len(header), "n"))])])
 
 
 def advice(remedy: dict[str, Any]) -> str:
@@ -232,13 +243,15 @@ def advice(remedy: dict[str, Any]) -> str:
     return f"For models that can be read on a page, use {' and '.join(words)}." if words else ""
 
 
-def shown(measure: str, value: Any) -> Any:
+def shown(measure: str, value: Any) -> str:
     """A figure as a table shows it: a share in percent, and a mean of counts rounded."""
     if value is None:
-        return None
+        return "-"
+    if isinstance(value, str):
+        return value
     if measure.endswith("_share"):
         return percentage(value)
-    return round(value) if measure in COUNTS else value
+    return f"{value:,.0f}" if measure in COUNTS or isinstance(value, int) else f"{value:.3f}"
 
 
 def _svg_file(net: Net) -> bytes:

@@ -27,7 +27,8 @@ from cotrace.log.columns import Column
 from cotrace.log.model import Log
 
 MOST_CLUSTERS = 2000
-"""Bounds the silhouette's memory, a number for each case and cluster; a judgement, not measured."""
+"""The silhouette holds a number for each case and cluster. A split with more clusters would run out
+of memory on a large log, and is most likely a column of ids given by mistake."""
 
 _CLUSTER_COLUMNS = ("cluster", "casecluster", "clusterid", "clusterlabel", "label", "group")
 _CASE_COLUMNS = ("case", "caseconceptname", "caseid", "trace", "traceid", "conceptname", "id")

@@ -5,41 +5,34 @@ from scipy.sparse import csr_array
 
 from cotrace._utils.arrays import Floats, Ints, numbering
 from cotrace.log.sequences import Sequences
+from cotrace.traits.table import flow
 
 _PSEUDOCOUNT = 0.01
-"""Cases added to every step, so that an unseen one has a finite cost; a judgement, not measured."""
+"""Cases added to every step. At 0 an unseen step would cost infinitely much, and near 1 it would
+cost hardly more than one that a single case takes."""
 
 
 class Behaviour:
-    """What the variants do. A cluster is a row of `counts`: its cases of each variant.
+    """What the variants do. A cluster is given as `counts`: its number of cases of each variant.
 
     `steps` (variants × steps) counts the directly-follows pairs, the start and the end included.
-    `traits` (variants × traits) marks the steps, the activities, and the activities that repeat.
+    `traits` (variants × traits) marks the activities, those that repeat, and the steps.
     """
 
     def __init__(self, variants: Sequences) -> None:
         self.variants = variants
-        self._edge = edge = len(variants.names)
-        before = np.insert(variants.codes, variants.offsets[:-1], edge).astype(np.int64)
-        after = np.insert(variants.codes, variants.offsets[1:], edge)
-        owners = np.repeat(np.arange(len(variants)), variants.lengths + 1)
-        pairs, step = np.unique(before * (edge + 1) + after, return_inverse=True)
-        self.steps = self._table(owners, step, len(pairs))
-        self._tails, self._onward = pairs // (edge + 1), pairs % (edge + 1) != edge
-        done = self._table(variants.owners, variants.codes, edge).tocoo()
-        again = done.data > 1
-        self.traits = self._table(
-            np.concatenate([owners, done.row, done.row[again]]),
-            np.concatenate([step, len(pairs) + done.col, len(pairs) + edge + done.col[again]]),
-            len(pairs) + 2 * edge,
-        ).sign()
+        steps, traits = variants.steps, flow(variants)
+        self.steps = self._table(steps.owners, steps.pairs.index, len(steps.pairs.sources))
+        self.traits = traits.matrix[traits.index]
+        self._sources = steps.pairs.sources
+        self._onward = steps.pairs.targets < len(variants.names)
         prefix, self._parents, self._lasts = _prefixes(variants)
         self._prefixes = self._table(variants.owners, prefix - 1, len(self._parents))
 
     def precision(self, counts: Floats) -> float:
         """The escaping-edges precision of the cluster's directly-follows graph."""
         used = (self.steps.T @ counts > 0) & self._onward
-        offered = np.bincount(self._tails[used], minlength=self._edge + 1)
+        offered = np.bincount(self._sources[used], minlength=len(self.variants.names) + 1)
         cases = self._prefixes.T @ counts
         going_on = np.bincount(self._parents, cases, len(self._lasts))
         taken = np.bincount(self._parents, cases > 0, len(self._lasts))
@@ -49,7 +42,7 @@ class Behaviour:
     def surprise(self, counts: Floats) -> Floats:
         """For each variant, minus the log-likelihood under the cluster's Markov chain."""
         seen = self.steps.T @ counts + _PSEUDOCOUNT
-        return self.steps @ -np.log(seen / (np.bincount(self._tails, seen) + 1)[self._tails])
+        return self.steps @ -np.log(seen / (np.bincount(self._sources, seen) + 1)[self._sources])
 
     def rarest_step(self, counts: Floats) -> Floats:
         """For each variant, how often the cluster takes the step of it that it takes least."""

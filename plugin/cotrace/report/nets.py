@@ -1,56 +1,44 @@
 """The scores and the nets of the clusters' process models, where a run mined them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cotrace._utils.markup import Markup, tag
-from cotrace._utils.text import percentage
 from cotrace.document import Block, Cell, Cluster, Paragraph, Section, Table
 from cotrace.document.html import Html
 from cotrace.explain.explanation import Explanation
 from cotrace.models.export import picture
-from cotrace.models.scores import Evaluation
+from cotrace.models.scores import Evaluation, shown
 from cotrace.report.parts import figure
 
-_COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
-    "fitness": ("Fitness", "{:.3f}".format),
-    "fitting_share": ("Cases fit", percentage),
-    "precision": ("Precision", "{:.3f}".format),
-    "f_score": ("F-score", "{:.3f}".format),
-    "places": ("Places", "{:,.0f}".format),
-    "transitions": ("Transitions", "{:,.0f}".format),
-    "arcs": ("Arcs", "{:,.0f}".format),
-}
-"""Each measure's heading, and how its figures are written."""
+_SIZES = {"places": "places", "transitions": "transitions", "arcs": "arcs"}
 
 
 def scores(evaluation: Evaluation, explanation: Explanation, *, anonymous: bool) -> Section:
     """The section. The notices cite activities, so an `anonymous` one has none."""
     clusters = zip(explanation.profiles, evaluation.clusters, strict=True)
-    rows = [_row(Cluster(p.number, p.title), score.to_dict()) for p, score in clusters]
-    rows.append(_row("Mean, weighted by size", evaluation.to_dict()))
-    rows.append(_row("The whole log, one model", evaluation.whole.to_dict()))
+    named: list[tuple[Cell, Mapping[str, Any]]] = [
+        *((Cluster(p.number, p.title), score.to_dict()) for p, score in clusters),
+        ("Mean, weighted by size", evaluation.to_dict()),
+        ("The whole log, one model", evaluation.whole.to_dict()),
+    ]
+    headings = evaluation.measures | _SIZES
+    rows = [[title, *(shown(name, row[name]) for name in headings)] for title, row in named]
     lead = (
         f"One Petri net for each cluster, by the {evaluation.options.miner} miner. Fitness is how "
         "much of the cases a net can replay, precision how little else it allows, and the F-score "
         "their harmonic mean. A case fits if the net replays all of it, from start to end."
     )
-    header = ["", *(heading for heading, _ in _COLUMNS.values())]
+    lead += f" {evaluation.scope}"
+    header = ["", *(heading[0].upper() + heading[1:] for heading in headings.values())]
     blocks: list[Block] = [
         Table(header, rows, "t".ljust(len(header), "n")),
-        Paragraph(lead, "note"),
+        Paragraph(lead.strip(), "note"),
     ]
     if not anonymous:
         blocks += [Paragraph(notice, "note") for notice in evaluation.notices]
     return Section("models", "Process models", blocks)
-
-
-def _row(title: Cell, figures: Mapping[str, Any]) -> list[Cell]:
-    cells = [title]
-    for measure, (_, written) in _COLUMNS.items():
-        cells.append("–" if figures[measure] is None else written(figures[measure]))
-    return cells
 
 
 def figures(evaluation: Evaluation, explanation: Explanation, html: Html) -> Iterator[Markup]:
