@@ -39,7 +39,7 @@ def propose(problem: ClusteringProblem) -> Proposal:
     estimator = TraceClustering(asked, problem.min_cluster_size / problem.cases, options.seed)
     estimator.search(sample, problem.cases, problem.progress)
 
-    group_sizes = np.bincount(sample.groups, sample.rows.weights)
+    group_sizes = sample.group_sizes
     small = int(np.count_nonzero(group_sizes < problem.min_size_in_sample(len(sample.cases))))
     candidates = {}
     for k, mixture in estimator.mixtures_.items():

@@ -13,7 +13,7 @@ from cotrace._utils.errors import InputError, unknown
 from cotrace._utils.progress import Progress, silent
 from cotrace.clustering.behaviour.mixture import Mixture
 from cotrace.clustering.behaviour.rows import Rows
-from cotrace.clustering.behaviour.sample import Sample
+from cotrace.clustering.behaviour.sample import Sample, separate_groups
 from cotrace.clustering.behaviour.search import MOST_CLUSTERS, Search
 from cotrace.clustering.behaviour.separation import Separation
 from cotrace.clustering.behaviour.traits import Sources
@@ -102,7 +102,7 @@ class TraceClustering:
         """Find a mixture and its score for each k, on a sample of a log that has so many cases."""
         rows, ks = sample.rows, self._ks()
         first, last = ks[0], min(ks[-1], len(rows))
-        groups = int(sample.groups.max()) + 1
+        groups = len(sample.group_sizes)
         if groups <= last:
             first = max(first, groups)
         floor = max(1, math.ceil(round(self.min_share * cases, 6)))
@@ -115,7 +115,8 @@ class TraceClustering:
                 if self.scores_ and not split.is_sound and self.n_clusters is None:
                     break
                 self.mixtures_[k] = Mixture(rows.traits, split.fitted, split.weights)
-                self.scores_[k] = round(search.separation.score(split.counts), 4)
+                score = search.separation.score(split.counts, sample.group_sizes)
+                self.scores_[k] = round(score, 4)
                 best = max(self.scores_, key=self.scores_.__getitem__)
                 if k - best >= _PATIENCE and self.n_clusters is None:
                     break
@@ -140,7 +141,8 @@ class TraceClustering:
         log, mixture = _as_log(X), self._fitted
         rows = Rows.in_traits(log, mixture.traits, self._importance)
         labels = rows.log_odds(mixture.counts[np.newaxis], mixture.weights[np.newaxis]).argmax(1)
-        return Separation(rows).score(rows.counts(labels, mixture.k)[0])
+        counts = rows.counts(labels, mixture.k)[0]
+        return Separation(rows).score(counts, np.bincount(separate_groups(log)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Give the parameters by name."""

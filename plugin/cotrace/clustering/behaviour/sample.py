@@ -1,10 +1,11 @@
 """The cases that the default criterion searches on, and the groups that stand apart among them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Ints, first_of_each
+from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each
 from cotrace.clustering.behaviour.rows import Rows
 from cotrace.clustering.behaviour.traits import Sources, least_cases
 from cotrace.log.model import Log
@@ -19,6 +20,9 @@ cluster of 2% under 40 cases, too few to tell its traits."""
 _SHARED_BY_ALL = 0.9
 """An activity of over this share of the cases, such as "register", links no groups. At 1, one case
 that lacks it would make it a link; much lower, a process would fall apart into its branches."""
+_LEAST_REST = 0.02
+"""The share from which the cases outside all separate groups are a group too. Lower makes a cluster
+of a few stray cases; higher puts a real process into an unrelated one's cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +33,15 @@ class Sample:
     rows: Rows
     groups: Ints
 
+    @property
+    def group_sizes(self) -> Floats:
+        """The number of cases in each separate group. Most logs are one group."""
+        return np.bincount(self.groups, self.rows.weights)
+
     @classmethod
     def of(cls, log: Log, sources: Sources, *, size: int | None, k: int, seed: int) -> "Sample":
         """Finished cases in random order, with at least k distinct rows if the log has them."""
-        order = drawn_order(log.ids, seed)[: size or MEASURED]
+        order = drawn_order(log.ids, seed, size or MEASURED)
         is_finished = ~log.unfinished[order]
         most = size or max(DISTINCT_CASES, 10 * k)
         finished = order[is_finished] if is_finished.any() else order
@@ -55,7 +64,8 @@ class Sample:
         some = log if is_whole else log.take(cases)
         groups = separate_groups(some) if ACTIVITY in sources.views else np.zeros(len(some), int)
         rows = Rows.of(some, sources.fitted(some, cases), groups=groups, rare=rare)
-        return cls(cases, rows, groups[first_of_each(rows.index)])
+        _, of_rows = np.unique(groups[first_of_each(rows.index)], return_inverse=True)
+        return cls(cases, rows, of_rows)
 
 
 def first_distinct(log: Log, sources: Sources, cases: Ints, most: int) -> Ints:
@@ -83,11 +93,11 @@ def separate_groups(log: Log) -> Ints:
         return groups
     done = members(groups, len(sizes), table.index) @ has
     is_separate = (sizes >= max(2, least_cases(len(log)))) & (done @ is_link > done @ ~is_link)
-    rest = len(sizes) if sizes[~is_separate].sum() > sizes.max() / 50 else sizes.argmax()
+    rest = len(sizes) if sizes[~is_separate].sum() >= _LEAST_REST * len(log) else sizes.argmax()
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
 
 
-def _components(has: "np.ndarray") -> Ints:
+def _components(has: Any) -> Ints:
     """Number the sets of rows of a sparse matrix that are connected through shared columns."""
     rows, columns = has.nonzero()
     labels = np.arange(has.shape[0])

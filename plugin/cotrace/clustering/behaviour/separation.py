@@ -1,6 +1,6 @@
 """The objective of the default criterion. Every term and factor of it is in this file.
 
-    score = separation - 0.3 · overlap
+    score = separation - 0.3 · overlap - unrelatedness · (k - separate groups)
 
     separation = Σ over the views of  log(1 + decided + confined) + 0.25 · log(1 + information)
                  + log(1 + confined steps and repeats)
@@ -20,6 +20,7 @@ as do all activities of a long optional branch, so each counts with its `Rows.un
     gain          what the clusters' own Markov chains gain over one chain, in nats a case
     size entropy  the entropy of the clusters' shares of the cases
     overlap       Σ over the clusters of the similarity to the most similar other one
+    unrelatedness the chance that two cases lie in different `sample.separate_groups`; mostly 0
 """
 
 import numpy as np
@@ -80,10 +81,17 @@ class Separation:
         """The separation of each split, given counts of shape (..., k, traits)."""
         return self.of_terms(self.terms(counts).sum(axis=-2))
 
-    def score(self, counts: Floats) -> float:
-        """The score of one split, given counts of shape (k, traits)."""
+    def score(self, counts: Floats, group_sizes: Floats) -> float:
+        """The score of one split with counts of shape (k, traits), given the separate groups.
+
+        In a log of unrelated processes those are the clusters meant, so dividing one costs more.
+        """
         filled = counts[counts[:, 0] > 0]
-        return float(self(filled) - OVERLAP * overlap(filled)) if len(filled) > 1 else 0.0
+        if len(filled) < 2:
+            return 0.0
+        unrelatedness = 1 - np.square(group_sizes / group_sizes.sum()).sum()
+        further = max(len(filled) - len(group_sizes), 0)
+        return float(self(filled) - OVERLAP * overlap(filled) - unrelatedness * further)
 
     def terms(self, counts: Floats) -> Floats:
         """Each cluster's part in the entropies left, the supports, and the last two entropies."""

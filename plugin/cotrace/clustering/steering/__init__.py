@@ -1,0 +1,1 @@
+"""Steering by examples: which cases to ask about, and the clusters that the answers mean."""

@@ -1,0 +1,63 @@
+"""Which cases are most worth naming."""
+
+import numpy as np
+
+from cotrace._utils.arrays import Floats, Ints
+from cotrace.clustering.behaviour.traits import REPEATS, STEPS
+from cotrace.clustering.steering.learning import Learner
+from cotrace.clustering.steering.space import CaseSpace
+
+_CANDIDATES = 500
+"""The rows among which questions are chosen. Time grows with them; with fewer, the rows that are
+chosen are less typical."""
+
+
+def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
+    """Up to `count` rows to ask about, and for each row the place of the nearest among them.
+
+    One at a time, the row is taken that most shortens the distance from each case to the nearest
+    row that is asked about or named (greedy k-medoids). With examples, a case counts by how unsure
+    they leave it. A row that is nearest to an example gets the place -1.
+    """
+    rows, named = space.rows, np.unique(space.rows.index[: len(space.labels)])
+    weights = rows.weights * _doubts(space)
+    rng = np.random.default_rng(space.seed)
+    drawn = np.argsort(rng.standard_exponential(len(rows)) / weights)
+    candidates = drawn[~np.isin(drawn, named)][: max(_CANDIDATES, 2 * count)]
+
+    points = _points(space)
+    distances = _distances(points[candidates], points)
+    nearest = _distances(points[named], points).min(axis=0, initial=distances.max(initial=0) + 1)
+    owners, chosen = np.full(len(rows), -1), []
+    for place in range(min(count, len(candidates))):
+        remaining = np.minimum(distances, nearest) @ weights
+        remaining[chosen] = np.inf
+        chosen.append(best := int(remaining.argmin()))
+        owners[distances[best] < nearest] = place
+        nearest = np.minimum(nearest, distances[best])
+    owners[candidates[chosen]] = range(len(chosen))
+    return candidates[chosen], owners
+
+
+def _doubts(space: CaseSpace) -> Floats:
+    """For each row, from near 0 to 1, how close its two likeliest groups are; 1 without any."""
+    if not space.labels.any():
+        return np.ones(len(space.rows), np.float32)
+    learner = Learner(space, space.rows.index[: len(space.labels)], space.labels)
+    second, first = np.sort(learner.scores(), axis=1)[:, -2:].T
+    return np.square(np.clip(1 - first + second, 0.01, 1))
+
+
+def _points(space: CaseSpace) -> Floats:
+    """Each row's traits other than steps, and its clusters, as two blocks of equal variance."""
+    rows = space.rows
+    is_step = np.isin(rows.traits.parts, (STEPS, REPEATS))
+    blocks = [rows.matrix[:, ~is_step], space.memberships * np.sqrt(space.cluster_weights)]
+    centred = [block - rows.weights @ block / rows.totals[0] for block in blocks]
+    variances = [rows.weights @ np.square(block).sum(axis=1) / rows.totals[0] for block in centred]
+    return np.hstack([b / np.sqrt(v + 1e-6) for b, v in zip(centred, variances, strict=True)])
+
+
+def _distances(some: Floats, points: Floats) -> Floats:
+    squares = np.square(some).sum(axis=1)[:, np.newaxis] + np.square(points).sum(axis=1)
+    return np.sqrt(np.maximum(squares - 2 * some @ points.T, 0))

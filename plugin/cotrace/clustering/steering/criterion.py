@@ -1,0 +1,134 @@
+"""The criterion `examples`: every case goes into one of the groups that the user named."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cotrace._utils.arrays import Ints, first_of_each
+from cotrace._utils.errors import InputError, counted, listing, spell
+from cotrace.clustering.behaviour.criterion import candidate, dropped_views, used_views
+from cotrace.clustering.behaviour.sample import Sample
+from cotrace.clustering.behaviour.search import MOST_CLUSTERS, Search
+from cotrace.clustering.partition import Choice, Partition, Proposal
+from cotrace.clustering.problem import ClusteringProblem
+from cotrace.clustering.sample import feasible_ks
+from cotrace.clustering.steering.learning import Learner
+from cotrace.clustering.steering.space import CaseSpace, named_groups
+
+_STAND_INS = 10
+"""The cases that serve as examples of a further cluster. With fewer, it loses cases to the named
+groups by chance."""
+
+
+def propose(problem: ClusteringProblem) -> Proposal:
+    """The split into the named groups, and into further ones if k asks for more."""
+    names, groups = named_groups(problem)
+    k = _checked_k(problem, len(names))
+    space = CaseSpace.of(problem)
+    feasible_ks(problem, range(2, 3), len(space.rows))
+    named = len(space.labels)
+    examples, labels = space.rows.index[:named], space.labels
+    if k > len(names):
+        stand_ins, further = _further_clusters(problem, space, k - len(names))
+        examples, labels = np.append(examples, stand_ins), np.append(labels, further + len(names))
+
+    problem.progress("learning from the examples", 0)
+    learner = Learner(space, examples, labels)
+    left_out = learner.left_out()
+    placed = left_out[:named].argmax(axis=1)
+    pinned = np.flatnonzero(groups >= 0)
+    found = replace(
+        candidate(problem, learner.classifier(left_out)),
+        pinned=dict(zip(pinned.tolist(), groups[pinned].tolist(), strict=True)),
+        names=names + (None,) * (labels.max() + 1 - len(names)),
+        named_by_user=True,
+        notes=(_left_out_note(space.labels, placed),),
+    )
+    return Proposal(
+        candidates={k: [found]},
+        sample=space.cases,
+        views=used_views(space.rows),
+        notices=(*dropped_views(problem, space.rows), *_contradictions(problem, space, names)),
+    )
+
+
+def choose(problem: ClusteringProblem, partitions: Mapping[int, Partition]) -> Choice:
+    """The number of named groups."""
+    return Choice(min(partitions))
+
+
+def _checked_k(problem: ClusteringProblem, names: int) -> int:
+    """The number of clusters: that which was asked for, or else that of the `names`."""
+    k = problem.options.k or names
+    if not names:
+        raise InputError(f"give {spell('examples')}: some cases, with the names of their groups")
+    if problem.options.k_range:
+        raise InputError(f"with examples, give {spell('k')} in place of {spell('k_range')}")
+    if k < names:
+        raise InputError(f"k is {k}, but the examples name {names} groups; choose {names} or more")
+    if k < 2:
+        raise InputError(
+            "all examples have the same name; name cases of another group too, or ask for further "
+            f"clusters with {spell('k')}"
+        )
+    return k
+
+
+def _further_clusters(
+    problem: ClusteringProblem, space: CaseSpace, wanted: int
+) -> tuple[Ints, Ints]:
+    """Rows that stand in as examples of further clusters, and those clusters' numbers from 0.
+
+    The default criterion splits the sample ever finer, until enough clusters hold no example.
+    """
+    rows, examples = space.rows, space.rows.index[: len(space.labels)]
+    sample = Sample(space.cases, rows, np.zeros(len(rows), int))
+    floor = problem.options.min_share * len(space.cases) / max(1, wanted / MOST_CLUSTERS * 4)
+    search = Search(sample, floor, problem.rng(), problem.progress)
+    last = min(len(rows), max(MOST_CLUSTERS, wanted + len(examples)))
+    members: list[Ints] = []
+    for split in search.levels(2, last):
+        largest_first = np.argsort(-split.counts[:, 0], kind="stable")
+        free = [c for c in largest_first if split.counts[c, 0] and c not in split.labels[examples]]
+        if len(free) > len(members):
+            labels = split.labels[rows.index]
+            members = [rows.index[labels == cluster][:_STAND_INS] for cluster in free[:wanted]]
+        if len(members) == wanted:
+            break
+    if not members:
+        raise InputError(
+            f"all but a few cases are like one of the examples, so there is no further cluster; "
+            f"leave out {spell('k')}, or divide a cluster with {spell('split')}"
+        )
+    return np.concatenate(members), np.repeat(range(len(members)), list(map(len, members)))
+
+
+def _left_out_note(labels: Ints, placed: Ints) -> str:
+    """How often an example is `placed` in its own group when it is left out."""
+    is_tested = np.bincount(labels)[labels] > 1
+    right, tested = np.count_nonzero((placed == labels)[is_tested]), np.count_nonzero(is_tested)
+    if not tested:
+        return "Each group has one example, so none could be left out to test the others."
+    note = f"When left out, {right} of {tested} examples are placed in the group that you named."
+    if tested < len(labels):
+        note += f" Not tested: {counted(len(labels) - tested, 'group')} with only one example."
+    return note
+
+
+def _contradictions(
+    problem: ClusteringProblem, space: CaseSpace, names: tuple[str, ...]
+) -> Iterator[str]:
+    """A warning of examples that have the same traits and different names."""
+    _, rows = np.unique(space.rows.index[: len(space.labels)], return_inverse=True)
+    twins = first_of_each(rows)[rows]
+    ids = problem.log.ids.take(space.cases[: len(rows)]).values()
+    shown = [f"{case} ({names[label]})" for case, label in zip(ids, space.labels, strict=True)]
+    differing = np.flatnonzero(space.labels != space.labels[twins])
+    if len(differing):
+        pairs = (f"{shown[twins[example]]} and {shown[example]}" for example in differing)
+        yield (
+            f"some examples do the same but are named differently: {listing(pairs, limit=3)}. Each "
+            "stays where you put it; if an attribute or the resources tell them apart, add that "
+            f"to {spell('views')}"
+        )
