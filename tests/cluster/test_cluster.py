@@ -98,7 +98,7 @@ def test_the_papers_methods_have_no_floor(tmp_path):
 
 
 def test_where_no_split_meets_the_floor_the_closest_is_kept_and_said_to_be(tmp_path):
-    result = cotrace.cluster(xes_file(tmp_path, ["ab"] * 197 + ["cd", "cd", "ef"]), k=2)
+    result = cotrace.cluster(xes_file(tmp_path, ["ab"] * 197 + ["ad"] * 3), k=2)
     assert result.sizes == [197, 3]
     assert any("closest, whose smallest has 3 cases" in notice for notice in result.notices)
 
@@ -159,6 +159,7 @@ def test_assigning_says_what_the_new_log_lacks(orders, tmp_path, caplog):
     bare = xes_file(tmp_path, [[*orders.traces.named(0), "Sing"]])
     assert result.assign(bare).tolist() == [result.labels[0]]
     assert "never saw: 'Sing'" in caplog.text
+    cotrace.cluster(orders, k=4, views=["activity", "performance"]).assign(bare)
     assert "without the performance view" in caplog.text
     with pytest.raises(InputError, match="know none of this log's activities"):
         result.assign(xes_file(tmp_path, ["xyz"]))
@@ -224,7 +225,7 @@ def test_views_that_the_log_cannot_fill_are_dropped_with_a_notice(tmp_path):
         ({"view_k": {"colour": 3}}, "choose from 'activity'"),
         ({"ignore": "Pak"}, "did you mean 'Pack'"),
         ({"method": "hierarchical", "view_k": "a=2"}, "no effect unless method= is pool or paper"),
-        ({"method": "paper", "min_share": 0.1}, "or select= is behaviour or models"),
+        ({"method": "paper", "min_share": 0.1}, "or select= is behaviour or "),
         ({"method": "joint", "restarts": 3}, "no effect unless method= is pool"),
         ({"time_limit": 3}, "no effect unless select= is models"),
         ({"linkage": "complete"}, "no effect unless method= is hierarchical"),

@@ -42,7 +42,8 @@ def test_the_folder_has_the_assignments_the_sublogs_the_summary_and_the_report(
         assert traces_in(folder / name) == own
     summary = json.loads((folder / "summary.json").read_text())
     assert (summary["cases"], summary["k"], sum(summary["sizes"])) == (600, 3, 600)
-    assert f"silhouette {summary['silhouette']:.3f}" in out
+    assert summary["silhouette"] == pytest.approx(cotrace.from_labels(example, folder).silhouette)
+    assert "silhouette" not in out
 
 
 def test_the_summary_repeats_the_run(run, example, tmp_path, monkeypatch):
@@ -83,7 +84,7 @@ def test_the_command_keeps_patterns_folders_and_anonymity(run, example, tmp_path
     assert "alice/events/**/*.csv" in result.command
     page = result.report(anonymous=True)
     assert "--anonymous" in page
-    assert "*.csv" in page
+    assert "*.csv" not in page
     assert "events/" not in page
     assert "alice" not in page
 

@@ -30,7 +30,7 @@ from cotrace.io.grouping import Rules, grouped
 from cotrace.io.options import ReadOptions
 from cotrace.io.output import ASSIGNMENTS, MODEL, SUMMARY
 from cotrace.log.model import Log
-from cotrace.log.sampling import drawn_order, sample
+from cotrace.log.sampling import drawn_order
 from cotrace.log.unfinished import Endings
 from cotrace.timeline.baseline import Baseline
 from cotrace.traits.measures import Measure
@@ -124,8 +124,7 @@ class SavedModel:
     def of(cls, clustering: Clustering) -> "SavedModel":
         """The model of a run's split, as yet without names."""
         log, seen, partition = clustering.log, clustering.seen, clustering.partition
-        checked = sample(log.ids, _CHECKED, seed=0)
-        order = checked[drawn_order(log.ids.take(checked), seed=0)]
+        order = drawn_order(log.ids, 0, _CHECKED)
         extender, clusters, agreement, assigned = _best_extender(clustering, order)
         model = cls(
             extender=extender,
@@ -327,7 +326,7 @@ def _upgraded(content: dict[str, Any]) -> dict[str, Any]:
 
 def _reading(log: Log) -> dict[str, Any]:
     """The options to read the next export with, among them an order of day and month."""
-    inferred = {"date_format": getattr(log.keys, "date_order", None)}  # GOING: getattr
+    inferred = {"date_format": log.keys.date_order}
     return {
         name: v
         for name, v in (inferred | dict(log.options)).items()

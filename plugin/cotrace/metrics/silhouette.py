@@ -148,8 +148,7 @@ def measure(
         groups = [np.arange(count)]
     else:
         ids = Column.of([None] * count) if ids is None else ids
-        order = drawn_order(ids, MEASURING_SEED)
-        groups = np.array_split(order[:MEASURED], _GROUPS)
+        groups = np.array_split(drawn_order(ids, MEASURING_SEED, MEASURED), _GROUPS)
     cases = np.concatenate(groups)
     labels = np.stack(splits)
     with one_blas_thread():
