@@ -188,8 +188,8 @@ def cluster(
     ignore
         Activities to leave out of the views; the sublogs keep them.
     measure
-        Amounts and outcomes to compare the clusters by: attributes such as "amount", values such
-        as "status=won", or activities. They change no cluster.
+        What to compare the clusters by: attributes such as "amount", values such as "status=won",
+        activities, or the time from one to another, such as "A -> B". They change no cluster.
     min_share
         The least share of the cases in a cluster.
     split

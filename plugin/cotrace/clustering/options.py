@@ -49,8 +49,8 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
     )
     measure: tuple[str, ...] = option(
         (),
-        "compare the clusters by these amounts or outcomes: an attribute's key, KEY=VALUE, or an "
-        "activity",
+        "compare the clusters by these amounts, outcomes or times: an attribute's key, KEY=VALUE, "
+        "an activity, or 'A -> B' for the time from one activity to another",
         metavar="KEY",
     )
     min_share: float = option(
