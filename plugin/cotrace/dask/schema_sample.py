@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Ints
-from cotrace.io.tabular import dates, timestamps
+from cotrace.io.tabular import timestamps
 from cotrace.io.tabular.joined import Joined, join
+from cotrace.values.times import readings
 
 _FIRST = 1000
 """The layout depends on at most this many of a column's first values."""
@@ -38,19 +39,19 @@ def _first(cells: pl.Series) -> Iterator[Ints]:
     yield rows.to_numpy()
     if cells.dtype.is_float():
         yield fractions(cells)[:1]
-    if cells.dtype == pl.String and not dates.present(cells.gather(rows)).count():
-        yield dates.present(cells).is_not_null().arg_true().head(1).to_numpy()
+    if cells.dtype == pl.String and not timestamps.present(cells.gather(rows)).count():
+        yield timestamps.present(cells).is_not_null().arg_true().head(1).to_numpy()
 
 
 def _on_dates(cells: pl.Series) -> Iterator[Ints]:
     """Where dates could be in several formats: the rows that speak against one, or between two."""
-    formats = dates.formats_for(cells) if cells.dtype == pl.String else []
-    if len(formats) < 2 or not timestamps.holds_dates(dates.present(cells)):
+    if cells.dtype != pl.String or not timestamps.holds_dates(cells):
         return
-    readings = [dates.parse(cells, format) for format in formats]
-    for times in readings:
-        yield dates.unread(cells, times)[:1]
-        known = np.flatnonzero(~np.isnat(times))
-        yield known[[times[known].argmin(), times[known].argmax()]] if len(known) else known
-    for one, other in combinations(readings, 2):
+    found = readings(timestamps.stamps(cells))
+    for dates in found if len(found) > 1 else ():
+        yield np.flatnonzero(dates.unread)[:1]
+        known = np.flatnonzero(~np.isnat(dates.times))
+        times = dates.times[known]
+        yield known[[times.argmin(), times.argmax()]] if len(known) else known
+    for one, other in combinations((dates.times for dates in found), 2):
         yield np.flatnonzero((one != other) & ~np.isnat(one) & ~np.isnat(other))[:1]
