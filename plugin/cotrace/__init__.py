@@ -12,6 +12,7 @@ from cotrace._utils.version import __version__
 __all__ = [  # noqa: RUF022 (in the order of the reference)
     "read",
     "cluster",
+    "examples",
     "from_labels",
     "load",
     "evaluate",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         cluster,
         compare,
         evaluate,
+        examples,
         from_labels,
         load,
         outliers,

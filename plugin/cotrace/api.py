@@ -12,6 +12,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never, Unpack
 
+from cotrace._utils.errors import InputError
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.workers import executor_of, working
 from cotrace.backends import open_on
@@ -136,7 +137,8 @@ def cluster(
     *,
     k: int | None = None,
     k_range: Sequence[int] = (),
-    select: Literal["behaviour", "silhouette", "models", "time"] | None = None,
+    examples: Any = None,
+    select: Literal["behaviour", "silhouette", "examples", "models", "time"] | None = None,
     method: Literal["pool", "paper", "joint", "ensemble", "hierarchical"] | None = None,
     views: Sequence[str | Mapping[str, Any]] | Mapping[str, Any] = (),
     ignore: Sequence[str] = (),
@@ -176,7 +178,11 @@ def cluster(
         As in `read`.
     k, k_range
         The number of clusters, or the lowest and the highest to choose from. By default it is
-        chosen from 2 to 12.
+        chosen from 2 to 30.
+    examples
+        Cases that you have named, whose groups become the clusters: a mapping from case ids to
+        names, the filled-in table of `examples` or its file, or the key of an attribute that is
+        mostly blank. A larger `k` adds clusters of the cases that are like no example.
     select
         What the split is chosen by. By default "behaviour", or "silhouette" if you give `method`
         or another option that only a method takes.
@@ -232,6 +238,12 @@ def cluster(
     given["views"], own_views = _named_and_own(views)
     if isinstance(view_k, Mapping):
         given["view_k"] = [f"{name}={number}" for name, number in view_k.items()]
+    if isinstance(examples, str | os.PathLike):
+        given["examples"] = os.fspath(examples)
+    elif examples is not None:
+        if select not in (None, "examples"):
+            raise InputError(f"examples cannot steer a split by {select}; leave out select")
+        given |= {"examples": None, "select": "examples"}
     options = ClusterOptions(**given)
     with working(executor_of(dask)) as executor:
         log = open_on(executor, source, reading, progress, ClusterOptions)
@@ -239,7 +251,56 @@ def cluster(
         from cotrace.result import Result
         from cotrace.runs import searched
 
-        return Result(searched(log, options, own_views, progress))
+        return Result(searched(log, options, own_views, examples, progress))
+
+
+def examples(
+    source: Any,
+    n: int = 30,
+    *,
+    examples: Any = None,
+    views: Sequence[str | Mapping[str, Any]] | Mapping[str, Any] = (),
+    ignore: Sequence[str] = (),
+    seed: int = 0,
+    dask: Any = None,
+    progress: Progress = silent,
+    **reading: Unpack[ReadKeywords],
+) -> DataFrame:
+    """List the cases that are most worth naming, for `cluster(examples=...)`.
+
+    Parameters
+    ----------
+    source, progress, **reading
+        As in `read`.
+    n
+        How many cases. About five for each group are enough. No two of them do the same, so a log
+        with few variants gives fewer.
+    examples
+        The answers so far, as in `cluster`. It then lists other cases, where it is least sure.
+    views, ignore, seed, dask
+        As in `cluster`.
+
+    Returns
+    -------
+    DataFrame
+        A row a case, the most telling first: its id (`case`), its `steps`, what `marks` it out,
+        the `share` of the log that it stands for, and an empty `cluster` for you to fill in.
+
+    Examples
+    --------
+    >>> list(cotrace.examples("examples/orders.xes.gz", n=10).columns)
+    ['case', 'steps', 'marks', 'share', 'cluster']
+    """
+    from pandas import DataFrame
+
+    from cotrace.runs import asked
+
+    named, own_views = _named_and_own(views)
+    options = ClusterOptions(views=named, ignore=ignore, seed=seed)  # type: ignore[arg-type]
+    with working(executor_of(dask)) as executor:
+        log = open_on(executor, source, reading, progress)
+        table, _ = asked(log, options, own_views, examples, n, progress)
+    return DataFrame(table).astype({"cluster": object})
 
 
 def from_labels(

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +18,12 @@ from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
 from cotrace.clustering import by_time, editing, pipeline
 from cotrace.clustering.assigning import applied, has_attribute
-from cotrace.clustering.backend import LocalBackend
+from cotrace.clustering.backend import LocalBackend, collect
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.saved import SavedModel
+from cotrace.clustering.steering import answers
 from cotrace.io import output
 from cotrace.log.model import Log
 from cotrace.models import splits
@@ -31,23 +34,57 @@ from cotrace.views import tables
 
 
 def searched(
-    log: Any, options: ClusterOptions, own: Mapping[str, Any], progress: Progress
+    log: Any, options: ClusterOptions, own: Mapping[str, Any], examples: Any, progress: Progress
 ) -> Clustering:
     """Split a log that `open_on` gave. `own` are the user's tables of features, by name."""
+    problem = _problem(log, options, own, examples, progress)
+    measures = decide(problem.log, options.measure)
+    announce(early := pipeline.floor_notices(problem))
+    clustering = pipeline.run(problem)
+    announce([*clustering.notices[len(early) :], *clustering.partition.notices])
+    return replace(clustering, measures=measures)
+
+
+def asked(
+    log: Any,
+    options: ClusterOptions,
+    own: Mapping[str, Any],
+    examples: Any,
+    count: int,
+    progress: Progress,
+) -> tuple[dict[str, list[Any]], Mapping[str, str]]:
+    """The columns of the table of cases to name, and the `examples` so far by case id."""
+    from cotrace.clustering.steering.questions import questions
+
+    if not isinstance(count, Integral) or count < 1:
+        raise InputError(f"n is {count!r}; ask for a whole number of cases from 1 up")
+    problem = _problem(log, options, own, examples, progress)
+    return questions(problem, count), problem.examples
+
+
+def _problem(
+    log: Any, options: ClusterOptions, own: Mapping[str, Any], examples: Any, progress: Progress
+) -> ClusteringProblem:
+    """A log with the user's tables and examples, each in any form that the public calls take."""
     if own and not isinstance(log, Log):
         raise InputError(
             f"your own view {next(iter(own))!r} has a row a case, but with {spell('dask')} the "
             "cases of several files stay with the workers; add its features to the files, and "
             "name those"
         )
-    backend = backend_of(log, options, progress)
-    measures = decide(backend.log, options.measure)
+    named: Mapping[str, str] = {}
+    if answers.is_attribute(examples):
+        read = partial(answers.of_attribute, examples)
+        parts = collect(backend_of(log, options, progress), read, progress, "everything")
+        named = answers.gathered(chain(*parts))
+    elif examples is not None:
+        named = answers.of_table(examples)
+    backend = backend_of(log, options, progress, named)
+    named = (
+        answers.in_log(named, backend.log.ids.names, bool(backend.log.left_out)) if named else {}
+    )
     features = {name: tables.own_features(name, each, backend.log) for name, each in own.items()}
-    problem = pipeline.prepare(backend, options, features, progress)
-    announce(early := pipeline.floor_notices(problem))
-    clustering = pipeline.run(problem)
-    announce([*clustering.notices[len(early) :], *clustering.partition.notices])
-    return replace(clustering, measures=measures)
+    return pipeline.prepare(backend, options, features, progress, named)
 
 
 def history(log: Any, options: ClusterOptions, progress: Progress) -> History:

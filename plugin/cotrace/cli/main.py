@@ -21,6 +21,7 @@ from cotrace.cli import streams
 
 COMMANDS = {
     "cluster": ("cotrace.cli.cluster", "split a log into groups of similar cases"),
+    "examples": ("cotrace.cli.examples", "list the cases that are most worth naming"),
     "changes": ("cotrace.cli.changes", "find when the process changed, and say how"),
     "outliers": ("cotrace.cli.logs", "rank the cases by how unusual they are, and say why"),
     "report": ("cotrace.cli.cluster", "explain, report and write a split of your own"),

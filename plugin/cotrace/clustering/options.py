@@ -25,10 +25,16 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
     k: int | None = option(None, "the number of clusters (default: chosen)", minimum=2, metavar="N")
     k_range: tuple[int, ...] = option(
         (),
-        "the lowest and the highest k to choose from (default: 2 12, or 2 6 by silhouette)",
+        "the lowest and the highest k to choose from (default: 2 30, or 2 6 by silhouette)",
         minimum=2,
-        maximum=24,
+        maximum=30,
         metavar="N",
+    )
+    examples: str | None = option(
+        None,
+        "put every case into the groups of these named cases: a table with the columns case and "
+        "cluster, as `cotrace examples` writes it, or the key of an attribute that is mostly blank",
+        metavar="FILE",
     )
     select: str | None = option(
         None,
@@ -99,7 +105,8 @@ class ClusterOptions(HierarchyOptions, ModelSearchOptions):
 
     def unsteered(self, **changes: Any) -> "ClusterOptions":
         """These options with the `changes`, for a run that has no examples."""
-        return replace(self, **changes)
+        select = "behaviour" if self.select == "examples" else self.select
+        return replace(self, examples=None, select=select, **changes)
 
     def ks(self, default: range) -> range:
         """The numbers of clusters to try: the one asked for, the user's range, or the default."""

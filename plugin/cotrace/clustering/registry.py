@@ -6,7 +6,7 @@ on use, so that listing the options loads no algorithm.
 """
 
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,9 @@ CRITERIA: Mapping[str, Entry] = {
     "silhouette": Entry(
         "by_silhouette", "a method's split with the best silhouette", ("method", "distance")
     ),
+    "examples": Entry(
+        "steering.criterion", "the groups of the cases that you named", ("examples", "sample")
+    ),
     "time": Entry("by_time", "the versions between the changes over time", ("min_share",)),
     "models": Entry(
         "by_models",
@@ -66,6 +69,7 @@ CRITERIA: Mapping[str, Entry] = {
 
 EXTENDERS: Mapping[str, Entry] = {
     "mixture": Entry("behaviour.mixture:Mixture", "by the traits of each cluster's cases", ()),
+    "classifier": Entry("steering.learning:Classifier", "as the examples taught", ()),
     "versions": Entry("by_time:ByStart", "by the start of each case", ()),
 }
 """The classes that `model.json` can hold, by their key in it. Each is a `saved.Storable`."""
@@ -86,8 +90,10 @@ def criterion_entry(select: str | None) -> Entry:
     return CRITERIA[select or "behaviour"]
 
 
-def implied_criterion(given: Iterable[str]) -> str:
+def implied_criterion(given: Collection[str]) -> str:
     """The criterion where none is named: the silhouette if a `given` option is one of a method."""
+    if "examples" in given:
+        return "examples"
     of_a_method = inapplicable(None, "behaviour") - inapplicable(None, "silhouette")
     return "silhouette" if of_a_method.intersection(given) else "behaviour"
 

@@ -10,6 +10,7 @@ from cotrace.clustering.options import ClusterOptions, SaveOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.transformers import EDIT
 from cotrace.io.options import ReadOptions
+from cotrace.io.output import EXAMPLES
 from cotrace.log.model import Log
 from cotrace.views.profiles import STANDARD
 
@@ -30,6 +31,8 @@ def repeating_command(
     elif clustering.origin == "labels":
         options["ignore"] = clustering.options.ignore
     options["measure"] = clustering.options.measure
+    if clustering.criterion == "examples" and not clustering.options.examples:
+        options |= {"examples": str(folder / EXAMPLES), "select": None}
     values = _anonymous(options, clustering.log) if anonymous else _with_short_paths(options)
     log, source, target = "LOG", "DIR" if clustering.source else None, "OUT"
     if not anonymous:

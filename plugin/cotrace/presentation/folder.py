@@ -34,6 +34,9 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
         write_columns(draft / output.ASSIGNMENTS, numbered)
         write_columns(draft / output.CASES, case_columns(findings, progress))
         findings.named_model(progress).write(draft / output.MODEL)
+        if findings.clustering.examples:
+            named = findings.clustering.examples.items()
+            write_csv(draft / output.EXAMPLES, ["case", "cluster"], named)
         if findings.mix:
             write_csv(draft / output.MIX, findings.mix.header, findings.mix.rows())
         if saving.report:
