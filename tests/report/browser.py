@@ -61,6 +61,13 @@ class Chromium(Browser):
         while not self._reported("Page.loadEventFired"):
             self._receive()
 
+    def back(self):
+        history = self._call("Page.getNavigationHistory")
+        self._events = []
+        self._call("Page.navigateToHistoryEntry", entryId=history["entries"][-2]["id"])
+        while not self._reported("Page.frameNavigated"):
+            self._receive()
+
     def value(self, expression):
         answer = self._call("Runtime.evaluate", expression=expression, returnByValue=True)
         assert "exceptionDetails" not in answer, answer
@@ -143,6 +150,9 @@ class Firefox(Browser):
         )
         self._call("WebDriver:Navigate", url=path.as_uri())
         self.until(f"innerWidth === {width}")
+
+    def back(self):
+        self._call("WebDriver:Back")
 
     def value(self, expression):
         script = {"script": f"return {expression}", "args": [], "sandbox": "default"}

@@ -12,10 +12,10 @@ from lxml import etree
 
 import cotrace
 from cotrace.log.columns import Column
+from cotrace.result import Result
 from tests.builders import xes_file
 from tests.explain.made import clustering_of, log_of
 from tests.report import browser as browsers
-from tests.report.test_page import page_of
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +72,14 @@ def find(browser, case):
     browser.until("document.querySelector('#found').childElementCount")
 
 
+def slide(browser, key, times=1):
+    """Move the slider, and wait for the maps to follow."""
+    browser.on("#maps input.detail", "focus({preventScroll: true})")
+    browser.press(*[key] * times)
+    slider, label = (f"document.querySelector('#maps {name}')" for name in ("input", "output"))
+    browser.until(f"{label}.value === {label}.dataset.levels.split('|')[{slider}.value]")
+
+
 def choose(browser, selector, value):
     browser.on(selector, f"value = {json.dumps(value)}")
     for event in ("input", "change"):
@@ -84,7 +92,7 @@ def test_the_page_is_whole_legible_and_quiet(browser, report, width, scripts):
     browser.open(report, width, scripts=scripts)
     assert browser.value("document.documentElement.scrollWidth") <= width
     assert browser.value(SMALLEST_LABEL) >= 10
-    cells = "[...document.querySelectorAll('td.t')].filter(cell => cell.innerText)"
+    cells = "[...document.querySelectorAll('td.t')].filter(cell => cell.innerText.length > 20)"
     assert min(filter(None, browser.value(f"{cells}.map(cell => cell.offsetWidth)"))) > 100
     assert len(browser.texts("#maps svg, #pair svg")) == 6
     controls = "[...document.querySelectorAll('button, input, select')].some(c => c.offsetWidth)"
@@ -114,10 +122,11 @@ def test_names_are_shown_as_typed(browser, odd_names):
 def test_the_keyboard_changes_the_detail_and_a_map_is_saved_as_shown(browser, report):
     browser.open(report)
     before = browser.value(ARROWS)
-    browser.on("#maps input.detail", "focus()")
-    browser.press(*["ArrowLeft"] * 12)
+    above = browser.texts("#whole-log .simplicity")
+    slide(browser, "ArrowLeft", 12)
     least = browser.value(ARROWS)
-    browser.press(*["ArrowRight"] * 12)
+    assert browser.texts("#whole-log .simplicity") != above
+    slide(browser, "ArrowRight", 12)
     most = browser.value(ARROWS)
     assert least <= before <= most
     assert least < most
@@ -128,8 +137,9 @@ def test_the_keyboard_changes_the_detail_and_a_map_is_saved_as_shown(browser, re
     browser.on("#whole-log a.save", "click()")
     saved = etree.fromstring(unquote(browser.on("#whole-log a.save", "href").partition(",")[2]))
     said = " ".join(saved.itertext())
-    assert all(part in said for part in ("The whole log (", "Figures: the median time"))
+    assert all(part in said for part in ("The whole log (", "Figures: median time"))
     assert len(saved.xpath("//*[@class='arrow']")) == most
+    assert [saved.get("width"), saved.get("height")] == saved.get("viewBox").split()[2:]
     assert browser.complaints() == []
 
 
@@ -140,7 +150,11 @@ def test_an_enlarged_map_fits_zooms_pans_and_keeps_the_keyboard(browser, report)
     browser.open(report)
     browser.on("#whole-log .enlarge", "focus()")
     scrolled = browser.value("scrollY")
+    on_the_page = browser.on("#whole-log svg", "getScreenCTM().a")
     browser.press("Enter")
+    assert browser.on(".stage svg", "getScreenCTM().a") > 1.4 * on_the_page
+    assert 0 < browser.on(".stage .start", "getBoundingClientRect().top") < browsers.HEIGHT
+    browser.press("0")
     edges = "[...document.querySelectorAll('.stage .node')].map(n => n.getBoundingClientRect())"
     assert browser.value(f"{edges}.every(r => r.top > 0 && r.bottom < innerHeight && r.left > 0)")
     fitted = view()
@@ -161,6 +175,52 @@ def test_an_enlarged_map_fits_zooms_pans_and_keeps_the_keyboard(browser, report)
     assert browser.complaints() == []
 
 
+def test_moving_the_slider_keeps_the_readers_place(browser, report):
+    browser.open(report, 800)
+    browser.on("#cluster-3-map", "scrollIntoView()")
+    top = browser.on("#cluster-3-map", "getBoundingClientRect().top")
+    for key in ("ArrowLeft", "ArrowRight"):
+        slide(browser, key, 12)
+        moved = browser.on("#cluster-3-map", "getBoundingClientRect().top")
+        assert moved == pytest.approx(top, abs=2)
+
+
+def test_the_controls_agree_with_the_maps_after_back(browser, report, odd_names):
+    browser.open(report)
+    slide(browser, "ArrowLeft", 12)
+    choose(browser, "#maps select.mode", "steps")
+    choose(browser, "select.side", "4")
+    browser.until("document.querySelector('#clusters-2-4') !== null")
+    browser.open(odd_names)
+    browser.back()
+    browser.until("document.querySelector('#pairs') && document.readyState === 'complete'")
+    levels = browser.on("#maps output", "dataset.levels").split("|")
+    assert browser.on("#maps output", "value") == levels[int(browser.on("input.detail", "value"))]
+    are_shares = all(text.endswith("%") for text in browser.texts("#whole-log text[data-cases]"))
+    assert are_shares == (browser.on("select.mode", "value") == "cases")
+    sides = browser.value("[...document.querySelectorAll('select.side')].map(s => s.value)")
+    assert browser.texts("#pair figure .badge") == sorted(sides)
+
+
+def test_a_list_opens_without_a_script_and_is_printed_whole(browser, report):
+    shown = "[...document.querySelectorAll('#pair .more')].map(row => row.offsetHeight > 0)"
+    browser.open(report, scripts=False)
+    assert set(browser.value(shown)) == {False}
+    browser.on("#pair summary", "click()")
+    assert True in browser.value(shown)
+    if isinstance(browser, browsers.Chromium):
+        browser.open(report, media="print")
+        assert set(browser.value(shown)) == {True}
+
+
+def test_a_case_that_the_filters_left_out_is_said_to_be(browser, example, tmp_path):
+    result = cotrace.cluster(example, k=2, where=["channel=web"])
+    result.save(tmp_path)
+    browser.open(tmp_path / "report.html")
+    find(browser, min(set(cotrace.read(example).case_ids) - set(result.case_ids)))
+    assert "the filters left it out" in browser.on("#found", "textContent")
+
+
 def test_any_two_clusters_are_compared(browser, report):
     browser.open(report)
     for first, shown in (("4", "2-4"), ("2", "1-2")):
@@ -177,7 +237,7 @@ def test_a_case_is_found_by_its_id(browser, report, result):
     assert browser.texts("#found .badge") == [str(result.labels[77])]
     assert browser.texts("#found .chip")[0] == result.log.traces.named(77)[0]
     find(browser, "no such case")
-    assert "No case has the id" in browser.on("#found", "textContent")
+    assert "No case here has the id" in browser.on("#found", "textContent")
     assert browser.complaints() == []
 
 
@@ -188,7 +248,7 @@ def long_ids(tmp_path_factory):
     labels = np.arange(len(ids)) % 2
     log = replace(log_of(["ab", "ac"]).take(labels), ids=Column.of(ids))
     path = tmp_path_factory.mktemp("report") / "report.html"
-    path.write_text(page_of(clustering_of(log, labels)), encoding="utf-8")
+    path.write_text(Result(clustering_of(log, labels)).report(), encoding="utf-8")
     return path, ids
 
 

@@ -6,30 +6,29 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lxml import html
+from lxml import etree, html
 
 import cotrace
-from cotrace.explain.cases import Cases
-from cotrace.explain.explanation import explain
-from cotrace.report.flow import Flow, Graph, Ranking
-from cotrace.report.maps import WIDEST, Atlas
+from cotrace.report.flow import COMMON, ESSENTIAL_BOXES, Flow, Ranking
+from cotrace.report.maps import WIDEST
+from cotrace.result import Result
 from tests.explain.made import clustering_of, log_of, timed
+from tests.report.pages import result_of
 
 small_logs = st.lists(st.text("abcdefg", max_size=8), min_size=1, max_size=25)
 
 
 def flow_in(log):
     """The flow of all the cases, and each path's number by the names of its ends."""
-    graph = Graph(Cases(log))
-    names = [*graph.names, None]
-    ends = [tuple(names[code] for code in graph.ends(p)) for p in range(len(graph.sources))]
-    return Flow.of(graph, np.arange(len(log))), {pair: p for p, pair in enumerate(ends)}
+    flow, names = Flow(log, np.arange(len(log))), [*log.activity.names, None]
+    return flow, {tuple(names[code] for code in flow.ends(p)): p for p in range(len(flow.sources))}
 
 
 def drawn(traces, share):
-    flow, paths = flow_in(log_of(traces))
-    shown = Ranking(flow, [], 100).covering(share)
-    return {pair for pair, path in paths.items() if path in shown}
+    log = log_of(traces)
+    names = [*log.activity.names, None]
+    links = Ranking(flow_in(log)[0]).covering(share)
+    return {(names[link.source], names[link.target]) for link in links}
 
 
 def steps(trace):
@@ -43,8 +42,12 @@ def reached(pairs):
     return found
 
 
-def atlas_of(traces, labels):
-    return Atlas(explain(clustering_of(log_of(traces), labels)), np.array(labels))
+def atlas_of(traces, labels, **options):
+    return result_of(traces, labels, **options).describe().maps
+
+
+def texts(atlas, number, level, path):
+    return etree.fromstring(atlas.svg(number, level).replace(" xmlns=", " x=")).xpath(path)
 
 
 @given(small_logs)
@@ -57,14 +60,38 @@ def test_paths_are_counted_in_steps_and_in_cases(traces):
 
 
 @given(small_logs, st.sampled_from([0, 0.5, 0.8, 1]))
-def test_a_map_is_connected_covers_its_share_and_keeps_what_matters(traces, share):
+def test_a_map_is_connected_covers_its_share_and_has_what_a_fifth_of_the_cases_have(traces, share):
     pairs = drawn(traces, share)
     counts = Counter(pair for trace in traces for pair in steps(trace))
     shown = {name for pair in pairs for name in pair}
     assert reached(pairs) == reached([(b, a) for a, b in pairs]) == shown
+    assert pairs <= set(counts)
     assert sum(counts[pair] for pair in pairs) >= share * counts.total() - 1e-9
     assert max(counts[pair] for pair in pairs) == max(counts.values())
-    assert {a for a in "abcdefg" if sum(a in t for t in traces) > 0.9 * len(traces)} <= shown
+    assert {a for a in "abcdefg" if 5 * sum(a in t for t in traces) >= len(traces)} <= shown
+
+
+def test_a_long_process_is_cut_short_and_what_it_lacks_is_named():
+    trace = [f"step {n:03}" for n in range(200)]
+    pairs = drawn([trace], 0)
+    assert len(reached(pairs)) == len(reached([(b, a) for a, b in pairs])) == 1 + ESSENTIAL_BOXES
+    atlas = atlas_of([trace] * 4, [0, 0, 1, 1])
+    for level in range(len(atlas.levels)):
+        boxes = texts(atlas, 1, level, "//*[@class='name']/text()")
+        assert sorted([*boxes, *atlas.lacking(1, level).names]) == trace
+    assert "Dotted" in " ".join(atlas.key(1))
+
+
+def test_the_highest_detail_has_every_path_and_each_keeps_its_figures():
+    rng = np.random.default_rng(1)
+    traces = ["a" + "".join(rng.choice(list("bcdefghijklm"), 3)) + "z" for _ in range(600)]
+    atlas = atlas_of(traces, [0] * 300 + [1] * 300)
+    first, last = (
+        set(texts(atlas, 1, level, "//*[@class='arrow']/title/text()"))
+        for level in (atlas.level, len(atlas.levels) - 1)
+    )
+    assert first < last
+    assert len(last) == len({pair for trace in traces[:300] for pair in steps(trace)})
 
 
 def test_a_rare_path_that_holds_the_time_is_on_the_plainest_map():
@@ -72,60 +99,47 @@ def test_a_rare_path_that_holds_the_time_is_on_the_plainest_map():
     assert ("x", "c") in drawn(traces, 0)
 
 
-def test_a_usual_ending_is_on_the_plainest_map():
-    assert {("b", "c"), ("c", None)} <= drawn(["ab"] * 7 + ["abc"] * 3, 0)
+def test_work_that_holds_the_most_time_is_marked_like_a_wait():
+    log = log_of([timed("ab", [1, 9])] * 2)
+    log = replace(log, start_times=log.times - np.array([0, 6, 0, 6], "timedelta64[h]"))
+    atlas = Result(clustering_of(log, [0, 1])).describe().maps
+    marked = "//*[@class='{}']/text[contains(., 'of time')]/text()"
+    assert texts(atlas, 0, 0, marked.format("node")) == ["75% of time"]
+    assert texts(atlas, 0, 0, marked.format("label")) == ["25% of time"]
 
 
-def test_a_wait_runs_from_an_end_to_the_next_start():
-    log = log_of([timed("ab", [1, 9])])
-    starts = log.times - np.array([1, 6], "timedelta64[h]")
-    flow, paths = flow_in(replace(log, start_times=starts))
-    assert flow.step_times.median(paths["a", "b"]) == 2 * 3600
-    assert flow.event_times.median(1) == 6 * 3600
-    assert flow.seconds == 9 * 3600
-
-
-def test_a_split_that_untangles_nothing_is_not_drawn_simpler():
-    traces = ["abcd", "acbd", "abd", "acd"] * 20
-    atlas = atlas_of(traces, [0] * 40 + [1] * 40)
-    assert atlas.paths(0) == atlas.paths(1) == atlas.paths(2)
-    assert "no simpler than the whole log" in atlas.simplicity(1)
+def test_a_map_sees_the_log_folded_and_without_what_is_ignored():
+    stages = [("a", "start"), ("a", "complete"), ("x", "complete"), ("b", "complete")]
+    trace = [{"concept:name": name, "lifecycle:transition": stage} for name, stage in stages]
+    atlas = atlas_of([trace] * 2, [0, 1], ignore=("x*",))
+    assert texts(atlas, 0, 0, "//*[@class='name']/text()") == ["a", "b"]
 
 
 def test_a_split_that_untangles_says_by_how_much():
     atlas = atlas_of(["abc"] * 30 + ["xyz"] * 30, [0] * 30 + [1] * 30)
-    assert atlas.simplicity(2).endswith("4 paths: 50% fewer than in the whole log")
-
-
-def test_an_arrow_has_one_count_at_every_level():
-    rng = np.random.default_rng(1)
-    traces = ["a" + "".join(rng.choice(list("bcdefgh"), 3)) + "z" for _ in range(300)]
-    atlas = atlas_of(traces, [0] * 150 + [1] * 150)
-    first, detailed = (
-        set(html.fromstring(picture.svg).xpath("//g[@class='arrow']/title/text()"))
-        for picture in (atlas.picture(1), atlas.detailed(1))
-    )
-    assert first < detailed
+    assert atlas.simplicity(2, atlas.level) == "100% of its steps need 4 paths (whole log: 8)"
 
 
 def test_the_main_flow_runs_down_the_page():
-    picture = html.fromstring(atlas_of(["abcbcbcd"] * 4, [0, 0, 1, 1]).picture(0).svg)
+    picture = html.fromstring(atlas_of(["abcbcbcd"] * 4, [0, 0, 1, 1]).picture(0, 0).svg())
     names = sorted(picture.find_class("name"), key=lambda text: float(text.get("y")))
     assert [name.text for name in names] == list("abcd")
 
 
 def test_a_map_is_drawn_as_png_whatever_its_names():
-    atlas = atlas_of([["", " ", "<b>\\"], ["a"]], [0, 1])
+    atlas = atlas_of([["", " ", "<b>\\", '<<TABLE "'], ["a"]], [0, 1])
     assert atlas.png(0).startswith(b"\x89PNG")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bpic12.xes.gz", "awkward/disco_purchasing.csv.gz"])
-def test_public_logs_keep_their_slowest_paths_and_common_activities(logs, name):
+def test_public_logs_have_their_common_activities_and_the_explanations_times(logs, name):
     result = cotrace.cluster(logs / name)
-    atlas = Atlas(result.explain(), result.labels - 1)
-    for number, flow in atlas.flows.items():
-        common = np.flatnonzero(flow.activities.cases >= 0.9 * flow.size)
-        assert flow.paths.seconds.argmax() in atlas.paths(number)
-        assert set(common) <= set(atlas.activities(atlas.paths(number)))
-        assert atlas.picture(number).width <= WIDEST
+    atlas = result.describe().maps
+    for number, profile in atlas.profiles.items():
+        flow = atlas.flows[number]
+        common = np.flatnonzero(flow.activities.cases >= COMMON * flow.size)
+        assert set(common) <= set(atlas.activities(atlas.links(number, 0)))
+        most = max(flow.paths.seconds.max(), flow.activities.seconds.max())
+        assert most / flow.seconds == pytest.approx(profile.time[0].share)
+        assert atlas.picture(number, atlas.level).layout.width <= WIDEST

@@ -61,7 +61,8 @@ class Mask:
         self._activities = {*activity_names(log), *clustering.seen.activity.names}
         self._activities.update(clustering.drift.new_activities if clustering.drift else ())
         runs = {run for name in self._activities for run, _ in _runs(_normal(name))}
-        self._cited = set().union(*clustering.backend.survey(partial(_cited, runs, reveal)))
+        cited = partial(_cited, runs, set(_letters(self._activities)), reveal)
+        self._cited = set().union(*clustering.backend.survey(cited))
         self._numbers = numbering()
 
     def clustering(self) -> Clustering:
@@ -233,16 +234,32 @@ def _resource_keys(log: Log) -> set[str]:
     return {key for key in (log.roles.resource, *log.keys.resources) if key is not None}
 
 
-def _cited(runs: set[str], reveal: Collection[str], log: Log) -> set[str]:
-    """Those of the activities' runs of words that are a resource or a case id of a log."""
-    log, found = log.as_read, set[str]()
-    keys = _resource_keys(log).intersection(log.event_attributes).difference(reveal)
-    resources = [name for key in keys for name in log.event_attributes[key].names]
+def _cited(runs: set[str], activities: set[str], reveal: Collection[str], log: Log) -> set[str]:
+    """Those of the activities' runs of words that are a resource or a case id of a log.
+
+    Any attribute can hold resources, such as `doctor`. Outside the resource's own column, a value
+    counts if it is written like a full name, `Ada King`, and is not itself one of the `activities`.
+    """
+    log = log.as_read
+    resources: list[str] = []
+    others: list[str] = []
+    for columns in (log.event_attributes, log.case_attributes):
+        for key in set(columns).difference(reveal):
+            if key in _resource_keys(log):
+                resources += columns[key].names
+            elif key not in log.roles.activity:
+                others += filter(_is_full_name, columns[key].names)
+    found = runs.intersection(_letters(others)) - activities
     for values, shortest in ((resources, SHORTEST_RESOURCE), (log.ids.names, SHORTEST_ID)):
         for run in runs.intersection(_letters(values)):
             if len(run) >= (SHORTEST_NUMBER if run.isdigit() else shortest):
                 found.add(run)
     return found
+
+
+def _is_full_name(value: str) -> bool:
+    words = value.split()
+    return len(words) > 1 and all(w[0].isupper() and not w.isupper() for w in (words[0], words[-1]))
 
 
 def _runs(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
