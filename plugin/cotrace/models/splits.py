@@ -92,20 +92,20 @@ def _values(log: Log, split: Any, progress: Progress) -> list[str]:
     if isinstance(split, str | os.PathLike):
         return _from_path(log, Path(split).expanduser(), progress)
     if hasattr(split, "sublogs"):
-        return _by_id(log, _texts(split.case_ids), _texts(split.labels))
+        return _by_id(log, texts(split.case_ids), texts(split.labels))
     if hasattr(split, "columns"):
-        columns = {str(name): _texts(split[name]) for name in split.columns}
+        columns = {str(name): texts(split[name]) for name in split.columns}
         return _from_table(log, _index_of(split) | columns)
     if isinstance(split, Mapping):
-        return _by_id(log, _texts(split), _texts(split.values()))
+        return _by_id(log, texts(split), texts(split.values()))
     if hasattr(split, "to_frame"):
-        return _from_table(log, _index_of(split) | {"cluster": _texts(split)})
+        return _from_table(log, _index_of(split) | {"cluster": texts(split)})
     if not isinstance(split, Iterable) or isinstance(split, set):
         raise InputError(f"a split is labels, a mapping, a file or a folder, not {split!r}")
     items = split.tolist() if isinstance(split, np.ndarray) else list(split)
     if items and _is_log(items[0]):
         return _from_sublogs(log, {str(n): item for n, item in enumerate(items, 1)}, progress)
-    return _in_order(log, _texts(items))
+    return _in_order(log, texts(items))
 
 
 def _is_log(item: Any) -> bool:
@@ -115,10 +115,11 @@ def _is_log(item: Any) -> bool:
 
 
 def _index_of(table: Any) -> dict[str, list[str]]:
-    return {str(table.index.name or ""): _texts(table.index)} if hasattr(table, "index") else {}
+    return {str(table.index.name or ""): texts(table.index)} if hasattr(table, "index") else {}
 
 
-def _texts(values: Iterable[Any]) -> list[str]:
+def texts(values: Iterable[Any]) -> list[str]:
+    """Labels or ids as text."""
     return list(map(_text, values))
 
 
@@ -138,22 +139,23 @@ def _from_path(log: Log, path: Path, progress: Progress) -> list[str]:
         path /= "assignments.csv"
     if path.is_dir():
         return _from_sublogs(log, _sublog_files(log, path), progress)
-    columns = _read_columns(path)
+    columns = read_columns(path)
     try:
         return _from_table(log, columns)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _read_columns(path: Path) -> dict[str, list[str]]:
+def read_columns(path: Path) -> dict[str, list[str]]:
+    """The columns of a table of cases and clusters, by name."""
     if not path.exists():
         raise InputError(f"cannot read {path}: no such file; give a table of case and cluster")
     table = opening.read_lookup(path, _HEADER)
     columns = {}
     for name, title in zip(table.frame.columns, table.header, strict=True):
-        codes, texts = table.coded(name)
-        if title.strip() or len(texts):
-            columns[title.strip() and name] = Column(codes, texts.to_list()).values()
+        codes, names = table.coded(name)
+        if title.strip() or len(names):
+            columns[title.strip() and name] = Column(codes, names.to_list()).values()
     return columns
 
 
