@@ -167,8 +167,8 @@ class Log:
 
     @property
     def size(self) -> str:
-        """The numbers of cases and events, in words."""
-        return f"{counted(len(self), 'case')}, {counted(self.events, 'event')}"
+        """The numbers of cases and of events before any grouping, in words."""
+        return f"{counted(len(self), 'case')}, {counted(self.as_read.events, 'event')}"
 
     @cached_property
     def case_ids(self) -> list[str]:
