@@ -1,4 +1,6 @@
-"""Which cases are most worth naming."""
+"""Which cases are most worth naming, and which are like no example."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from cotrace.clustering.steering.space import CaseSpace
 _CANDIDATES = 500
 """The rows among which questions are chosen. Time grows with them; with fewer, the rows that are
 chosen are less typical."""
+_STAND_INS = 10
+"""The cases that serve as examples of a further cluster. With fewer it loses cases to the named
+groups by chance, and with many more it outweighs them."""
 
 
 def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
@@ -39,6 +44,29 @@ def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
     return candidates[chosen], owners
 
 
+def further_clusters(space: CaseSpace) -> Iterator[Ints]:
+    """Clusters of cases that are like no example, each as some rows that can stand in for one.
+
+    Of the quick clusters that hold no example, the next is always the one whose cases lie nearest
+    to its centre, compared with the nearest example or centre so far.
+    """
+    rows, points = space.rows, _points(space)
+    examples = rows.index[: len(space.labels)]
+    groups = np.eye(space.labels.max() + 1, dtype=np.float32)[space.labels].T
+    known = np.vstack([points[examples], groups @ points[examples] / groups.sum(1, keepdims=True)])
+    nearest = np.square(_distances(known, points)).min(axis=0)
+
+    members = (space.memberships.T > 0.5) * rows.weights
+    members = members[members.any(axis=1) & ~members[:, examples].any(axis=1)]
+    while len(members):
+        squares = np.square(_distances(members @ points / members.sum(1, keepdims=True), points))
+        best = (members * (nearest - squares)).sum(axis=1).argmax()
+        stand_ins = rows.index[members[best, rows.index] > 0][:_STAND_INS]
+        yield stand_ins
+        nearest = np.minimum(nearest, squares[best])
+        members = members[~members[:, stand_ins].any(axis=1)]
+
+
 def _doubts(space: CaseSpace) -> Floats:
     """For each row, from near 0 to 1, how close its two likeliest groups are; 1 without any."""
     if not space.labels.any():
@@ -49,13 +77,18 @@ def _doubts(space: CaseSpace) -> Floats:
 
 
 def _points(space: CaseSpace) -> Floats:
-    """Each row's traits other than steps, and its clusters, as two blocks of equal variance."""
+    """Each row's traits other than steps, and its clusters, as two blocks of equal variance.
+
+    A last column sets unfinished cases apart by about as much as two cases usually differ.
+    """
     rows = space.rows
     is_step = np.isin(rows.traits.parts, (STEPS, REPEATS))
     blocks = [rows.matrix[:, ~is_step], space.memberships * np.sqrt(space.cluster_weights)]
     centred = [block - rows.weights @ block / rows.totals[0] for block in blocks]
     variances = [rows.weights @ np.square(block).sum(axis=1) / rows.totals[0] for block in centred]
-    return np.hstack([b / np.sqrt(v + 1e-6) for b, v in zip(centred, variances, strict=True)])
+    scaled = [block / np.sqrt(v + 1e-6) for block, v in zip(centred, variances, strict=True)]
+    running = np.bincount(rows.index, space.unfinished) / rows.weights
+    return np.column_stack([*scaled, 2 * running.astype(np.float32)])
 
 
 def _distances(some: Floats, points: Floats) -> Floats:

@@ -8,17 +8,12 @@ import numpy as np
 from cotrace._utils.arrays import Ints, first_of_each
 from cotrace._utils.errors import InputError, counted, listing, spell
 from cotrace.clustering.behaviour.criterion import candidate, dropped_views, used_views
-from cotrace.clustering.behaviour.sample import Sample
-from cotrace.clustering.behaviour.search import MOST_CLUSTERS, Search
 from cotrace.clustering.partition import Choice, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import feasible_ks
+from cotrace.clustering.steering.choosing import further_clusters
 from cotrace.clustering.steering.learning import Learner
 from cotrace.clustering.steering.space import CaseSpace, named_groups
-
-_STAND_INS = 10
-"""The cases that serve as examples of a further cluster. With fewer, it loses cases to the named
-groups by chance."""
 
 
 def propose(problem: ClusteringProblem) -> Proposal:
@@ -30,8 +25,9 @@ def propose(problem: ClusteringProblem) -> Proposal:
     named = len(space.labels)
     examples, labels = space.rows.index[:named], space.labels
     if k > len(names):
-        stand_ins, further = _further_clusters(problem, space, k - len(names))
-        examples, labels = np.append(examples, stand_ins), np.append(labels, further + len(names))
+        for label, stand_ins in zip(range(len(names), k), further_clusters(space), strict=False):
+            examples = np.append(examples, stand_ins)
+            labels = np.append(labels, [label] * len(stand_ins))
 
     problem.progress("learning from the examples", 0)
     learner = Learner(space, examples, labels)
@@ -73,35 +69,6 @@ def _checked_k(problem: ClusteringProblem, names: int) -> int:
             f"clusters with {spell('k')}"
         )
     return k
-
-
-def _further_clusters(
-    problem: ClusteringProblem, space: CaseSpace, wanted: int
-) -> tuple[Ints, Ints]:
-    """Rows that stand in as examples of further clusters, and those clusters' numbers from 0.
-
-    The default criterion splits the sample ever finer, until enough clusters hold no example.
-    """
-    rows, examples = space.rows, space.rows.index[: len(space.labels)]
-    sample = Sample(space.cases, rows, np.zeros(len(rows), int))
-    floor = problem.options.min_share * len(space.cases) / max(1, wanted / MOST_CLUSTERS * 4)
-    search = Search(sample, floor, problem.rng(), problem.progress)
-    last = min(len(rows), max(MOST_CLUSTERS, wanted + len(examples)))
-    members: list[Ints] = []
-    for split in search.levels(2, last):
-        largest_first = np.argsort(-split.counts[:, 0], kind="stable")
-        free = [c for c in largest_first if split.counts[c, 0] and c not in split.labels[examples]]
-        if len(free) > len(members):
-            labels = split.labels[rows.index]
-            members = [rows.index[labels == cluster][:_STAND_INS] for cluster in free[:wanted]]
-        if len(members) == wanted:
-            break
-    if not members:
-        raise InputError(
-            f"all but a few cases are like one of the examples, so there is no further cluster; "
-            f"leave out {spell('k')}, or divide a cluster with {spell('split')}"
-        )
-    return np.concatenate(members), np.repeat(range(len(members)), list(map(len, members)))
 
 
 def _left_out_note(labels: Ints, placed: Ints) -> str:

@@ -8,13 +8,13 @@ Relevance is then measured again on all those labels, and the regression is repe
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
-from cotrace.clustering.behaviour.mixture import TraitModel, softmax
+from cotrace.clustering.behaviour.mixture import Mixture, TraitModel, softmax, weightings
 from cotrace.clustering.behaviour.traits import REPEATS, STEPS, Traits
 from cotrace.clustering.steering.space import CaseSpace
 from cotrace.log.model import Log
@@ -37,9 +37,14 @@ _FOLDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Classifier(TraitModel):
-    """The stored form of what examples taught: `coefficients` of shape (traits, groups)."""
+    """The stored form of what examples taught: `coefficients` of shape (traits, groups).
+
+    Unless the user named unfinished cases, those are placed by how they began, by the mixture
+    `so_far`. The coefficients would take every outcome that they lack as not coming.
+    """
 
     coefficients: Floats
+    so_far: Mixture | None
 
     @property
     def k(self) -> int:
@@ -49,25 +54,32 @@ class Classifier(TraitModel):
     def scores(self, log: Log) -> tuple[Floats, Ints]:
         """Rows of each group's log-probability up to a constant, and each case's row."""
         rows, index = self.traits.rows(log)
-        return rows @ self.coefficients, index
+        scores = rows @ self.coefficients
+        if self.so_far is None or not log.unfinished.any():
+            return scores, index
+        running, places = replace(self.so_far, traits=self.traits).scores(log)
+        return np.vstack([scores, running]), np.where(log.unfinished, len(scores) + places, index)
 
     def to_json(self) -> dict[str, Any]:
         """The classifier as plain lists and numbers, if it `is_storable`."""
-        return self.traits.to_json() | {"coefficients": self.coefficients.tolist()}
+        return (self.so_far or self.traits).to_json() | {"coefficients": self.coefficients.tolist()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Classifier":
         """The classifier that `to_json` gave. Raises a `ValueError` if its parts do not fit."""
         traits, coefficients = Traits.from_json(data), np.array(data["coefficients"], float)
-        if coefficients.shape[:-1] != (len(traits),) or not np.isfinite(coefficients).all():
+        so_far = Mixture.from_json(data) if "counts" in data else None
+        groups = so_far.k if so_far else coefficients.shape[-1]
+        if coefficients.shape != (len(traits), groups) or not np.isfinite(coefficients).all():
             raise ValueError("the classifier's traits and coefficients do not fit together")
-        return cls(traits, coefficients)
+        return cls(traits, coefficients, so_far)
 
 
 class Learner:
     """Learns within one sample, from `examples` that are rows of it and their `labels`."""
 
     def __init__(self, space: CaseSpace, examples: Ints, labels: Ints) -> None:
+        self._space = space
         self._rows = rows = space.rows
         self._examples, self._labels, self._k = examples, labels, int(labels.max()) + 1
         self._shares = rows.weights / rows.totals[0]
@@ -114,7 +126,17 @@ class Learner:
         gram = weighted @ matrix + _SMOOTHING * np.eye(matrix.shape[1])
         coefficients = np.linalg.solve(gram, weighted @ np.eye(self._k, dtype=np.float32)[labels])
         scale = _calibrated_scale(left_out, self._labels)
-        return Classifier(self._rows.traits, (scale * coefficients).round(4))
+        return Classifier(self._rows.traits, (scale * coefficients).round(4), self._so_far(labels))
+
+    def _so_far(self, labels: Ints) -> Mixture | None:
+        """The mixture of the finished cases in these rows' groups, if it is to place the others."""
+        rows, unfinished = self._rows, self._space.unfinished
+        finished = np.bincount(rows.index, ~unfinished) / rows.weights
+        are_named = unfinished[: len(self._space.labels)].any()
+        if are_named or not finished[self._examples].all():
+            return None
+        counts = rows.counts_of((labels == np.arange(self._k)[:, np.newaxis]) * finished)
+        return Mixture(rows.traits, counts, weightings(rows.traits)[1])
 
     def _regression(self, examples: Floats, targets: Floats, relevance: Floats) -> Floats:
         """Each row's scores by ridge regression, solved in the space of the examples."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats, Ints
+from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace.clustering.behaviour import starts
 from cotrace.clustering.behaviour.criterion import sources_of
 from cotrace.clustering.behaviour.mixture import weightings
@@ -38,6 +38,7 @@ class CaseSpace:
     cases: Ints
     rows: Rows
     labels: Ints
+    unfinished: Flags
     seed: int
 
     @classmethod
@@ -52,7 +53,7 @@ class CaseSpace:
         cases = np.concatenate([examples, drawn[~np.isin(drawn, examples)]])
         sample = log.take(cases)
         rows = Rows.of(sample, sources.fitted(sample, cases), groups=groups[cases])
-        return cls(cases, rows, groups[examples], options.seed)
+        return cls(cases, rows, groups[examples], sample.unfinished, options.seed)
 
     @cached_property
     def memberships(self) -> Floats:
