@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import filterfalse, islice
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from cotrace.values import numbers as numerals
 MISSING = -1
 """The code of a cell without a value."""
 
+_FIRST_NAMES = 50
+"""Numbers sort before words, so a column without one among this many names is text."""
 _NUMBERS_PER_WORD = 10
 """A word such as `pending` is a gap in a column with this many distinct numbers for each word.
 With fewer, the states `1`, `2`, `3` and `closed` would be averaged; with more, amounts would be
@@ -74,6 +77,8 @@ class Column:
     @cached_property
     def numbers(self) -> Floats | None:
         """Each row as a number, NaN for a gap; None for a column of text. It never raises."""
+        if not any(value is not None for value in islice(self._read(), _FIRST_NAMES)):
+            return None
         spare_words = len(self.names) // (_NUMBERS_PER_WORD + 1)
         for name in self._unread():
             spare_words -= 1
@@ -85,7 +90,7 @@ class Column:
     @cached_property
     def name_numbers(self) -> Floats:
         """Each name as a number, NaN if it is none, and a last NaN for the code `MISSING`."""
-        return np.array([*numerals.read(self.names, self._point or "."), None], float)
+        return np.array([*self._read(), None], float)
 
     @property
     def is_numeric(self) -> bool:
@@ -117,8 +122,11 @@ class Column:
 
     def _unread(self) -> Iterator[str]:
         """The names that are neither numbers nor gaps."""
-        values = numerals.read(self.names, self._point or ".")
-        return (name for name, value in zip(self.names, values, strict=True) if value is None)
+        others = np.flatnonzero(np.isnan(self.name_numbers[:-1])).tolist()
+        return filterfalse(numerals.is_gap, map(self.names.__getitem__, others))
+
+    def _read(self) -> Iterator[float | None]:
+        return numerals.read(self.names, self._point or ".")
 
 
 def numbers(names: Sequence[str]) -> Floats:

@@ -93,8 +93,8 @@ class XesOrigin:
     @cached_property
     def _templates(self) -> NDArray[np.object_]:
         """Each tag as a format for `%`, which puts the timestamps back."""
-        escaped = [tag.replace(b"%", b"%%").replace(STAMP, b"%s") for tag in self.tokens.tags]
-        return np.array(escaped, object)
+        text = b"\1".join(self.tokens.tags)  # XML cannot hold this byte
+        return np.array(text.replace(b"%", b"%%").replace(STAMP, b"%s").split(b"\1"), object)
 
     def _traces(self, positions: Ints, all_stamps: Stamps, tag: Tag | None) -> Iterator[bytes]:
         """The XML of the traces at these positions, some at a time."""

@@ -15,7 +15,7 @@ from cotrace._utils.errors import InputError, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace.io.options import ReadOptions
 from cotrace.io.xes.document import XesOrigin, xml_of
-from cotrace.io.xes.timing import may_be_date, time_events
+from cotrace.io.xes.timing import START_KEY, may_be_date, time_events
 from cotrace.io.xes.tokens import NotPlain, PlainDocument, Stamps, Templates, Tokens
 from cotrace.io.xes.values import (
     DECLARATION,
@@ -201,8 +201,14 @@ class _Cells:
         return {key: common_type(found) for key, found in kinds.items()}
 
     def dated(self) -> list[str]:
-        """The keys that may hold dates."""
-        keys = (key for (key, kind), value in self._samples.items() if may_be_date(kind, value))
+        """The keys that may hold dates. Beside `time:timestamp`, only a start matters."""
+        is_timed = any(key == Keys.time for key, _ in self._samples)
+        samples = ((key, kind, value) for (key, kind), value in self._samples.items())
+        keys = (
+            key
+            for key, kind, value in samples
+            if (not is_timed or START_KEY.search(key)) and may_be_date(kind, value)
+        )
         return list(dict.fromkeys(keys))
 
     def columns(self, point: str | None) -> Attributes:

@@ -16,7 +16,7 @@ from cotrace.values import times
 from cotrace.values.times import Dates, Format, Stamps
 
 _TIME_KEY = re.compile(r"(?i)time|date|epoch|zeit|(\b|_)(ts|at)$")
-_START_KEY = re.compile(r"(?i)start|begin")
+START_KEY = re.compile(r"(?i)start|begin")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -123,7 +123,7 @@ def _time_key(
     if options.time_column:
         return _named(options.time_column[0], events), []
     if Keys.time in events:
-        starts = [key for key in dated if _START_KEY.search(key)]
+        starts = [key for key in dated if START_KEY.search(key)]
         if not starts or start != Keys.start or start in events:
             return Keys.time, []
         return Keys.time, [
