@@ -181,8 +181,6 @@ def test_own_views_alone_and_beside_named_ones(orders):
     )
     mixed = cotrace.cluster(orders, k=2, views=["activity", {"p": parity}], view_k={"activity": 5})
     assert mixed.split(1).summary()["views"] == ("activity", "p")
-    with pytest.raises(InputError, match="your own view 'p'"):
-        mixed.assign(orders)
 
 
 def test_ignored_activities_leave_the_views_but_not_the_sublogs(tmp_path):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from cotrace.views.profiles import STANDARD
 def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
     """The cases of a log that the model has `adapted`, in its clusters, with what is new."""
     log = problem.log
-    for view in _views(model):
+    for view in model.extender.views:
         if view not in STANDARD and not has_attribute(log, view):
             raise InputError(f"the clusters go by {view!r}, which this log lacks; export it too")
     surveys = collect(problem.backend, partial(_survey, model), problem.progress)
@@ -52,11 +51,6 @@ def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
     return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
 
 
-def _views(model: SavedModel) -> Sequence[str]:  # GOING
-    extender: Any = model.extender
-    return extender.views if hasattr(extender, "views") else extender.traits.other_views
-
-
 def _survey(model: SavedModel, log: Log) -> tuple[Sequence[str], int]:
     """A part's activities, and the number of its cases that fit no cluster."""
     return log.begun.activity.names, int(model.misfits(log).sum())
@@ -80,7 +74,7 @@ def _remarks(model: SavedModel, drift: Drift, log: Log) -> Iterator[str]:
             f"{spell('running')}, or cluster the first log again"
         )
     for view, reason in unfilled(log).items():
-        if view in _views(model):
+        if view in model.extender.views:
             yield f"assigned without the {view} view: {reason}"
     yield from drift.comparison.notices()
     if drift.new_activities:

@@ -156,7 +156,9 @@ def alternatives(clustering: Clustering, progress: Progress = silent) -> list[Al
     from cotrace.clustering.behaviour.alternatives import alternatives
 
     with one_blas_thread():
-        return list(alternatives(ClusteringProblem.of(clustering, progress), clustering, run))
+        found = list(alternatives(ClusteringProblem.of(clustering, progress), clustering, run))
+    measures = clustering.measures
+    return [replace(each, clustering=replace(each.clustering, measures=measures)) for each in found]
 
 
 def divide(clustering: Clustering, cluster: int, progress: Progress) -> Clustering:

@@ -212,11 +212,6 @@ def unfilled(log: Log) -> dict[str, str]:
     return reasons
 
 
-def ignoring(log: Log, ignore: Sequence[str]) -> Log:  # GOING
-    """Use `Log.without`."""
-    return log.without(ignore)
-
-
 def dropped(log: Log, view: str) -> str:
     """The notice that a view tells no cases apart, and why."""
     return f"dropped the {view} view: {unfilled(log).get(view, 'all cases are alike in it')}"

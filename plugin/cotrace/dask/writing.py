@@ -6,7 +6,7 @@ result. So a worker that dies, or one that was given up and still runs, leaves n
 
 import logging
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -23,11 +23,11 @@ from cotrace._utils.progress import Progress
 from cotrace.dask.executor import Future
 from cotrace.dask.parts import PLACE, TARGET, Core, DistributedLog, packed, shuffle, unpacked
 from cotrace.io import writing
-from cotrace.io.output import FILTERED_OUT, SKIPPED_ROWS
+from cotrace.io.output import FILTERED_OUT, SKIPPED_ROWS, log_writers
 from cotrace.io.tabular.fields import Kind, inferred
 from cotrace.io.tabular.flat import series
 from cotrace.io.tabular.joined import file_of
-from cotrace.log.model import Log, Tag
+from cotrace.log.model import Log
 
 _STRETCH = 1_000_000
 """A stretch has the cases that begin in a run of files with about this many rows."""
@@ -83,7 +83,7 @@ def write_parts(
     with _scratch(draft) as scratch:
         written = _written(log, partial(_write, scratch, key), [labels], suffix, progress)
         if log.others is not None:
-            written += _written(log.others, partial(_write_others, scratch), [], suffix, progress)
+            written += _written(log.others, partial(_write, scratch, None), [], suffix, progress)
         for path in (path for paths, _ in written for path in paths):
             (draft / path.parent.name).mkdir(exist_ok=True)
             path.rename(draft / path.parent.name / path.name)
@@ -145,22 +145,14 @@ def _possible_kinds(log: Log) -> dict[str, list[Kind]]:
 
 
 def _write(
-    scratch: Path, key: str | None, log: Log, name: str, labels: Ints
+    scratch: Path, key: str | None, log: Log, name: str, labels: Ints | None = None
 ) -> tuple[list[Path], list[str]]:
-    if key is not None:
-        return _attempt(scratch, name, [("clustered", log)], Tag(key, labels.astype(np.int64) + 1))
-    members = ((c, np.flatnonzero(labels == c)) for c in np.unique(labels))
-    return _attempt(scratch, name, ((f"cluster-{c + 1}", log.take(own)) for c, own in members))
+    """Write a part's files within a new folder of this attempt's own; gives them and notices.
 
-
-def _write_others(scratch: Path, log: Log, name: str) -> tuple[list[Path], list[str]]:
-    return _attempt(scratch, name, [(FILTERED_OUT, log)])
-
-
-def _attempt(
-    scratch: Path, name: str, logs: Iterable[tuple[str, Log]], tag: Tag | None = None
-) -> tuple[list[Path], list[str]]:
-    """Write each log into its folder, within a new folder of this attempt's own."""
+    Without `labels`, its cases are those that the filters left out.
+    """
+    whole = {FILTERED_OUT: partial(writing.write, log)}
+    writers = whole if labels is None else log_writers(log, labels, key)
     attempt = scratch / secrets.token_hex(8)
     try:
         attempt.mkdir()
@@ -170,10 +162,10 @@ def _attempt(
         ) from None
     paths = []
     with _noted() as notes:
-        for folder, log in logs:
+        for folder, write in writers.items():
             (attempt / folder).mkdir()
             paths.append(attempt / folder / name)
-            writing.write(log, paths[-1], tag=tag)
+            write(paths[-1])
         return paths, [note.getMessage() for note in notes]
 
 

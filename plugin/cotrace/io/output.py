@@ -1,7 +1,8 @@
 """The output folder of a result: what may be written there, and its sublogs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,17 +59,22 @@ def write_logs(
     """Write `cluster-1` and so on or, with a `key`, `clustered` with the clusters under it."""
     progress("writing", 0)
     _write_set_aside(log, folder, suffix)
-    if key is not None:
-        writing.write(log, folder / f"clustered{suffix}", tag=Tag(key, labels + 1))
-        return
+    writers = log_writers(log, labels, key)
+    written = thread_map(lambda name: writers[name](folder / f"{name}{suffix}"), writers)
+    for done, _ in enumerate(written, start=1):
+        progress("writing", done / len(writers))
 
-    def write(cluster: int) -> None:
-        sublog = log.take(np.flatnonzero(labels == cluster))
-        writing.write(sublog, folder / f"cluster-{cluster + 1}{suffix}")
+
+def log_writers(log: Log, labels: Ints, key: str | None) -> dict[str, Callable[[Path], None]]:
+    """By the name of each log that a split gives, a function that writes it to a path."""
+    if key is not None:
+        return {"clustered": partial(writing.write, log, tag=Tag(key, labels + 1))}
+
+    def write(cluster: int, path: Path) -> None:
+        writing.write(log.take(np.flatnonzero(labels == cluster)), path)
 
     clusters = np.flatnonzero(np.bincount(labels)).tolist()
-    for done, _ in enumerate(thread_map(write, clusters), start=1):
-        progress("writing", done / len(clusters))
+    return {f"cluster-{cluster + 1}": partial(write, cluster) for cluster in clusters}
 
 
 def _write_set_aside(log: Log, folder: Path, suffix: str) -> None:
