@@ -8,7 +8,7 @@ from cotrace._utils.arrays import offsets_of
 from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering, Partition
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from cotrace.io.assemble import Contents, assemble
 from cotrace.io.options import RoleOptions
 from cotrace.log.columns import Column
@@ -58,7 +58,7 @@ def explained(*groups, cases=None, **options):
     """The explanation of a split into these groups of traces."""
     traces = [trace for group in groups for trace in group]
     labels = np.repeat(range(len(groups)), [len(group) for group in groups])
-    return explain(clustering_of(log_of(traces, cases), labels, **options))
+    return Explanation(clustering_of(log_of(traces, cases), labels, **options))
 
 
 def _columns(rows):

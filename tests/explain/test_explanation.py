@@ -8,7 +8,7 @@ import pytest
 
 import cotrace
 from cotrace.explain import cases
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from cotrace.log.columns import Column
 from cotrace.traits.attributes import column_of, descriptive
 from tests.explain.made import START, clustering_of, log_of, timed
@@ -17,7 +17,7 @@ HALVES = [0] * 40 + [1] * 40
 
 
 def explained(traces, labels=HALVES, attributes=None, **details):
-    return explain(clustering_of(log_of(traces, attributes), labels, **details))
+    return Explanation(clustering_of(log_of(traces, attributes), labels, **details))
 
 
 def traits(profile):
@@ -166,7 +166,7 @@ def test_figures_are_exact_although_the_search_is_on_a_sample(monkeypatch):
     plans = [["ab", "abx", "axb"][c] if rng.random() < 0.9 or c == 2 else "abx" for c in labels]
     amounts = [round(rng.gauss(50 + 30 * c, 10)) for c in labels]
     clustering = clustering_of(log_of(plans, [{"amount": amount} for amount in amounts]), labels)
-    found = explain(clustering)
+    found = Explanation(clustering)
     first, second, tiny = found.profiles
     assert traits(first)["with x"].inside == (2000 - plans.count("ab")) / 2000
     assert first.rule.recall == plans.count("ab") / 2000
@@ -202,7 +202,7 @@ def test_progress_can_cancel():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        explain(clustering_of(log_of(["ab"] * 40 + ["a"] * 40), HALVES), cancel)
+        Explanation(clustering_of(log_of(["ab"] * 40 + ["a"] * 40), HALVES), cancel)
 
 
 def test_ids_and_the_numbering_of_other_tools_explain_nothing(tmp_path):
@@ -238,15 +238,15 @@ def varied_clustering(order):
 def test_row_order_changes_nothing(monkeypatch, sampled):
     monkeypatch.setattr(cases, "SAMPLE_CASES", sampled)
     orders = [random.Random(seed).sample(range(900), 900) for seed in range(3)]
-    assert len({str(explain(varied_clustering(order))) for order in orders}) == 1
+    assert len({str(Explanation(varied_clustering(order))) for order in orders}) == 1
 
 
 def test_hidden_ids_are_not_shown_and_change_nothing_else(monkeypatch):
     monkeypatch.setattr(cases, "SAMPLE_CASES", 200)
     clustering = varied_clustering(range(900))
     nameless = replace(clustering.log, ids=Column.of([None] * 900))
-    found = explain(replace(clustering, log=nameless), original=explain(clustering))
-    for hidden, shown in zip(found.profiles, explain(clustering).profiles, strict=True):
+    found = Explanation(replace(clustering, log=nameless), original=Explanation(clustering))
+    for hidden, shown in zip(found.profiles, Explanation(clustering).profiles, strict=True):
         assert (hidden.name, hidden.differences) == (shown.name, shown.differences)
         assert (hidden.typical.case, hidden.typical.position) == ("", shown.typical.position)
 
@@ -267,7 +267,7 @@ def test_a_case_lasts_from_its_first_start_and_working_is_not_waiting(tmp_path, 
                 rows.append(f"c{case:02},{name},start,{at(start)}")
                 rows.append(f"c{case:02},{name},complete,{at(end)}")
     (tmp_path / "log.csv").write_text("\n".join(rows))
-    slow, fast = explain(clustering_of(cotrace.read(tmp_path / "log.csv"), HALVES)).profiles
+    slow, fast = Explanation(clustering_of(cotrace.read(tmp_path / "log.csv"), HALVES)).profiles
     assert (slow.duration, fast.duration) == (75 * 3600, 4 * 3600)
     assert (str(slow.time[0].phrase), slow.time[0].share) == ("working on Repair", 72 / 75)
 

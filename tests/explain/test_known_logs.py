@@ -3,7 +3,7 @@
 import pytest
 
 import cotrace
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from tests.explain.made import clustering_of
 
 
@@ -49,5 +49,7 @@ def test_etm_differs_in_its_activities(logs):
 def test_sepsis_is_told_by_clinical_fields_on_its_events(logs):
     log = cotrace.read(logs / "sepsis.xes.gz")
     untreated = [int("IV Antibiotics" not in log.traces.named(case)) for case in range(len(log))]
-    assert "InfectionSuspected = false" in said(explain(clustering_of(log, untreated)).profiles[1])
+    assert "InfectionSuspected = false" in said(
+        Explanation(clustering_of(log, untreated)).profiles[1]
+    )
     assert "InfectionSuspected" in str(cotrace.cluster(log, k=4).explain())

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cotrace._utils.text import printable
 from cotrace._utils.wording import short_labels
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from tests.explain.made import clustering_of, log_of
 
 CLAIMS = [
@@ -55,13 +55,17 @@ def test_a_name_with_two_long_activities_tells_them_apart():
     traces = (
         [[first, second]] * 30 + [[first, "b"]] * 30 + [[second]] * 30 + [[first, second, "b"]] * 9
     )
-    name = explain(clustering_of(log_of(traces), [0] * 30 + [1] * 30 + [2] * 30 + [0] * 9)).names[0]
+    name = Explanation(
+        clustering_of(log_of(traces), [0] * 30 + [1] * 30 + [2] * 30 + [0] * 9)
+    ).names[0]
     assert "SUBMITTED" in name
     assert "REJECTED" in name
 
 
 def test_rules_and_variants_tell_an_activity_from_its_twin_with_a_space():
-    found = explain(clustering_of(log_of([["Pay"]] * 40 + [["Pay "]] * 40), [0] * 40 + [1] * 40))
+    found = Explanation(
+        clustering_of(log_of([["Pay"]] * 40 + [["Pay "]] * 40), [0] * 40 + [1] * 40)
+    )
     assert [str(p.rule.phrase) for p in found.profiles] != ["with Pay", "with Pay "]
     assert re.search(r"100% +“Pay␣”", str(found))
     assert found.profiles[1].variants[0].activities == ("Pay ",)

@@ -7,7 +7,7 @@ import pytest
 
 import cotrace
 from cotrace.explain import cases
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from tests.explain.made import clustering_of, explained, log_of, timed
 
 
@@ -82,7 +82,7 @@ def test_given_names_are_kept_as_text_and_no_other_name_repeats_them():
         log_of(["ab"] * 30 + ["ax"] * 30 + ["ay"] * 30), np.repeat([0, 1, 2], 30)
     )
     named = replace(clustering.partition, names=("<b>{0} {}", "with y", None))
-    found = explain(replace(clustering, partitions={3: named}))
+    found = Explanation(replace(clustering, partitions={3: named}))
     assert found.names == ["<b>{0} {}", "with y", "with y (3)"]
     assert "&lt;b&gt;{0} {}" in found._repr_html_()
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cotrace
-from cotrace.explain.explanation import explain
+from cotrace.explain.explanation import Explanation
 from tests.explain.made import clustering_of, explained, log_of, timed
 
 
@@ -18,7 +18,7 @@ def test_the_time_of_each_step_is_that_of_a_plain_count():
         timed(rng.choices("abc", k=4), sorted(rng.sample(range(500 * n, 500 * n + 99), 4)))
         for n in range(90)
     ]
-    found = explain(clustering_of(log_of(traces), [0, 1] * 45))
+    found = Explanation(clustering_of(log_of(traces), [0, 1] * 45))
     for cluster, profile in enumerate(found.profiles):
         waits = defaultdict(list)
         for first, second in (pair for trace in traces[cluster::2] for pair in pairwise(trace)):
@@ -42,7 +42,7 @@ def test_waiting_is_apart_from_working(tmp_path):
     ]
     (tmp_path / "log.csv").write_text("\n".join(["case,activity,start time,end time", *rows]))
     log = cotrace.read(tmp_path / "log.csv")
-    found = explain(clustering_of(log, [int(int(case[1:]) >= 20) for case in log.case_ids]))
+    found = Explanation(clustering_of(log, [int(int(case[1:]) >= 20) for case in log.case_ids]))
     assert found.clusters.working_share.tolist() == [0.8, 0.3]
     first = found.time.groupby("cluster").head(1)
     assert first[["kind", "activity", "share"]].to_numpy().tolist() == [
@@ -55,7 +55,7 @@ def test_unfinished_cases_are_counted_and_left_out_of_the_times():
     whole = [timed("abc", [n, n + 1, n + 100]) for n in range(300)]
     cut = [timed("ab", [n, n + 1]) for n in range(300, 399)]
     other = [timed("xy", [n, n + 2]) for n in range(200)]
-    found = explain(clustering_of(log_of(whole + cut + other), [0] * 399 + [1] * 200))
+    found = Explanation(clustering_of(log_of(whole + cut + other), [0] * 399 + [1] * 200))
     first, second = found.profiles
     assert (first.unfinished, second.unfinished) == (99, 0)
     assert set(first.durations) == {100 * 3600}
@@ -73,7 +73,7 @@ def test_work_in_parallel_counts_once(tmp_path):
         for name, (start, end) in spans.items()
     ]
     (tmp_path / "log.csv").write_text("\n".join(["case,activity,start time,end time", *rows]))
-    found = explain(clustering_of(cotrace.read(tmp_path / "log.csv"), [0, 0, 1, 1]))
+    found = Explanation(clustering_of(cotrace.read(tmp_path / "log.csv"), [0, 0, 1, 1]))
     assert found.profiles[0].working_share == pytest.approx(0.9)
     assert sum(place.share for place in found.profiles[0].time) == pytest.approx(1)
 

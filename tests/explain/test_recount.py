@@ -159,7 +159,7 @@ def check_name(recount, profile):
     for clause, names in parts(title, r", (?!\{}(?:, | and | or |$))"):
         if clause.startswith("mixed cases"):
             continue
-        pattern = r"(?:(mostly|seldom|(?:only )?\S+%) )?(.*?)(?: in (\S+%))?"
+        pattern = r"(?:(mostly|seldom|(?:only )?\S+%) )?(.*?)(?: \((\S+%)\))?"
         degree, words, figure = re.fullmatch(pattern, clause).groups()
         if listed := re.fullmatch(r"([a-z ]+ )\{}((, | and | or )\{})*", words):
             truths = [recount.truth(listed[1] + "{}", [name]) for name in names]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.progress import Progress, silent
+from cotrace.clustering.partition import Clustering
 from cotrace.explain.cases import Cases
 from cotrace.traits import words
 from cotrace.traits.attributes import column_of, descriptive, is_quantity
@@ -44,7 +45,7 @@ MOST_COUNTED = 5000
 """Of one view, only so many of the most frequent traits are counted by cluster."""
 MOST_ORDERED = 32
 """The order of two activities is tried among so many of the most frequent."""
-MOST_KEPT = {ACTIVITY: 2000, TRANSITION: 600, ORDER: 100, RESOURCE: 40}
+MOST_KEPT = {ACTIVITY: 30_000, TRANSITION: 600, ORDER: 100, RESOURCE: 40}
 """The traits of a view that the clusters share out among them. An attribute gets `_KEPT_EACH`."""
 _KEPT_EACH = 4
 """The traits of a view that each cluster may put forward, however many clusters there are."""
@@ -122,17 +123,16 @@ class Candidates:
         return np.array([trait.view == ACTIVITY and not trait.cut for trait in self.traits], bool)
 
     @cached_property
-    def _totals(self) -> tuple[Floats, Floats]:
-        return self.having.sum(axis=0), self.known.sum(axis=0)
+    def _totals(self) -> Floats:
+        return np.array([self.having.sum(axis=0), self.known.sum(axis=0)])
 
     def sides(self, first: int, second: int | None) -> tuple[Floats, Floats]:
         """`having` and `known` with two rows: for two clusters, or for one and all other cases."""
         if second is not None:
             return self.having[[first, second]], self.known[[first, second]]
-        having, known = self.having[first], self.known[first]
-        return np.array([having, self._totals[0] - having]), np.array(
-            [known, self._totals[1] - known]
-        )
+        own = np.array([self.having[first], self.known[first]])
+        having, known = np.stack([own, self._totals - own], axis=1)
+        return having, known
 
     def are_real(self, having: Floats, known: Floats) -> Flags:
         """Whether two groups differ by more than chance, or obviously. Each has a row of counts."""
@@ -142,26 +142,21 @@ class Candidates:
 
 
 def find_candidates(
-    cases: Cases,
-    labels: Ints,
-    k: int,
-    *,
-    views: Collection[str],
-    others: bool = True,
-    unwanted: str | None = None,
-    progress: Progress = silent,
+    cases: Cases, clustering: Clustering, progress: Progress = silent, *, names_only: bool = False
 ) -> Candidates:
     """The traits that some cluster has much more or much less of than the other cases.
 
-    The attributes that are read are those among the `views` and, with `others`, all the rest but
-    the `unwanted` one.
+    With `names_only`, the only attributes that are read are those that were clustered on. The one
+    that a split was made by is never read, since it would be every cluster's first difference.
     """
+    labels, k = clustering.partition.labels, clustering.partition.k
     rows = cases.sample(labels)
     traits: list[Trait] = []
     counts: list[tuple[Floats, Floats]] = [(np.zeros((k, 0)),) * 2]
     sets = [(bits(np.zeros((0, len(rows)), bool)),) * 2]
     tried = 0
-    for group in _Proposals(cases, rows, labels[rows], k).groups(views, others, unwanted):
+    proposals = _Proposals(cases, rows, labels[rows], k)
+    for group in proposals.groups(clustering.options.views, not names_only, clustering.attribute):
         progress("explaining", 0.3)
         if not group:
             continue
@@ -204,13 +199,8 @@ class _Proposals:
     """The traits that are worth counting, judged on the sampled `rows`, which have `labels`."""
 
     def __init__(self, cases: Cases, rows: Ints, labels: Ints, k: int) -> None:
-        self._cases, self._log, self._rows, self._labels, self._k = (
-            cases,
-            cases.log,
-            rows,
-            labels,
-            k,
-        )
+        self._cases, self._log = cases, cases.log
+        self._rows, self._labels, self._k = rows, labels, k
         forms = {cases.log, cases.read.as_read}
         samples = {log: log if len(rows) == len(log) else log.take(rows) for log in forms}
         self._seen, self._read = samples[cases.log], samples[cases.read.as_read]

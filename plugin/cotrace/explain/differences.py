@@ -28,20 +28,11 @@ MOST_ROWS = 200
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """A statement that is true of a larger share of one group of cases than of another.
+    """A statement with its share `inside` one group of cases and `outside`, in another.
 
-    Attributes
-    ----------
-    term, phrase : Term, Phrase
-        The statement, and its words.
-    inside, outside : float
-        Its share in the first group and in the second, among the cases where it is known.
-    known, known_outside : float
-        The share of each group where it is known.
-    medians : (float, float) or None
-        For a bound on a quantity, that quantity's median in each group.
-    alike : tuple of Difference
-        Those that nearly the same cases make up, each with its own figures.
+    These are of the cases where it is known, which are the shares `known` and `known_outside` of
+    the groups. A bound on a quantity has that quantity's `medians` in both. `alike` are the
+    statements that are true of nearly the same cases, each with its own figures.
     """
 
     term: Term

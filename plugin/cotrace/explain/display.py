@@ -41,6 +41,14 @@ def verdict(explanation: "Explanation") -> list[Block]:
     return [Paragraph(join(findings, " "), "finding")] if findings else []
 
 
+def sentence(rows: Sequence[Difference]) -> Phrase:
+    """The line under a cluster's name, which gives each of these traits its own figures."""
+    if not rows:
+        return Phrase("No one trait sets it clearly apart.")
+    first, *others = rows
+    return join([first.figures.within("{} in the others"), *(row.figures for row in others)], "; ")
+
+
 def cluster(profile: Profile) -> Section:
     """What sets one cluster apart, its commonest variants and a typical case."""
     key, number = f"cluster-{profile.number}", profile.number

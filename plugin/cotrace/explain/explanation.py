@@ -1,8 +1,8 @@
 """Say what a split's clusters are, as data and as text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,21 +10,18 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import counted
 from cotrace._utils.progress import Progress, silent
-from cotrace._utils.wording import Phrase, join
+from cotrace._utils.wording import Phrase
 from cotrace.clustering.partition import Clustering
 from cotrace.document import as_text
 from cotrace.document.html import as_html
 from cotrace.explain import display, naming, verdict
-from cotrace.explain.candidates import Candidates, find_candidates
-from cotrace.explain.cases import Cases
+from cotrace.explain.candidates import find_candidates
+from cotrace.explain.cases import Cases, median, percentiles
 from cotrace.explain.differences import Difference, Differences
 from cotrace.explain.measured import Measured, members_of
 from cotrace.explain.performance import TimeShare, TimeUse
-from cotrace.explain.profile import Members, Profile
+from cotrace.explain.profile import Profile, top_variants, typical_case
 from cotrace.explain.rules import Rule, RuleSearch
-from cotrace.log.model import Log
-from cotrace.traits.facts import holds
-from cotrace.traits.trait import Term
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,7 +38,6 @@ class Comparison(NamedTuple):
     slower: tuple[Sequence[tuple[TimeShare, TimeShare]], Sequence[tuple[TimeShare, TimeShare]]]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Explanation:
     """What sets each cluster apart. Get it from `Result.explain`; print it or read its tables.
 
@@ -65,15 +61,63 @@ class Explanation:
     >>> rows = explanation.differences.query("cluster == 2")
     """
 
-    profiles: Sequence[Profile]
-    measured: Sequence[Measured]
-    cases: Cases
-    _clustering: Clustering
-    _original: "Explanation | None"
-    _candidates: Candidates
-    _differences: Differences
-    _time: TimeUse
-    _compared: dict[tuple[int, int], Comparison] = field(default_factory=dict)
+    def __init__(
+        self,
+        clustering: Clustering,
+        progress: Progress = silent,
+        *,
+        measured: Sequence[Measured] = (),
+        original: "Explanation | None" = None,
+    ) -> None:
+        """Explain the split at the clustering's k.
+
+        For a copy of a log without its ids, the `original` log's explanation gives the same
+        samples and the same `stability`.
+        """
+        progress("explaining", 0)
+        split, options = clustering.partition, clustering.options
+        self._clustering, self._original, self.measured = clustering, original, measured
+        ids = original.cases.ids if original else None
+        self.cases: Cases = Cases(clustering.log, ids, options.ignore)
+        self._candidates = find_candidates(self.cases, clustering, progress)
+        self._search = RuleSearch(self._candidates, options.views)
+        self._differences = Differences(self._candidates)
+        self._time = TimeUse(self.cases, split.labels, split.k)
+        self._compared: dict[tuple[int, int], Comparison] = {}
+        names = naming.names(clustering, self.cases, self._search)
+        self.profiles: list[Profile] = []
+        for cluster, rows in enumerate(members_of(split.labels, split.k)):
+            progress("explaining", 0.6 + 0.4 * cluster / split.k)
+            self.profiles.append(self._profile(cluster, rows, *names[cluster]))
+        progress("explaining", 1)
+
+    def _profile(self, cluster: int, rows: Ints, title: Phrase, rule: Rule | None) -> Profile:
+        cases, sizes = self.cases, self._clustering.partition.sizes
+        differences = self._differences.of_cluster(cluster)
+        leading = self._differences.named(cluster, rule.terms) if rule else differences[:2]
+        fitting = rows[self._search.picks(rule.terms, either=rule.either)[rows]] if rule else rows
+        variant_count, variants = top_variants(cases, rows)
+        return Profile(
+            number=cluster + 1,
+            title=title,
+            sentence=display.sentence(leading) if len(rows) else Phrase("It has no cases."),
+            size=sizes[cluster],
+            share=sizes[cluster] / sum(sizes),
+            length=median(cases.log.traces.lengths[rows]),
+            durations=percentiles(cases.durations[rows]),
+            unfinished=int(np.count_nonzero(~cases.finished[rows])),
+            time=self._time.largest(cluster),
+            working_share=self._time.working_share(cluster),
+            repeated_share=self._time.repeated_share(cluster),
+            measures=tuple(each.clusters[cluster] for each in self.measured),
+            differences=differences,
+            rule=rule,
+            data_rule=self._search.on_attributes(cluster),
+            variant_count=variant_count,
+            variants=variants,
+            typical=typical_case(cases, fitting),
+            labels=cases.labels,
+        )
 
     def __repr__(self) -> str:
         return as_text(display.sections(self))
@@ -83,15 +127,13 @@ class Explanation:
 
     def titles(self, k: int) -> list[Phrase]:
         """The clusters' names at another k that was tried."""
-        clustering, split = self._clustering, self._clustering.partitions[k]
-        if k == clustering.k:
+        if k == self._clustering.k:
             return [profile.title for profile in self.profiles]
-        views = clustering.options.views
+        other = replace(self._clustering, k=k)
         search = RuleSearch(
-            find_candidates(self.cases, split.labels, split.k, views=views, others=False), views
+            find_candidates(self.cases, other, names_only=True), other.options.views
         )
-        rules = _checked(replace(clustering, k=k), search)
-        return naming.titles(self.cases, split.sizes, rules, split.names)
+        return [title for title, _ in naming.names(other, self.cases, search)]
 
     def compare(self, first: int, second: int) -> Comparison:
         """What differs between two clusters, numbered from 1."""
@@ -129,10 +171,8 @@ class Explanation:
     def time_notes(self) -> list[Phrase]:
         """What a reader of the times should know: unfinished cases, and a shared timestamp."""
         unfinished = sum(profile.unfinished for profile in self.profiles)
-        left_out = Phrase(
-            f"The times leave out {counted(unfinished, 'case')} that may be unfinished."
-        )
-        return list(filter(None, [left_out if unfinished else None, self._time.crowded()]))
+        note = Phrase(f"The times leave out {counted(unfinished, 'case')} that may be unfinished.")
+        return [*([note] if unfinished else []), *self._time.crowded()]
 
     @property
     def names(self) -> list[str]:
@@ -304,99 +344,5 @@ def _frame(columns: str, rows: Iterable[Sequence[object]]) -> "DataFrame":
     return pd.DataFrame(list(rows), columns=columns.split())
 
 
-def explain(
-    clustering: Clustering,
-    progress: Progress = silent,
-    *,
-    measured: Sequence[Measured] = (),
-    original: Explanation | None = None,
-) -> Explanation:
-    """Explain the split at the clustering's k.
-
-    `measured` are the figures from `measure_clusters`, to be shown with the rest. For a copy of a
-    log without its ids, the `original` log's explanation gives the same samples and `stability`.
-    """
-    progress("explaining", 0)
-    split, views = clustering.partition, clustering.options.views
-    cases = Cases(
-        clustering.log, original.cases.ids if original else None, clustering.options.ignore
-    )
-    candidates = find_candidates(
-        cases, split.labels, split.k, views=views, unwanted=clustering.attribute, progress=progress
-    )
-    search = RuleSearch(candidates, views)
-    rules = _checked(clustering, search)
-    titles = naming.titles(cases, split.sizes, rules, split.names)
-    differences, time = Differences(candidates), TimeUse(cases, split.labels, split.k)
-
-    profiles = []
-    for cluster, rows in enumerate(members_of(split.labels, split.k)):
-        progress("explaining", 0.6 + 0.4 * cluster / split.k)
-        members, rule, own = Members(cases, rows), rules[cluster], differences.of_cluster(cluster)
-        leading = differences.named(cluster, rule.terms) if rule else own[:2]
-        profile = Profile(
-            number=cluster + 1,
-            title=titles[cluster],
-            sentence=_sentence(leading) if len(rows) else Phrase("It has no cases."),
-            size=split.sizes[cluster],
-            share=split.sizes[cluster] / sum(split.sizes),
-            length=members.length,
-            durations=members.durations,
-            unfinished=members.unfinished,
-            time=time.largest(cluster),
-            working_share=time.working_share(cluster),
-            repeated_share=time.repeated_share(cluster),
-            measures=tuple(each.clusters[cluster] for each in measured),
-            differences=own,
-            rule=rule,
-            data_rule=search.on_attributes(cluster),
-            variant_count=members.variant_count,
-            variants=members.variants(),
-            typical=members.typical(search.picks(rule.terms, either=rule.either) if rule else None),
-            labels=cases.labels,
-        )
-        profiles.append(profile)
-    progress("explaining", 1)
-    return Explanation(
-        profiles=profiles,
-        measured=measured,
-        cases=cases,
-        _clustering=clustering,
-        _original=original,
-        _candidates=candidates,
-        _differences=differences,
-        _time=time,
-    )
-
-
-def _sentence(rows: Sequence[Difference]) -> Phrase:
-    if not rows:
-        return Phrase("No one trait sets it clearly apart.")
-    first, *others = rows
-    return join([first.figures.within("{} in the others"), *(row.figures for row in others)], "; ")
-
-
-def _checked(clustering: Clustering, search: RuleSearch) -> list[Rule | None]:
-    """Each cluster's rule. If Dask's workers hold the log, they count the shares of its terms.
-
-    So a name does not say "without" of what a sample lacks by chance.
-    """
-    split = clustering.partition
-    rules = [search.on_behaviour(cluster) for cluster in range(split.k)]
-    if len(clustering.log) == sum(split.sizes):
-        return rules
-    terms = list({t: 0 for rule in rules if rule for t in rule.terms if t.trait.activities})
-    in_parts = clustering.collect(partial(_meeting, terms, split.k, clustering.options.ignore))
-    counts = np.sum(in_parts, axis=0)
-    for cluster, rule in enumerate(rules):
-        if rule is not None:
-            exact = dict(zip(terms, counts[:, cluster] / split.sizes[cluster], strict=True))
-            shares = (float(exact.get(*pair)) for pair in zip(rule.terms, rule.shares, strict=True))
-            rules[cluster] = replace(rule, shares=tuple(shares))
-    return rules
-
-
-def _meeting(terms: Sequence[Term], k: int, ignore: Sequence[str], log: Log, labels: Ints) -> Ints:
-    """For each term, the number of each cluster's cases that meet it."""
-    counts = [np.bincount(labels[holds(log, term, ignore)], minlength=k) for term in terms]
-    return np.array(counts, int).reshape(len(terms), k)
+explain = Explanation
+"""The call that explains a split."""

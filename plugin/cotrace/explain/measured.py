@@ -20,20 +20,9 @@ _FIELDS = {"sum": "total", "mean": "mean", "median": "median"}
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
-    """One cluster's figures for a measure. Those of another kind are NaN.
+    """One cluster's figures for a measure, over the `known` cases that have a value.
 
-    Attributes
-    ----------
-    label : Phrase
-        What was measured, such as `amount` or `status = won`.
-    kind : {"amount", "rate", "time"}
-        Whether it is an amount, the rate of an outcome, or seconds from one activity to another.
-    known : int
-        The cluster's cases that have a value. The figures are of these.
-    total, mean, median : float
-        Of an amount or a time, with one value for each case.
-    rate : float
-        The share of the cases that have the outcome.
+    An amount or a time has a `total`, `mean` and `median`, an outcome a `rate`. The rest is NaN.
     """
 
     label: Phrase

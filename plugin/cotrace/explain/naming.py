@@ -1,11 +1,19 @@
 """A cluster's name: its rule, in words that claim no more than is so of the cluster's cases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from cotrace._utils.arrays import Ints
 from cotrace._utils.text import printable
 from cotrace._utils.wording import Phrase, gathered, join, percent, short_labels
+from cotrace.clustering.partition import Clustering
 from cotrace.explain.cases import Cases
-from cotrace.explain.rules import MOSTLY, NEARLY_ALL, Rule
+from cotrace.explain.rules import MOSTLY, NEARLY_ALL, Rule, RuleSearch
+from cotrace.log.model import Log
+from cotrace.traits.facts import holds
 from cotrace.traits.trait import Term
 from cotrace.traits.words import between, phrase
 
@@ -13,10 +21,15 @@ LONGEST_ALONE, LONGEST_AMONG_OTHERS = 56, 40
 """The characters for an activity within a name, so that a name takes about one line."""
 
 
-def titles(
-    cases: Cases, sizes: Sequence[int], rules: Sequence[Rule | None], given: Sequence[str | None]
-) -> list[Phrase]:
-    """A distinct name for each cluster. Those that are `given` are kept."""
+def names(
+    clustering: Clustering, cases: Cases, search: RuleSearch
+) -> list[tuple[Phrase, Rule | None]]:
+    """A distinct name for each cluster, with its rule. Names that the split has are kept."""
+    sizes, given = clustering.partition.sizes, clustering.partition.names
+    rules = [search.on_behaviour(cluster) for cluster in range(len(sizes))]
+    if len(cases.log) < sum(sizes):
+        rules = _recounted(clustering, rules)
+    tables = clustering.views if set(clustering.views) <= set(clustering.own_views) else ()
     alone = short_labels(cases.log.activity.names, LONGEST_ALONE)
     among_others = short_labels(cases.log.activity.names, LONGEST_AMONG_OTHERS)
     taken = set(filter(None, given))
@@ -30,13 +43,38 @@ def titles(
             title = title.relabelled(among_others if len(title.names) > 1 else alone)
         elif size in (0, sum(sizes)):
             title = Phrase("all cases" if size else "no cases")
+        elif tables:
+            title = Phrase(f"group {cluster + 1} by {{}}", (" and ".join(tables),))
         else:
             title = Phrase(f"mixed cases {cluster + 1}")
         while str(title) in taken:
             title = title.within(f"{{}} ({cluster + 1})")
         taken.add(str(title))
         found.append(title)
+    return list(zip(found, rules, strict=True))
+
+
+def _recounted(clustering: Clustering, rules: Sequence[Rule | None]) -> list[Rule | None]:
+    """The rules with their terms' shares as Dask's workers count them.
+
+    So a name does not say "without" of what only a sample lacks.
+    """
+    split, found = clustering.partition, list(rules)
+    terms = list({t: 0 for rule in rules if rule for t in rule.terms if t.trait.activities})
+    in_parts = clustering.collect(partial(_meeting, terms, split.k, clustering.options.ignore))
+    exact = dict(zip(terms, np.sum(in_parts, axis=0) / np.maximum(split.sizes, 1), strict=True))
+    for cluster, rule in enumerate(rules):
+        if rule is not None:
+            sampled = zip(rule.terms, rule.shares, strict=True)
+            shares = (float(exact[t][cluster]) if t in exact else share for t, share in sampled)
+            found[cluster] = replace(rule, shares=tuple(shares))
     return found
+
+
+def _meeting(terms: Sequence[Term], k: int, ignore: Sequence[str], log: Log, labels: Ints) -> Ints:
+    """For each term, the number of each cluster's cases that meet it."""
+    counts = [np.bincount(labels[holds(log, term, ignore)], minlength=k) for term in terms]
+    return np.array(counts, int).reshape(len(terms), k)
 
 
 def _title(rule: Rule) -> Phrase:
@@ -73,7 +111,7 @@ def _qualified(said: Phrase, share: float) -> Phrase:
     if share >= MOSTLY:
         return said.within("mostly {}")
     is_plain = said.template.startswith("with ")
-    return said.within(f"{percent(share)} {{}}" if is_plain else f"{{}} in {percent(share)}")
+    return said.within(f"{percent(share)} {{}}" if is_plain else f"{{}} ({percent(share)})")
 
 
 def _any_of(terms: Sequence[Term]) -> Phrase:

@@ -29,25 +29,10 @@ _EVENTS_AT_A_TIME = 1 << 18
 
 @dataclass(frozen=True, kw_only=True)
 class TimeShare:
-    """One place where a cluster's time goes.
+    """One place where a cluster's time goes: waiting from `source` to `activity`, or working on it.
 
-    Attributes
-    ----------
-    kind : {"waiting", "working"}
-        From the end of `source` to the start of `activity`, or from its start to its end. In a log
-        that has only one time for each activity, all time is waiting.
-    source : str or None
-        The activity before a wait.
-    activity : str
-        The activity that is waited for, or worked on.
-    phrase : Phrase
-        The place in words.
-    share : float
-        Of all the time of the cluster's finished cases.
-    mean, median : float
-        Of one occurrence, in seconds.
-    count : int
-        The occurrences.
+    `share` is of all the time of the cluster's finished cases. `mean` and `median` are the seconds
+    of one of its `count` occurrences.
     """
 
     kind: Literal["waiting", "working"]
@@ -80,9 +65,9 @@ class TimeUse:
             sums += np.bincount(cells, milliseconds, len(sums))
             self._repeated += np.bincount(clusters, milliseconds * is_again, k)
             self._cells.append((cells.astype(np.min_scalar_type(len(sums))), seconds))
-        sums = sums.reshape(k, self._width)
-        self._totals, self._working = sums.sum(axis=1), sums[:, self._waits :].sum(axis=1)
-        self._shares = sums / np.maximum(self._totals, 1)[:, None]
+        table = sums.reshape(k, self._width)
+        self._totals, self._working = table.sum(axis=1), table[:, self._waits :].sum(axis=1)
+        self._shares = table / np.maximum(self._totals, 1)[:, None]
         self._found: dict[tuple[int, int], TimeShare] = {}
 
     def _stretches(self) -> Iterator[tuple[Ints, Ints, Floats, Floats, Flags]]:
@@ -95,7 +80,7 @@ class TimeUse:
         durations, distinct = log.durations, variants.sequences
         waits = np.zeros(len(distinct.codes), np.int64)
         waits[distinct.followed + 1] = self._pairs.index
-        kinds = [(waits, durations.waiting, durations.waiting)]
+        kinds: list[tuple[Ints, Floats, Floats]] = [(waits, durations.waiting, durations.waiting)]
         if durations.tells_working:
             kinds.append((self._waits + distinct.codes, durations.working, durations.busy))
         for rows in spans(log.traces.lengths, _EVENTS_AT_A_TIME):
@@ -143,57 +128,38 @@ class TimeUse:
             if is_real and lost >= LEAST_TIME_SHARE:
                 yield own, other
 
-    def crowded(self) -> Phrase | None:
-        """A warning if many cases share a timestamp at which much of a cluster's time ends."""
-        cases, log = self._cases, self._cases.log
+    def crowded(self) -> Iterator[Phrase]:
+        """A warning if many cases share a timestamp beside which much of a cluster's time lies."""
         if not self._totals.any():
-            return None
-        rows = cases.sample(self._labels)
-        rows = rows[cases.finished[rows]]
-        events = runs(log.offsets[rows], log.traces.lengths[rows])
-        found = [self._crowd(events, before) for before in (0, 1)]
-        share, size, cluster, instant, before = max(found)
-        if size < CROWD or share < CROWD_SHARE:
-            return None
-        when = str(np.datetime64(round(instant), "s")).replace("T", " ")
-        return Phrase(
-            f"{size:,} cases have an event at the very same time, {when} UTC. The waits that "
-            f"{'start' if before else 'end'} there are {percent(share)} of cluster {cluster + 1}'s "
-            "time, and may show a batch job or a clean-up rather than the process."
-        )
-
-    def _crowd(self, sampled: Ints, before: int) -> tuple[float, int, int, float, int]:
-        """The shared time at which most waiting ends, or starts with `before`, among some events.
-
-        Gives the greatest share of a cluster's time in those waits, the number of all cases with an
-        event at that time, that cluster, the time, and `before`.
-        """
-        log, labels = self._cases.log, self._labels
+            return
+        cases, log, labels = self._cases, self._cases.log, self._labels
         ends, waiting, owners = log.durations.event_ends, log.durations.waiting, log.traces.owners
-        events = sampled[waiting[sampled] > 0]
-        clusters = labels[owners[events]]
-        weights = waiting[events] / np.bincount(clusters, waiting[events], self._k)[clusters]
-        instants, index, counts = np.unique(
-            ends[events - before], return_inverse=True, return_counts=True
-        )
-        sampled_share = len(sampled) / log.events
-        shared = np.bincount(index, weights) * (counts >= max(2, CROWD * sampled_share))
-        if not shared.any():
-            return 0, 0, 0, 0, before
-        instant = float(instants[shared.argmax()])
-        there = np.flatnonzero(ends == instant)
-        waits = there[there + before < log.events] + before
-        waits = waits[self._cases.finished[owners[waits]] & (waiting[waits] > 0)]
-        sums = np.bincount(labels[owners[waits]], 1000 * waiting[waits], self._k)
-        is_many = np.bincount(labels[owners[waits]], minlength=self._k) >= CROWD
-        shares = is_many * sums / np.maximum(self._totals, 1)
-        return (
-            float(shares.max()),
-            len(np.unique(owners[there])),
-            int(shares.argmax()),
-            instant,
-            before,
-        )
+        rows = cases.sample(labels)
+        rows = rows[cases.finished[rows]]
+        sampled = runs(log.offsets[rows], log.traces.lengths[rows])
+        sampled = sampled[waiting[sampled] > 0]
+        clusters = labels[owners[sampled]]
+        weights = waiting[sampled] / np.bincount(clusters, waiting[sampled])[clusters]
+        for back, verb in enumerate(("end", "start")):
+            # Choose the shared time that holds the most waiting in the sample, then count on all.
+            instants, index, counts = np.unique(ends[sampled - back], False, True, True)
+            held = np.bincount(index, weights) * (counts >= max(2, CROWD * len(rows) / len(log)))
+            if not held.any():
+                continue
+            there = np.flatnonzero(ends == instants[held.argmax()])
+            waits = there[there + back < log.events] + back
+            waits = waits[cases.finished[owners[waits]] & (waiting[waits] > 0)]
+            sums = np.bincount(labels[owners[waits]], 1000 * waiting[waits], self._k)
+            is_many = np.bincount(labels[owners[waits]], minlength=self._k) >= CROWD
+            shares = is_many * sums / np.maximum(self._totals, 1)
+            if shares.max() >= CROWD_SHARE:
+                when = str(np.datetime64(round(ends[there[0]]), "s")).replace("T", " ")
+                yield Phrase(
+                    f"{len(np.unique(owners[there])):,} cases have an event at the very same time, "
+                    f"{when} UTC. The waits that {verb} there are {percent(shares.max())} of "
+                    f"cluster {shares.argmax() + 1}'s time, and may be due to a batch job."
+                )
+                return
 
     def _listed(self, cluster: int) -> list[int]:
         shares = self._shares[cluster]
@@ -225,10 +191,8 @@ class TimeUse:
             log, values = self._cases.log, self._values(cluster, place)
             names, source = log.activity.names, None
             if place < self._waits:
-                source, activity = (
-                    names[self._pairs.sources[place]],
-                    names[self._pairs.targets[place]],
-                )
+                source = names[self._pairs.sources[place]]
+                activity = names[self._pairs.targets[place]]
                 said = Phrase("waiting {} → {}", (source, activity))
             else:
                 activity = names[place - self._waits]

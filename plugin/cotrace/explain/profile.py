@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.wording import Phrase
-from cotrace.explain.cases import Cases, median, percentiles
+from cotrace.explain.cases import Cases, median
 from cotrace.explain.differences import Difference
 from cotrace.explain.measured import Measurement
 from cotrace.explain.performance import TimeShare
@@ -17,8 +18,7 @@ MOST_VARIANTS = 5
 """The variants that are listed for a cluster."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Variant:
+class Variant(NamedTuple):
     """A sequence of activities, with the number and share of the cluster's cases that take it."""
 
     activities: tuple[str, ...]
@@ -26,19 +26,13 @@ class Variant:
     share: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Example:
+class Example(NamedTuple):
     """One case: its id, its position in the log, its activities and its seconds."""
 
     case: str
     position: int
     activities: tuple[str, ...]
     duration: float
-
-    @property
-    def label(self) -> str:
-        """Its id, or its number if it has none."""
-        return self.case or f"trace {self.position + 1:,}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +70,7 @@ class Profile:
     variant_count, variants : int, tuple of Variant
         The number of its variants, and the most frequent ones.
     typical : Example or None
-        Its typical case, unless it is empty.
+        A typical one of the cases that meet its rule, unless it is empty.
     labels : mapping of str to str
         The text to show for each activity.
     """
@@ -112,63 +106,38 @@ class Profile:
         return self.durations[2]
 
 
-class Members:
-    """The cases of one cluster: their medians, frequent variants and examples.
+def top_variants(cases: Cases, rows: Ints) -> tuple[int, tuple[Variant, ...]]:
+    """The number of variants among these cases, and the most frequent. Ties go by case id."""
+    variants, ids = cases.variants.index[rows], cases.ids.codes
+    counts = np.bincount(variants)
+    first_ids = np.full(len(counts), len(ids), ids.dtype)
+    np.minimum.at(first_ids, variants, ids[rows])
+    present = np.flatnonzero(counts)
+    top = present[np.lexsort((first_ids[present], -counts[present]))[:MOST_VARIANTS]].tolist()
+    named, sizes = cases.variants.sequences.named, counts[top].tolist()
+    found = (Variant(tuple(named(v)), n, n / len(rows)) for v, n in zip(top, sizes, strict=True))
+    return len(present), tuple(found)
 
-    Every tie goes to the first case id, so that the order of the rows has no say.
+
+def typical_case(cases: Cases, rows: Ints) -> Example | None:
+    """Of these cases, the nearest to their median length and duration. Ties go by case id.
+
+    If one variant has a fifth of them, it is a case of that variant.
     """
-
-    def __init__(self, cases: Cases, rows: Ints) -> None:
-        self._cases, self._rows = cases, rows
-        self._ids = cases.ids.codes
-        variants = cases.variants.index[rows]
-        counts = np.bincount(variants)
-        first_ids = np.full(len(counts), len(self._ids), self._ids.dtype)
-        np.minimum.at(first_ids, variants, self._ids[rows])
-        present = np.flatnonzero(counts)
-        by_frequency = present[np.lexsort((first_ids[present], -counts[present]))]
-        self._counts, self._top_variants = counts, by_frequency[:MOST_VARIANTS]
-        self.variant_count = len(present)
-        self.length = median(cases.log.traces.lengths[self._rows])
-        self.durations = percentiles(cases.durations[self._rows])
-        self.unfinished = int(np.count_nonzero(~cases.finished[self._rows]))
-
-    def variants(self) -> tuple[Variant, ...]:
-        """The most frequent variants."""
-        found = []
-        for variant in self._top_variants.tolist():
-            activities = tuple(self._cases.variants.sequences.named(variant))
-            cases = int(self._counts[variant])
-            found.append(Variant(activities=activities, cases=cases, share=cases / len(self._rows)))
-        return tuple(found)
-
-    def typical(self, rule: Flags | None) -> Example | None:
-        """Among the cases that meet the cluster's `rule`, the nearest to the medians.
-
-        These are its length and its duration. If one variant has a fifth of those cases, the
-        typical case is of that variant.
-        """
-        cases, log = self._cases, self._cases.log
-        rows = self._rows if rule is None else self._rows[rule[self._rows]]
-        if not len(rows):
-            return None
-        of_top = rows[cases.variants.index[rows] == self._top_variants[0]]
-        if len(of_top) >= max(2, len(rows) / 5):
-            rows = of_top
-        distances = _log_distance(log.traces.lengths[rows], self.length)
-        distances += _log_distance(cases.durations[rows], self.durations[2])
-        nearest = rows[distances == distances.min()]
-        row = int(nearest[self._ids[nearest].argmin()])
-        code = log.ids.codes[row]
-        return Example(
-            case=log.ids.names[code] if code >= 0 else "",
-            position=row,
-            activities=tuple(log.traces.named(row)),
-            duration=float(cases.durations[row]),
-        )
+    if not len(rows):
+        return None
+    log, variants = cases.log, cases.variants.index[rows]
+    distances = _log_distance(log.traces.lengths[rows]) + _log_distance(cases.durations[rows])
+    counts = np.bincount(variants)
+    if counts.max() >= max(2, len(rows) / 5):
+        distances[counts[variants] < counts.max()] = np.inf
+    nearest = rows[distances == distances.min()]
+    row = int(nearest[cases.ids.codes[nearest].argmin()])
+    case = log.ids.take(np.array([row])).values()[0]
+    return Example(case, row, tuple(log.traces.named(row)), float(cases.durations[row]))
 
 
-def _log_distance(values: Floats | Ints, centre: float) -> Floats:
-    """|ln(1 + value) − ln(1 + centre)|, so that lengths and times weigh alike; 1 where unknown."""
-    distances: Floats = np.nan_to_num(np.abs(np.log1p(values) - np.log1p(centre)), nan=1)
+def _log_distance(values: Floats | Ints) -> Floats:
+    """|ln(1 + value) − ln(1 + median)|, so that lengths and times weigh alike; 1 where unknown."""
+    distances: Floats = np.nan_to_num(np.abs(np.log1p(values) - np.log1p(median(values))), nan=1)
     return distances

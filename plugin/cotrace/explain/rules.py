@@ -35,22 +35,11 @@ At 0, "takes over 2 days" would hide the activity that takes them."""
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """A condition that picks out a cluster, with its scores on all cases.
+    """A condition that picks out a cluster: all of its `terms` or, with `either`, any of them.
 
-    Attributes
-    ----------
-    terms : tuple of Term
-        A case must meet all of them, or with `either` any of them.
-    shares : tuple of float
-        The share of the cluster that meets each term.
-    phrase : Phrase
-        The rule in words.
-    precision : float
-        The share of the cases that it picks which are in the cluster.
-    recall : float
-        The share of the cluster that it picks.
-    correlation : float
-        The phi coefficient of the cases that it picks and the cluster.
+    `shares` has the share of the cluster that meets each term, and `recall` the share that the
+    rule picks. `precision` is the share of the picked cases that are in the cluster, and
+    `correlation` the phi coefficient of the two sets. All are counted on all cases.
     """
 
     terms: tuple[Term, ...]
