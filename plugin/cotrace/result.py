@@ -121,6 +121,11 @@ class Result:
         return self._findings.gains
 
     @property
+    def view_weights(self) -> dict[str, float]:
+        """Under `select="behaviour"`, the weight of each view in placing a case."""
+        return self.clustering.view_weights
+
+    @property
     def alternatives(self) -> list["Result"]:
         """Other strong splits of the same log. Each one's `reason` says what it goes by."""
         return [

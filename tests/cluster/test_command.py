@@ -230,3 +230,19 @@ def test_small_counts_with_zeros_stay_together_below_a_gap(run, tmp_path):
     run("cluster", source, "-k", 2, "--views", "items", "-o", tmp_path / "out")
     assignments = (tmp_path / "out/assignments.csv").read_text().split()[1:]
     assert [row.split(",")[1] for row in assignments] == ["2"] * 20 + ["1"] * 180
+
+
+def test_an_alternatives_command_gives_that_very_split(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        f"{case},{step},team {case % 2} member {(case // 2 + place) % 3}"
+        for case in range(300)
+        for place, step in enumerate(("abc", "axy", "apq")[case % 3])
+    ]
+    Path("log.csv").write_text("\n".join(["case,activity,resource", *rows]))
+    result = cotrace.cluster("log.csv", k=3, measure=["x"])
+    [teams] = result.alternatives
+    assert teams.sizes == [150, 150]
+    assert len(teams.measures)
+    assert run(*words_of(teams.command)[1:], "--no-report")[0] == 0
+    assert (cotrace.from_labels("log.csv", "clusters").labels == teams.labels).all()

@@ -119,12 +119,12 @@ def test_assigning_says_what_has_changed(run, tmp_path):
     new = xes_file(tmp_path, ["abcd"] * 10 + ["axyz"] * 89 + ["aNbcd"], name="feb.xes")
     status, out, err = run("assign", tmp_path / "jan", new, "-o", tmp_path / "feb")
     assert status == 0
-    assert "cluster 2 from 30.0% to 89.0%" in err
     assert "never saw: 'N'" in err
     assert "no cluster fits 1 case, such as 'c99'" in err
-    assert "before" in out
+    assert "+59 points" in out
     summary = json.loads((tmp_path / "feb" / "summary.json").read_text())
     assert summary["sizes"] == [11, 89, 0]
+    assert any("cluster 2 from 30.0% to 89.0%" in notice for notice in summary["notices"])
     assert summary["names"] == cotrace.load(tmp_path / "jan").names
     assert pd.read_csv(tmp_path / "feb" / "cases.csv")["misfit"].tolist() == [False] * 99 + [True]
     assert run(*words_of(summary["command"])[1:])[0] == 0

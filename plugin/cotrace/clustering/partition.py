@@ -284,6 +284,11 @@ class Clustering:
         return self.options.select if self.origin == "search" else None
 
     @property
+    def view_weights(self) -> dict[str, float]:
+        """The weight that the split's extender gives each view, if it has such weights."""
+        return dict(getattr(self.partition.extender, "view_weights", {}))
+
+    @property
     def seen(self) -> Log:
         """The cases at hand as names and maps see them."""
         return self.log.seen(self.options.ignore)

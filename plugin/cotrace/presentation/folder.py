@@ -75,6 +75,7 @@ def summary(findings: Findings, saving: SaveOptions, place: Path) -> dict[str, A
         "silhouette_by_k": by_k,
         "score_by_k": by_behaviour,
         "reason": clustering.reason,
+        "view_weights": clustering.view_weights,
         "alternatives": [
             {"description": each.description, "options": dict(each.options)}
             for each in findings.alternatives
