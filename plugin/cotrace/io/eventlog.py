@@ -1,5 +1,6 @@
 """Reading a pm4py `EventLog`, and giving its traces back as an `EventLog` or as XES."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -23,7 +24,6 @@ from cotrace.io.xes.values import (
     format_date,
     header,
     is_text,
-    parse_date,
     quoted,
     replaced,
     respelled,
@@ -93,7 +93,7 @@ def read(source: Any, options: ReadOptions) -> Contents:
         start_times=timing.start_times,
         event_attributes=timing.attributes,
         case_attributes=_attributes(cases, len(traces)),
-        keys=Keys(time=timing.time, start=timing.start, types=types),
+        keys=timing.keys(types),
         classifiers={name: tuple(keys) for name, keys in source.classifiers.items()},
         notices=timing.notices,
         origin=EventLogOrigin(own_header, own, rows, offsets),
@@ -218,7 +218,8 @@ def _typed(key: str, value: Any) -> tuple[str, str | None]:
     text = _text_of(value)
     if text is None or is_text(key):
         return "string", text
+    if isinstance(value, datetime):
+        return "date", format_date(value if value.tzinfo else value.replace(tzinfo=UTC))
     kind, text = respelled("date" if key == Keys.time else _type_of(value), text)
-    if kind == "date" and text and (moment := parse_date(text)):
-        return kind, format_date(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    return kind, text
+    is_naive = kind == "date" and text and not re.search(r"(Z|[+-]\d\d:\d\d)$", text)
+    return kind, f"{text}+00:00" if is_naive else text

@@ -16,8 +16,8 @@ from cotrace._utils.arrays import Flags, Ints, Times, first_of_each, offsets_of,
 from cotrace._utils.errors import InputError, Tally, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.text import unused
-from cotrace.io.tabular import dates
-from cotrace.io.tabular.fields import Field, coded, declared, inferred, local, plain_numbers
+from cotrace.io.tabular import timestamps
+from cotrace.io.tabular.fields import Field, coded, declared, inferred, local
 from cotrace.io.tabular.flat import Fields
 from cotrace.io.tabular.layout import Layout
 from cotrace.io.tabular.names import case_key, plain, recognised
@@ -27,6 +27,8 @@ from cotrace.io.tabular.timestamps import TimestampReader
 from cotrace.io.xes.values import is_text
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Contents, Keys, Log
+from cotrace.values import numbers
+from cotrace.values.times import of_events
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -69,7 +71,7 @@ class TableOrigin:
         """Some rows of a column, or of the columns of a time, with the column's type."""
         readers = {reader.name: reader for reader in self.layout.timestamps}
         if name in readers:
-            return self._times(readers[name], rows, readers[name].times(self.table, rows))
+            return self._times(readers[name], rows)
         is_name = name in self.layout.names or is_text(name)
         if not is_name and name not in self.table.untyped:
             return declared(self.table.typed[name])[rows]
@@ -77,15 +79,19 @@ class TableOrigin:
             codes, texts = self.table.coded(name)
             texts = texts.extend_constant(None, 1)
             kind = "string" if is_name else self.layout.kinds.get(name)
-            self._coded[name] = codes, inferred(texts, kind)
+            self._coded[name] = (
+                codes,
+                inferred(texts, kind, _point(self.table, self.layout.decimal_mark)),
+            )
         codes, values = self._coded[name]
         return values[codes[rows]]
 
-    def _times(self, reader: TimestampReader, rows: Ints, times: Times) -> Field:
-        values = self.table.frame[reader.columns[-1]].gather(rows)
-        if zone := getattr(values.dtype, "time_zone", None):
+    def _times(self, reader: TimestampReader, rows: Ints, times: Times | None = None) -> Field:
+        dates = reader.read(self.table, rows)
+        times = dates.times if times is None else times
+        if zone := getattr(self.table.frame[reader.columns[-1]].dtype, "time_zone", None):
             return Field("date", pl.Series(times).dt.convert_time_zone(zone))
-        return local(times, dates.zones(reader.zoned(values)))
+        return local(times, dates.zones)
 
     @cached_property
     def _coded(self) -> dict[str, tuple[Ints, Field]]:
@@ -108,7 +114,10 @@ def contents(table: Table, layout: Layout) -> Contents:
         case_cells=_case_cells(table, layout, owners, first_rows),
         skipped=skipped,
     )
-    own = {key: partial(column_of, table, *cells) for key, cells in origin.case_cells.items()}
+    own = {
+        key: partial(column_of, table, *cells, layout.decimal_mark)
+        for key, cells in origin.case_cells.items()
+    }
     ready = {
         name: partial(Column, codes[origin.order], texts.to_list())
         for name, (codes, texts) in zip(roles, codings, strict=True)
@@ -147,6 +156,7 @@ def _keys(layout: Layout) -> Keys:
         resources=layout.resources,
         time=layout.time.name if layout.time else Keys.time,
         start=layout.start.name if layout.start else "",
+        date_order=layout.time.format.found_order if layout.time else None,
     )
 
 
@@ -177,7 +187,7 @@ def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
         used.add(layout.case)
     used.discard(layout.activity)
     makers: dict[str, Callable[[], Column]] = {
-        name: partial(column_of, table, name, origin.order)
+        name: partial(column_of, table, name, origin.order, layout.decimal_mark)
         for name in table.frame.columns
         if name not in used
     }
@@ -186,12 +196,18 @@ def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
     return makers
 
 
-def column_of(table: Table, name: str, rows: Ints) -> Column:
-    """These rows of a column as an attribute."""
+def column_of(table: Table, name: str, rows: Ints, decimal_mark: str | None = None) -> Column:
+    """These rows of a column as an attribute, with the decimal mark that all its rows show."""
     codes, texts = table.coded(name)
-    if (numbers := plain_numbers(texts)) is not None:
-        return Column.coded(codes[rows], numbers.to_list())
-    return Column(codes[rows], texts.to_list())
+    names = texts.to_list()
+    known = _point(table, decimal_mark) if table.frame[name].dtype == pl.String else "."
+    return Column(codes[rows], names, numbers.decimal_mark(names, known))
+
+
+def _point(table: Table, decimal_mark: str | None) -> str | None:
+    """What is known of the decimal mark. Commas that separate no columns may well be one."""
+    is_open = table.dialect is not None and table.dialect.separator != ","
+    return numbers.MARKS.get(decimal_mark or "", "" if is_open else None)
 
 
 def _start_column(origin: TableOrigin, name: str) -> Column:
@@ -225,11 +241,11 @@ class CaseTable:
         row_of_id = np.append(self.rows, MISSING)[self._places(log)]
         rows = np.append(row_of_id, MISSING)[log.ids.codes]
         makers = {own: partial(log.case_attributes.__getitem__, own) for own in log.case_attributes}
-        taken = {*makers, *log.event_attributes}
+        taken, mark = {*makers, *log.event_attributes}, log.options.get("decimal_mark")
         for column in self.table.frame.drop(self.key).columns:
             attribute = unused(case_key(column) or column, taken)
             taken.add(attribute)
-            makers[attribute] = partial(_attribute, self.table, column, rows)
+            makers[attribute] = partial(_attribute, self.table, column, rows, mark)
         return replace(log, case_attributes=Attributes(makers))
 
     def matches(self, log: Log) -> int:
@@ -284,9 +300,9 @@ def _first_rows(table: Table, key: tuple[str, ...], codes: Ints, keys: pl.Series
     return first
 
 
-def _attribute(table: Table, name: str, rows: Ints) -> Column:
-    whole = column_of(table, name, np.arange(table.frame.height))
-    return Column.coded(np.append(whole.codes, MISSING)[rows], whole.names)
+def _attribute(table: Table, name: str, rows: Ints, decimal_mark: str | None) -> Column:
+    whole = column_of(table, name, np.arange(table.frame.height), decimal_mark)
+    return replace(whole, codes=np.append(whole.codes, MISSING)).take(rows)
 
 
 _NEWEST_FIRST = 2
@@ -308,18 +324,15 @@ def row_times(table: Table, layout: Layout) -> RowTimes:
     """Read the layout's columns of times. A row that has not ended takes its start."""
     if layout.time is None:
         return RowTimes(np.full(table.frame.height, np.datetime64("NaT", "us")))
-    times, starts = layout.time.times(table), None
+    times, notices = of_events(layout.time.read(table))
+    starts = None
     ties: list[Ints] = []
-    notices = []
-    if plain := dates.partly_zoned(layout.time.zoned(table.frame[layout.time.columns[-1]])):
-        notices.append(
-            Tally("took {} without an offset as UTC; the others have one", plain, "time")
-        )
     if layout.sorting:
-        ranks = dates.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
+        ranks = timestamps.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
         ties.append(ranks.rank("dense").fill_null(0).to_numpy().astype(np.int64))
     if layout.start:
-        starts = layout.start.times(table)
+        starts, said = of_events(layout.start.read(table), "start time")
+        notices += said
         if layout.start.columns[0] == layout.time.columns[0]:  # one date for both times of day
             times[times < starts] += np.timedelta64(1, "D")
         running = np.isnat(times) & ~np.isnat(starts)
