@@ -39,12 +39,13 @@ def oddest(explanation: Explanation, labels: Ints) -> Section | None:
 
 
 def misfits(log: Log, labels: Ints, drift: Drift) -> list[Block]:
-    """How many cases fit none of a saved model's clusters, and the first few of them."""
+    """How many cases fit none of a saved model's clusters, and the first few unlike ones."""
     if not drift.misfit_count:
         return []
+    _, firsts = np.unique(log.traces.variants.index[drift.misfits], return_index=True)
     rows: list[list[Cell]] = [
         [*_case(log, labels, position), Steps(log.traces.named(position), drift.new_activities)]
-        for position in drift.misfits[:MOST_ODD].tolist()
+        for position in drift.misfits[np.sort(firsts)[:MOST_ODD]].tolist()
     ]
     said = f"Fitting no cluster, and put in the nearest: {counted(drift.misfit_count, 'case')}."
     return [Paragraph(said), Table(("", "", ""), rows, "nnt")]

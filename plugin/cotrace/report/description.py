@@ -98,10 +98,11 @@ class Description:
     @cached_property
     def opening(self) -> list[Section]:
         """The findings, which make about one page."""
+        over_time = "Changes within this log" if self.change else "What changed, and when"
         sections = [
             Section("clusters", "", list(self._clusters())),
             self.change,
-            Section("mix", "What changed, and when", list(self._changes())),
+            Section("mix", over_time, list(self._changes())),
             Section("time", "Where the time goes", list(self._time())),
             Section("notices", "", self._notices()),
         ]
