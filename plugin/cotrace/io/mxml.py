@@ -1,6 +1,8 @@
 """Reading MXML, by turning each process instance into an XES trace as ProM does.
 
 Each template of a tag is translated once, and the XES reader takes over from the translated tokens.
+As for XES, a plainly written file is scanned directly: through lxml's tree it takes six to nine
+times as long.
 """
 
 import io

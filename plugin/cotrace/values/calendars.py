@@ -14,8 +14,8 @@ from zoneinfo import ZoneInfo
 
 LANGUAGES = re.findall(
     r"\w+",
-    "en en_AU en_SG pl de fr es it pt nl sv da nb fi is cs sk sl hr bs sr sr_Latn mk hu ro bg ru "
-    "uk be tr el et lv lt ca id ms ko zh ja vi ar he",
+    "en en_AU en_SG pl de de_AT fr es it pt nl sv da nb fi is cs sk sl hr bs sr sr_Latn mk hu ro "
+    "bg ru uk be tr el et lv lt ca id ms ko zh ja vi ar he",
 )
 """The locales that are searched. All of CLDR's would take seconds, and share more words."""
 _ZONE_YEAR = 2024

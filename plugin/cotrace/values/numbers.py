@@ -30,6 +30,7 @@ _DIGITS = {
 _PLAIN = re.compile(r"-?\d{1,99}(\.\d*)?")
 _AFFIXES = re.compile(r"(\D*?)([.,]?\d(?:.*\d)?)(?:[.,][-–]*)?(\D*)", re.DOTALL)
 """What stands before the digits, the digits, and what follows. `250.-` is a whole amount."""
+_FULL_WIDTH = str.maketrans("．，－＋％（）", ".,-+%()")
 _SIGNS = re.compile(r"[-−–+()\s]")
 _HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _LARGEST = 1e100
@@ -88,7 +89,7 @@ def is_doubtful(text: str) -> bool:
 
 def _amount(text: str, point: str) -> tuple[float | None, str]:
     """A text's number, or None, and its currency. `h:mm:ss` counts hours."""
-    parts = _AFFIXES.fullmatch(text)
+    parts = _AFFIXES.fullmatch(text.translate(_FULL_WIDTH))
     if parts is None:
         return None, ""
     before, body, after = parts.groups()

@@ -34,7 +34,7 @@ _CLOCK = (
 _OFFSET = r"(?P<tail>[^0+-]*)(?:(?P<sign>[+-])(?P<z>00?)(?::?(?P<Z>00))?)?"
 _LAYOUTS = [
     rf"(?P<lead>\D*?){_DATE}(?:(?P<sign>[+-])(?P<z>00):(?P<Z>00))?(?P<end>\D*)",
-    rf"(?P<lead>\D*?){_DATE}(?P<mid>[^0+]+){_CLOCK}{_OFFSET}(?P<end>\D*)",
+    rf"(?P<lead>\D*?){_DATE}(?P<mid>(?(run)[^0+]*|[^0+]+)){_CLOCK}{_OFFSET}(?P<end>\D*)",
     rf"(?P<lead>\D*?)(?P<a>{_MONTH}) +(?P<b>00?) {_CLOCK}{_OFFSET} (?P<c>0000)",  # C's and Java's
     rf"{_CLOCK}{_OFFSET}(?<!0)(?<![-/.]){_DATE}",
 ]
@@ -53,6 +53,7 @@ _RUNS = {
     8: {"Ymd": "YYYYmmdd", "dmY": "ddmmYYYY", "mdY": "mmddYYYY"},
     12: {"Ymd": "YYYYmmddHHMM"},
     14: {"Ymd": "YYYYmmddHHMMSS"},
+    17: {"Ymd": "YYYYmmddHHMMSSfff"},
 }
 """The templates of dates without separators, by their number of digits."""
 _FILLERS = re.compile(
@@ -85,7 +86,7 @@ def spelling_of(shape: str) -> Spelling:
     shape = re.sub(r'^="(.*)"$', r"\1", " ".join(shape.split()))  # a spreadsheet's text
     if number := _NUMBER.fullmatch(shape):
         return _counted(number)
-    shape = re.sub(r"(?<=[0Z]) ?[\[(][\w /]+[\])]$", "", shape)  # a name beside the offset
+    shape = re.sub(r"([+-]00:?00|Z) ?[\[(][\w /]+[\])]$", r"\1", shape)  # a name after the offset
     matches = (re.fullmatch(layout, shape) for layout in _LAYOUTS)
     return next(filter(None, map(_written, filter(None, matches))), Spelling())
 
@@ -136,7 +137,7 @@ def _words(parts: Mapping[str, str]) -> tuple[str | None, str] | None:
     if not all(map(calendars.is_weekday, re.findall(r"\w[\w-]*", parts.get("lead", "")))):
         return None
     text = " ".join(parts.get(name, "") for name in ("mid", "tail", "end"))
-    text = re.sub(r"\b(\w)\. ?(\w)\b", r"\1\2", text)  # p. m.
+    text = re.sub(r"\b(\w)\. ?([mMμ])\b", r"\1\2", text)  # p. m.
     half, zone = None, ""
     for word in re.findall(r"[A-Z]\w+/[\w/-]+|\w+", text):
         if word in _UTC or re.fullmatch(r"[A-Z]{3,5}|\w+/.+", word):

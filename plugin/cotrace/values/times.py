@@ -59,8 +59,8 @@ _FAR_DAYS = 5 * 365
 slow cases their first events, and a longer one would let a mistyped decade through."""
 _ROWS_AT_ONCE = 1 << 15
 """A block of this many times stays in the processor's cache."""
-_COUNTS_SEARCHED = 1000
-"""Enough numbers for their median to tell the unit."""
+_SAMPLE = 1000
+"""Enough values to tell what a column holds, and the unit of its counts."""
 _DAY = 86_400_000_000
 _LIKE_A_DATE = re.compile(
     r"\W*([^\W\d]+\W+)?(\d\d?\W{0,2}(\d\d?\W+|([^\W\d]++\W*){1,3})(19|20)\d\d\b"
@@ -172,6 +172,9 @@ def readings(stamps: Stamps) -> list[Dates]:
 
 def read(stamps: Stamps, format: Format, name: str, place: Callable[[int], str]) -> Dates:
     """Read every value, or raise. Messages call the column `name`, and a row its `place`."""
+    for row in np.flatnonzero(parse(stamps[:_SAMPLE], format).unread)[:1].tolist():
+        if not _spelling(stamps[row]).readings:  # so a million words are not all tried first
+            raise _not_a_date(stamps, row, name, place)
     dates = settle(stamps, format, name, place)
     if dates.unread.any():
         raise _not_a_date(stamps, int(dates.unread.argmax()), name, place)
@@ -186,7 +189,7 @@ def settle(stamps: Stamps, format: Format, name: str, place: Callable[[int], str
         if not best:
             break
         dates = _agreed(stamps, best, name, place)
-    years = dates.times[:_ROWS_AT_ONCE].astype("datetime64[Y]").view(np.int64) + 1970
+    years = dates.times[:_SAMPLE].astype("datetime64[Y]").view(np.int64) + 1970
     if len(years) and np.mean(years // 100 == 25) > 0.5:
         raise InputError(
             f"the years in {name} seem to be of the Buddhist era; subtract 543 from them, or "
@@ -214,7 +217,7 @@ def rivals(stamps: Stamps, dates: Dates) -> list[Format]:
     if spelling.family != DIGITS or format.unit:
         return found
     rows = np.flatnonzero(dates.unread)
-    some = stamps[rows[:: len(rows) // _COUNTS_SEARCHED + 1]]
+    some = stamps[rows[:: len(rows) // _SAMPLE + 1]]
     return _for_digits(some, found, format, bool(np.isnat(dates.times).all()))
 
 

@@ -8,7 +8,7 @@ that the tags nest. The tokens keep every byte of the text.
 Comments, CDATA, entities of a DTD and encodings other than UTF-8 raise `NotPlain`, as does damage.
 The readers then go through lxml's tree, which writes the traces plainly or explains the damage.
 The two ways are kept because this one is about five times as fast as lxml's, and nearly every
-log is plainly written; `benchmarks/reading.py` compares them.
+log is plainly written.
 """
 
 import re
