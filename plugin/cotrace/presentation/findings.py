@@ -58,10 +58,10 @@ class Findings:
 
     def explanation(self, progress: Progress = silent) -> "Explanation":
         """What sets each cluster apart."""
-        from cotrace.explain.explanation import explain
+        from cotrace.explain.explanation import Explanation
 
         if self._explanation is None:
-            self._explanation = explain(self.clustering, progress, measured=self.measured)
+            self._explanation = Explanation(self.clustering, progress, measured=self.measured)
         return self._explanation
 
     @cached_property
@@ -133,14 +133,14 @@ class Findings:
         self, reveal: Sequence[str], change: "Section | None", progress: Progress
     ) -> "tuple[Findings, Section | None]":
         """The findings on the shared copy of the log, and what may be shown of the `change`."""
-        from cotrace.explain.explanation import explain
+        from cotrace.explain.explanation import Explanation
         from cotrace.report.anonymous import ADVICE, Mask
 
         self.clustering.silhouette(progress=progress)
         mask = Mask(self.clustering, reveal)
         shared = Findings(mask.clustering())
         measured = mask.within(self.measured)
-        shared._explanation = explain(
+        shared._explanation = Explanation(
             shared.clustering, progress, measured=measured, original=self.explanation()
         )
         announce([ADVICE])
