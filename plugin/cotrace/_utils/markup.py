@@ -38,16 +38,7 @@ def markup(content: Content) -> Markup:
 @lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     """Text as it is written in an element or an attribute."""
-    return escape(_NOT_XML.sub("\ufffd", printable(text)))
-
-
-def table(header: Iterable[Content], rows: Iterable[Iterable[Content]], *, kinds: str) -> Markup:
-    """A table whose columns hold text (`t`) or figures (`n`), as the letters of `kinds` say."""
-
-    def row(cell: str, cells: Iterable[Content]) -> Markup:
-        return tag("tr", (tag(f"{cell}.{k}", c) for k, c in zip(kinds, cells, strict=True)))
-
-    return tag("table", tag("thead", row("th", header)), tag("tbody", (row("td", r) for r in rows)))
+    return escape(text if text.isprintable() else _NOT_XML.sub("\ufffd", printable(text)))
 
 
 def _written(content: Content) -> str:

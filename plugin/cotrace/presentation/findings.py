@@ -30,7 +30,7 @@ class Findings:
     """A clustering, with all that follows from it."""
 
     def __init__(self, clustering: Clustering) -> None:
-        self.clustering, self.backend = clustering, clustering.backend
+        self.clustering = clustering
         self._explanation: Explanation | None = None
 
     @property
@@ -53,8 +53,9 @@ class Findings:
     @property
     def gains(self) -> dict[int, float]:
         """What each k adds to the score of k - 1."""
-        scores = self.score_by_k
-        return {k: round(scores[k] - scores[k - 1], 4) for k in scores if k - 1 in scores}
+        from cotrace.report.evidence import gains
+
+        return gains(self.clustering)
 
     def explanation(self, progress: Progress = silent) -> "Explanation":
         """What sets each cluster apart."""

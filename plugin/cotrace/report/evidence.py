@@ -36,18 +36,20 @@ def alternatives(others: Sequence[OtherSplit]) -> Section | None:
     return Section("alternatives", "Other ways to split", blocks) if blocks else None
 
 
+def gains(clustering: Clustering) -> dict[int, float]:
+    """What each k adds to the criterion's score of k - 1, if it has scores."""
+    scores = {k: each.score for k, each in clustering.partitions.items() if each.score is not None}
+    return {k: round(scores[k] - scores[k - 1], 4) for k in scores if k - 1 in scores}
+
+
 def k_table(clustering: Clustering) -> tuple[list[str], list[tuple[object, ...]]]:
     """The header of the table from which k was chosen, and a row for each k that was tried."""
-    partitions = clustering.partitions
-    scores = {k: each.score for k, each in partitions.items() if each.score is not None}
+    is_scored, gained = clustering.partition.score is not None, gains(clustering)
     rows: list[tuple[object, ...]] = []
-    for k, each in partitions.items():
-        if scores:
-            figures = [scores[k], round(scores[k] - scores[k - 1], 4) if k - 1 in scores else ""]
-        else:
-            figures = [clustering.silhouette(k).mean]
+    for k, each in clustering.partitions.items():
+        figures = [each.score, gained.get(k, "")] if is_scored else [clustering.silhouette(k).mean]
         rows.append((k, *figures, min(each.sizes), "chosen" if k == clustering.k else ""))
-    return ["k", *(["score", "gain"] if scores else ["silhouette"]), "smallest", ""], rows
+    return ["k", *(["score", "gain"] if is_scored else ["silhouette"]), "smallest", ""], rows
 
 
 def choice(clustering: Clustering) -> Iterator[Block]:
