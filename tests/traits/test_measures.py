@@ -45,8 +45,10 @@ def test_equal_instalments_are_a_question_that_a_prefix_answers():
     assert values(log, "sum:paid") == [200] * 3
 
 
-def test_a_running_total_is_not_summed_without_asking():
-    log = log_of([[event("Fine", due=30 + n), event("Penalty", due=70 + n)] for n in range(20)])
+def test_a_fine_that_is_raised_is_not_summed_without_asking():
+    log = log_of(
+        [[event("Fine", due=30 + n), "Send", event("Penalty", due=70 + n)] for n in range(20)]
+    )
     with pytest.raises(cotrace.InputError, match="has 30, 70"):
         decide(log, ["due"])
 

@@ -228,8 +228,8 @@ def _outcome(log: Log, asked: Measure) -> Measure:
 def _counting(log: Log, key: str, values: Floats) -> str | None:
     """An amount counts once if every row of a case repeats it, and is summed if it varies freely.
 
-    Only the user can tell equal instalments from a price that is sometimes revised, or rising
-    payments from a running total. A fixed fee on one recurring activity is due each time.
+    Only the user can tell equal or ever rising payments from one price that some activities state
+    again. A fixed fee on one recurring activity is due each time.
     """
     restated = _restated(log, values)
     known, summed = ~np.isnan(values), "steps" if restated.any() else "sum"
@@ -250,9 +250,10 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     count = np.count_nonzero(changes)
     one_way = abs(moves.sum()) >= NEARLY_ALL * count and 2.0 ** (1 - count) < FALSE_ALARMS
     is_fee = tasks.min() == tasks.max()
-    if not one_way and (2 * count > follows.sum() or is_fee):
+    is_revised = one_way and not on_every_row  # as a fine is by its penalty
+    if not is_revised and (2 * count > follows.sum() or is_fee):
         return summed
-    example = owners[1:][changes if one_way else follows & ~changes][0]
+    example = owners[1:][changes if is_revised else follows & ~changes][0]
     shown = ", ".join(f"{value:,.15g}" for value in values[events[owners == example]][:6])
     raise InputError(
         f"should {key!r} be summed over a case's events, or count once? Case "
