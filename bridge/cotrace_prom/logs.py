@@ -21,6 +21,7 @@ from cotrace.hosting import (
     Times,
     XesOrigin,
     counted,
+    event_times,
     parse_dates,
     read_xes,
     recognised,
@@ -28,7 +29,7 @@ from cotrace.hosting import (
 from cotrace_prom.wire import Message
 
 _NO_TIME = np.iinfo(np.int64).min
-_BRIEF = 24
+_BRIEF = 20
 """Bounds a name within another, of which the workspace shows about 60 characters."""
 _NO_TEXT = "\1"
 """What `Columns.java` sends for a list or a container."""
@@ -69,11 +70,18 @@ def contents_of(flat: Message, origin: XesOrigin) -> Contents:
     events = dict(flat["events"])
     timed = events.pop(Keys.time, None)
     cases = _columns(flat["cases"], count)
+    times = _times(timed, length) if timed else np.full(length, "NaT", "datetime64[us]")
+    times, notices = event_times(times, "time")
+    starts = _start_times(events, length)
+    if starts is not None:
+        starts, more = event_times(starts, "start time")
+        notices += more
     return Contents(
         ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * count),
         offsets=offsets,
-        times=_times(timed, length) if timed else np.full(length, "NaT", "datetime64[us]"),
-        start_times=_start_times(events, length),
+        times=times,
+        start_times=starts,
+        notices=tuple(notices),
         event_attributes=_columns(events, length),
         case_attributes=cases,
         classifiers={name: tuple(keys) for name, keys in flat["classifiers"].items()},
@@ -156,7 +164,7 @@ def clusters(result: Result, origin: str, log: Log | None = None) -> list[Messag
 
 def numbered(log: Log, number: str | None) -> str:
     """A log's name, with the number that the window has given to one of its splits."""
-    return f"{brief(log.name)} #{number}" if number else brief(log.name)
+    return f"#{number} {brief(log.name)}" if number else brief(log.name)
 
 
 def columns(attributes: Mapping[str, Column], *, whole: Sequence[str] = ()) -> list[Message]:

@@ -180,7 +180,7 @@ class Miners:
 
         try:
             if to_end and int(check({(): 1})["aligned"]) == 0:
-                problem = f"the net does not reach its final marking within {states}"
+                problem = f"no run of the net gets to its end, or none within {states}"
                 return Alignment(problem=problem)
             answer = check(log)
         except _NoAnswer as reason:

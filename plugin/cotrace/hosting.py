@@ -36,6 +36,7 @@ from cotrace.models.options import EvaluateOptions, ModelSearchOptions
 from cotrace.runs import history
 from cotrace.search.index import OneOffIndex
 from cotrace.summaries.options import HierarchyOptions, IndexOptions, RangeOptions, SummaryOptions
+from cotrace.values.times import Dates, Format, of_events
 
 __all__ = [  # noqa: RUF022 (by purpose)
     # Options, messages and progress
@@ -47,7 +48,7 @@ __all__ = [  # noqa: RUF022 (by purpose)
     "Content", "Markup", "markup", "tag", "short_labels",
     # A log from columns, and as XES
     "Ints", "Times", "MISSING", "Attributes", "Column", "Contents", "Keys", "log_of",
-    "free_key", "recognised", "parse_dates", "XesOrigin", "read_xes", "write_xes",
+    "event_times", "free_key", "recognised", "parse_dates", "XesOrigin", "read_xes", "write_xes",
     # Findings before they become a DataFrame
     "Outliers", "OneOffIndex", "history",
     # Other miners
@@ -63,3 +64,8 @@ def log_of(contents: Contents, name: str, options: ReadOptions) -> Log:
     grouping.check_groups(options.group, activity_names(log))
     log = grouping.grouped(log, grouping.rules_of(options.group))
     return replace(log, options={**log.options, "group": options.group})
+
+
+def event_times(times: Times, noun: str) -> tuple[Times, list[str]]:
+    """Events' times without those that stand for none, such as 1970, and notices of the `noun`."""
+    return of_events(Dates.at(times, Format()), noun)

@@ -174,7 +174,7 @@ def test_each_dialog_runs_as_it_opens(window, task):
 
 
 def test_the_viewer_has_each_clusters_map_beside_the_whole_logs(split):
-    assert re.fullmatch(r"a_b #\d+, by behaviour: 3 clusters", split["title"])
+    assert re.fullmatch(r"#\d+ a_b, by behaviour: 3 clusters", split["title"])
     assert [each["png"][:4] for each in split["maps"]] == [b"\x89PNG"] * 4
     for number, (log, page) in enumerate(zip(split["logs"], split["pages"][2:-1], strict=True), 1):
         origin = split["title"].partition(":")[0]
@@ -201,9 +201,9 @@ def test_the_buttons_refine_a_split(window, split):
     merged = window.press("Merge", split, {"clusters": ["2", "3"]})
     assert sorted(len(log["traces"]) for log in merged["logs"]) == [12, 24]
     renamed = window.press("Rename", merged, {"name": "Fast lane"}, page=3)
-    name = r"Cluster 2 of a_b #\d+, 2 renamed in #\d+ \(12 cases\): Fast lane"
+    name = r"Cluster 2 of #\d+ a_b, 2 renamed in #\d+ \(12 cases\): Fast lane"
     assert re.fullmatch(name, renamed["logs"][1]["name"])
-    assert re.fullmatch(r"a_b #\d+, 2\+3 merged in #\d+: 2 clusters", merged["title"])
+    assert re.fullmatch(r"#\d+ a_b, 2\+3 merged in #\d+: 2 clusters", merged["title"])
     assert window.press("Merge", split, {"clusters": ["2"]})["objection"] == "True"
 
 

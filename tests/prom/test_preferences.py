@@ -58,6 +58,7 @@ def test_a_script_prints_only_its_own_and_works_in_the_users_folder(pinned, exam
     command = [sys.executable, "-m", "cotrace", "prom", "script", pinned.path, "my.bsh", example]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
+    assert len(done.stderr.splitlines()) <= 1  # Java says that it read JAVA_TOOL_OPTIONS
     assert {path.name for path in tmp_path.iterdir()} == {"my.bsh", "first.xes", "clusters"}
 
 

@@ -82,6 +82,9 @@ HEADLESS = (
 """No window, and no access to the user's preferences, where ProM would cache only those plugins
 that work without a window. The factory is in `HEADLESS_JAR`."""
 
+_NO_WARNINGS = "-XX:-PrintWarnings"
+"""From Java 9 on, `PROM_LOADER` draws a warning at each start."""
+
 SCRIPT_ENGINE = "org.processmining.contexts.cli.CLI"
 
 
@@ -135,7 +138,7 @@ class Java:
             "verbose": is_verbose(),
         }
         properties = (f"-Dcotrace.{name}={value}" for name, value in told.items())
-        java = replace(self, options=(*self.options, *properties))
+        java = replace(self, options=(*self.options, _NO_WARNINGS, *properties))
         return java.command(folder, str(script), *arguments, main="cotrace.headless.Script")
 
     def run(

@@ -49,7 +49,7 @@ def split(result: Result, call: Call) -> Message:
 
 
 def origin_of(result: Result, call: Call) -> str:
-    """The source log, the split's number and the step that made it, as in `sepsis #2, 3 split`."""
+    """The source log, the split's number and the step that made it, as in `#2 sepsis, 3 split`."""
     if not call.history:
         return result.log.name
     last = call.history[-1]
@@ -78,7 +78,7 @@ def _viewed(result: Result, call: Call) -> Message:
             parts.append(Bullets(atlas.key(number), "The map"))
         label = f"{number}: {name} ({size:,})"
         pages.append(swing.page(label, parts, cluster=number, maps=maps, buttons=own))
-    pages.append(swing.page("Details", described.details))
+    pages.append(swing.page("Details", [s for s in described.details if s.key != "run"]))
     return {
         "pages": pages,
         "buttons": _buttons(result, call),

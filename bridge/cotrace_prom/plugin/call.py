@@ -125,9 +125,8 @@ class LogOptions(RoleOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ExampleOptions(Options):
-    """The cases that the user names."""
+    """The cases that the user is asked to name."""
 
-    examples: str | None = option(None, "a map of names by case id, or the file of such a table")
     n: int = option(20, "how many cases to ask about", minimum=1)
 
 

@@ -26,7 +26,7 @@ from dataclasses import replace
 from cotrace import InputError, Result
 from cotrace.hosting import Progress, spelling, unknown
 from cotrace_prom import wire
-from cotrace_prom.plugin import answers, dialogs, forms
+from cotrace_prom.plugin import answers, fields, forms
 from cotrace_prom.plugin.call import Call, Given, Needs, Recent, Source
 from cotrace_prom.plugin.tasks import TASKS, joined
 from cotrace_prom.wire import Message
@@ -71,12 +71,12 @@ def _answer(request: Message, progress: Progress) -> Message:
     )
     task = TASKS[name]
     if mode == "script" or task.dialog is None:
-        with spelling(dialogs.label if call.windowed else '"{}"'.format):
+        with spelling(fields.label if call.windowed else '"{}"'.format):
             return _run(name, replace(call, given=forms.typed(entered, task.options)))
 
-    with spelling(dialogs.label):
+    with spelling(fields.label):
         dialog = task.dialog(call, entered)
-    labels = forms.Labels(dialog, dialogs.label)
+    labels = forms.Labels(dialog, fields.label)
     try:
         with spelling(labels):
             call = replace(call, given=dialog.given(entered, task.options))

@@ -16,6 +16,12 @@ from cotrace_prom.wire import Message
 
 _SIZES = {name: name for name in ("places", "transitions", "arcs")}
 _CHECKED = {"alignment_fitness": "alignment fitness", "prefix_fitness": "prefix fitness"}
+_FEW_ACTIVITIES = 12
+"""Proposed when a miner did not end. Alpha++ can take minutes on 20 activities that repeat."""
+_ADVICE = (
+    "This miner may give a net that cannot start or finish, or take very long where many "
+    "activities repeat. The Inductive Miner's nets can always start and finish."
+)
 _PREFIX = (
     "Prefix fitness lets a run of the net stop anywhere. ProM divides its deviations by the "
     "length of the case alone, and those of an alignment by that plus the net's shortest run, so "
@@ -38,6 +44,9 @@ def answer(result: Result, judged: ProMEvaluation, origin: str) -> Message:
     buttons = []
     if lacks_figures and judged.options.miner != "inductive":
         buttons.append(answers.button("Use the Inductive Miner...", "evaluate", miner="inductive"))
+    if len(mined) < len(scores):
+        fewer = {"miner": judged.options.miner, "activities": _FEW_ACTIVITIES}
+        buttons.append(answers.button("Mine on fewer activities...", "evaluate", **fewer))
     files = {"scores.json": json.dumps(judged.to_dict(), indent=2).encode()}
     for cluster, score in mined.items():
         assert score.net is not None
@@ -69,17 +78,18 @@ def _blocks(
 
     names: dict[int, Cell] = {n: Cluster(n, name) for n, name in enumerate(result.names, 1)}
     names[0] = "whole log"
-    rows: list[list[Cell]] = [
-        [names[cluster], f"{own['cases']:,}", *_cells(own, for_all), links.get(cluster, "no net")]
-        for cluster, own in figures.items()
-    ]
-    rows.insert(-1, ["weighted mean", "", *_cells(judged.to_dict(), for_all), ""])
+    rows: list[list[Cell]] = []
+    for cluster, own in figures.items():
+        if cluster == 0 and links.keys() >= figures.keys() - {0}:
+            rows.append(["weighted mean", "", *_cells(judged.to_dict(), for_all), ""])
+        cells = _cells(own, for_all) if cluster in links else [""] * len(for_all)
+        rows.append([names[cluster], f"{own['cases']:,}", *cells, links.get(cluster, "no net")])
     header = ["cluster", "cases", *for_all.values(), "open"]
     yield Table(header, rows, "t" + "n" * (len(header) - 2) + "t")
     if gaps := _gaps(scores):
         yield Bullets(gaps, "What is missing, and why")
         if judged.options.miner != "inductive":
-            yield Paragraph("The Inductive Miner's nets can always start and finish.", "finding")
+            yield Paragraph(_ADVICE, "finding")
     if for_some:
         some = {n: own for n, own in figures.items() if any(own[k] is not None for k in for_some)}
         rows = [[names[cluster], *_cells(own, for_some)] for cluster, own in some.items()]

@@ -4,8 +4,9 @@ A link is a kind and a number: `case:` and a position in the log, `show:` and th
 one of the result's logs or nets, or `whole:0` for all rows of a page.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -78,7 +79,9 @@ def link(words: Content, kind: str, number: int) -> Markup:
 
 @dataclass(frozen=True)
 class _Drawer:
-    """Draws blocks and cells. Commands are left out, as ProM's logs have no file to name."""
+    """Draws blocks and cells. Charts are left to the report, and a log in ProM has no file that a
+    command could name.
+    """
 
     all_rows: bool
 
@@ -92,15 +95,16 @@ class _Drawer:
         match part:
             case Section(_, title, blocks, cluster):
                 heading = tag("h1", _badge(cluster), " ", title) if cluster else tag("h2", title)
-                return [heading if title else None, [self._part(block) for block in blocks]]
+                drawn = [self._part(block) for block in _without_commands(blocks)]
+                return [heading if title else None, drawn] if any(drawn) else None
             case Paragraph(words, tone):
                 return tag(f"p.{tone}", words)
             case Bullets(items, title):
                 listed = tag("ul", (tag("li", self._cell(item)) for item in items))
                 return [tag("h3", title) if title else None, listed]
-            case Table():
+            case Table(chart=None):
                 return self._table(part)
-            case Command():
+            case Table() | Command():
                 return None
             case _:
                 return part
@@ -137,6 +141,15 @@ class _Drawer:
                 return document.cell_text(cell)
             case _:
                 return cell
+
+
+def _without_commands(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The other blocks, in which a sentence that led up to a command ends in a full stop."""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if isinstance(block, Paragraph) and isinstance(following, Command):
+            yield replace(block, words=re.sub(":$", ".", str(block.words)))
+        elif not isinstance(block, Command):
+            yield block
 
 
 def _badge(cluster: int) -> Markup:

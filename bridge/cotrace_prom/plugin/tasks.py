@@ -31,7 +31,7 @@ from cotrace.hosting import (
 from cotrace_prom import logs
 from cotrace_prom.install.folder import Folder, Java
 from cotrace_prom.miners import Miners, ProMOptions, evaluate
-from cotrace_prom.plugin import answers, dialogs, scores
+from cotrace_prom.plugin import answers, dialogs, naming, result_dialogs, scores
 from cotrace_prom.plugin.call import (
     Call,
     EditOptions,
@@ -66,7 +66,7 @@ class Task:
         return describe(*self.classes)
 
 
-def _cluster(call: Call, **fixed: Any) -> Result:
+def _cluster(call: Call, **fixed: str) -> Result:
     options = {**ClusterOptions.picked_from(call.given), **fixed}
     return cotrace.cluster(call.log, progress=call.progress, **options)
 
@@ -78,7 +78,7 @@ def _cluster_by_edit_distance(call: Call) -> Result:
 def _cluster_by_examples(call: Call) -> Result:
     if not call.given.get("examples"):
         raise InputError("name some of the cases first")
-    return _cluster(call, examples=call.given["examples"])
+    return _cluster(call)
 
 
 def _apply(call: Call) -> Result:
@@ -283,7 +283,7 @@ TASKS = {
     "examples": Task(
         _cluster_by_examples,
         (ExampleOptions, *_CLUSTERING),
-        dialogs.examples,
+        naming.examples,
         lambda call, result: "by examples",
     ),
     "apply": Task(
@@ -297,19 +297,19 @@ TASKS = {
     "summarize": Task(_summarize, (SummaryOptions, LogOptions), dialogs.summarize),
     "search": Task(_search, (QueryOptions, RangeOptions, IndexOptions, LogOptions), dialogs.search),
     "outliers": Task(_outliers, (TopOptions, LogOptions), dialogs.outliers),
-    "evaluate": Task(_evaluate, (ProMOptions,), dialogs.evaluate),
-    "at": Task(_at, _EDITING, dialogs.at, _refined("k={k}")),
+    "evaluate": Task(_evaluate, (ProMOptions,), result_dialogs.evaluate),
+    "at": Task(_at, _EDITING, result_dialogs.at, _refined("k={k}")),
     "split": Task(_split, _EDITING, None, _refined("{cluster} split")),
-    "merge": Task(_merge, _EDITING, dialogs.merge, _refined("{clusters} merged")),
-    "rename": Task(_rename, _EDITING, dialogs.rename, _refined("{cluster} renamed")),
+    "merge": Task(_merge, _EDITING, result_dialogs.merge, _refined("{clusters} merged")),
+    "rename": Task(_rename, _EDITING, result_dialogs.rename, _refined("{cluster} renamed")),
     "alternative": Task(
-        _alternative, _EDITING, dialogs.alternative, _refined("alternative {alternative}")
+        _alternative, _EDITING, result_dialogs.alternative, _refined("alternative {alternative}")
     ),
-    "compare": Task(_compare, _EDITING, dialogs.compare),
+    "compare": Task(_compare, _EDITING, result_dialogs.compare),
     "maps": Task(_maps, _EDITING),
     "text": Task(lambda call: {"text": str(call.earlier)}),
     "tag": Task(_tag),
     "report": Task(_report),
-    "save": Task(_save, (PlaceOptions, SaveOptions), dialogs.save),
+    "save": Task(_save, (PlaceOptions, SaveOptions), result_dialogs.save),
     "export": Task(_export, (PlaceOptions,)),
 }

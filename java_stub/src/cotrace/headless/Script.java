@@ -70,9 +70,24 @@ public final class Script {
         context.getLoggingListeners().add(new Warnings());
         ScriptExecutor executor = new ScriptExecutor(context);
         executor.bind("arguments", arguments);
-        System.setOut(OUT);
+        System.setOut(VERBOSE ? OUT : new OwnLines());
         System.setErr(ERR);
         executor.execute(script);
+    }
+
+    /** Standard output without the lines in which ProM says that a plugin starts or a file is written. */
+    private static final class OwnLines extends PrintStream {
+        OwnLines() {
+            super(OUT, true);
+        }
+
+        @Override
+        public void println(String line) {
+            String caller = new Throwable().getStackTrace()[1].getClassName();
+            if (!caller.startsWith("org.processmining.") && !caller.startsWith("org.deckfour.")) {
+                super.println(line);
+            }
+        }
     }
 
     private static final class Warnings implements Logger {

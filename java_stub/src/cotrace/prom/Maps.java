@@ -29,7 +29,7 @@ final class Maps {
 
     private static File folder;
 
-    final JPanel panel = new JPanel();
+    final JPanel panel = new JPanel(new GridLayout(1, 0));
     private final List<Picture> pictures = new ArrayList<>();
 
     Maps(List<Message> maps) {
@@ -52,9 +52,11 @@ final class Maps {
         caption.setOpaque(true);
         lines.setBorder(BorderFactory.createEmptyBorder(0, 4, 0, 0));
         lines.setBackground(Color.WHITE);
+        JPanel below = Control.beside(null, lines, Control.smallButton("Save...", () -> save(map)));
+        below.setBackground(Color.WHITE);
         JPanel frame = new JPanel(new BorderLayout());
         frame.add(picture);
-        frame.add(Control.beside(null, lines, Control.smallButton("Save...", () -> save(map))), BorderLayout.SOUTH);
+        frame.add(below, BorderLayout.SOUTH);
         return frame;
     }
 

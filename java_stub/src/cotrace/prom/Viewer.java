@@ -2,10 +2,12 @@ package cotrace.prom;
 
 import java.awt.BorderLayout;
 import java.awt.Color;
-import java.awt.Component;
 import java.awt.Desktop;
 import java.awt.Dimension;
 import java.awt.FlowLayout;
+import java.awt.Font;
+import java.awt.event.ComponentAdapter;
+import java.awt.event.ComponentEvent;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,7 +20,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import javax.swing.BorderFactory;
-import javax.swing.DefaultListCellRenderer;
 import javax.swing.JComponent;
 import javax.swing.JDialog;
 import javax.swing.JEditorPane;
@@ -74,7 +75,9 @@ final class Viewer {
         if (result.answer.has("levels")) {
             detail.setMaximum(result.answer.texts("levels").size() - 1);
             detail.setValue(result.answer.number("level"));
+            detail.setMajorTickSpacing(1);
             detail.setSnapToTicks(true);
+            detailInWords.setPreferredSize(new Dimension(130, Control.LINE));
             detail.setPreferredSize(new Dimension(130, Control.LINE));
             detail.addChangeListener(event -> showMaps());
         }
@@ -93,22 +96,29 @@ final class Viewer {
         contents.setSelectedIndex(0);
     }
 
-    /** The list of pages. A cluster's page has a stripe in the cluster's colour. */
-    @SuppressWarnings("serial")
+    /** The list of pages, whose labels wrap. A cluster's page has a stripe in the cluster's colour. */
     private JList<Message> contents(List<Message> pages) {
         JList<Message> list = new JList<>(pages.toArray(new Message[0]));
-        list.setCellRenderer(new DefaultListCellRenderer() {
-            @Override
-            public Component getListCellRendererComponent(JList<?> owner, Object value, int index, boolean selected, boolean focused) {
-                Message each = (Message) value;
-                super.getListCellRendererComponent(owner, each.text("label"), index, selected, focused);
-                Color stripe = each.has("colour") ? Color.decode(each.text("colour")) : Color.WHITE;
-                setBorder(BorderFactory.createCompoundBorder(
-                        BorderFactory.createMatteBorder(0, 12, 0, 0, stripe), BorderFactory.createEmptyBorder(3, 4, 3, 2)));
-                return this;
-            }
+        JTextArea cell = Control.paragraph("");
+        cell.setOpaque(true);
+        cell.setFont(new Font(Font.DIALOG, Font.BOLD, 12));
+        list.setCellRenderer((owner, each, index, selected, focused) -> {
+            Color stripe = each.has("colour") ? Color.decode(each.text("colour")) : Color.WHITE;
+            cell.setBorder(BorderFactory.createCompoundBorder(
+                    BorderFactory.createMatteBorder(0, 12, 0, 0, stripe), BorderFactory.createEmptyBorder(4, 5, 4, 2)));
+            cell.setBackground(selected ? owner.getSelectionBackground() : owner.getBackground());
+            cell.setText(each.text("label"));
+            cell.setSize(owner.getWidth() > 0 ? owner.getWidth() : LIST_WIDTH, Short.MAX_VALUE);
+            return cell;
         });
         list.setFixedCellWidth(1); // so that it needs no scroll bar
+        list.addComponentListener(new ComponentAdapter() {
+            @Override
+            public void componentResized(ComponentEvent event) {
+                list.setFixedCellHeight(1); // a change of this makes it measure its rows again
+                list.setFixedCellHeight(-1);
+            }
+        });
         list.addListSelectionListener(event -> {
             if (!event.getValueIsAdjusting() && !list.isSelectionEmpty()) {
                 show(list.getSelectedValue());
