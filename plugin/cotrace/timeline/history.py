@@ -16,11 +16,9 @@ from cotrace.document.blocks import Block, Bullets, Paragraph, Section
 from cotrace.log.model import Log
 from cotrace.timeline.cases import Part, Timeline
 from cotrace.timeline.cuts import LEAST_CASES
-from cotrace.timeline.periods import Shift, shifts
+from cotrace.timeline.periods import LARGE, Shift, shifts
 from cotrace.timeline.search import LASTING, Version, versions
 
-_LARGE = 1 / 3
-"""The size from which a change is large. It decides what comes first, and never what is listed."""
 _IN_A_SENTENCE, _IN_A_LIST = 2, 6
 """The most shifts that are spelled out for one change."""
 
@@ -69,7 +67,7 @@ class Change:
     @property
     def large(self) -> bool:
         """Whether it concerns a third of the cases, or a third of a case's time."""
-        return self.size >= _LARGE
+        return self.size >= LARGE
 
     @property
     def sentence(self) -> Phrase:

@@ -18,6 +18,8 @@ number is known by a `Trait` with that kind as its view."""
 DURATION = Trait("duration", "")
 _TIMES = (WAITING, WORKING, TIME, DURATION.view)
 
+LARGE = 1 / 3
+"""The size from which a shift is large. Much lower, a report would mark a log's seasons."""
 _LEAST_EFFECT = 0.2
 """Cohen's h of a small effect: 50% against 60%, 10% against 17%, or none against 1%. In a large
 log far less is beyond chance."""

@@ -14,7 +14,7 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace.timeline.cuts import Table, likeness, telling
 from cotrace.timeline.edges import Spans
-from cotrace.timeline.periods import matters
+from cotrace.timeline.periods import LARGE, matters
 from cotrace.traits.evidence import evidence, needed
 
 _TAIL = 1 / 8
@@ -120,22 +120,35 @@ def _with_stages_joined(table: Table, first: int, found: list[Passage], stop: in
 
 
 def _are_stages(table: Table, first: int, run: list[Passage], stop: int) -> bool:
-    """Whether the cases between some changes have nothing of their own, and are no clean version.
+    """Whether the cases between some changes that are close together make no version.
 
-    They are one if each change is sudden, and brings or ends a trait that no other touches.
+    They make one if they have something of their own that is not slight beside the whole change.
+    So they do if each change suddenly brings or ends a trait, unless they only move the same
+    traits further.
     """
     counts = table.counts([first, *(passage.middle for passage in run), stop])
     sizes = counts[:, -1:]
     shares, threshold = counts / sizes, needed(np.count_nonzero(counts.sum(axis=0)))
     between = np.clip(shares, shares[[0, -1]].min(axis=0), shares[[0, -1]].max(axis=0))
     around = sizes[[0, -1]].min()
-    misfit = evidence((counts, between * around), (sizes, around))
-    if np.any((misfit > threshold) & matters(shares, between)):
+    is_own = evidence((counts, between * around), (sizes, around)) > threshold
+    is_marked = np.abs(shares - between) > LARGE * np.abs(shares[-1] - shares[0]).max()
+    if np.any(is_own & (is_marked | _came_or_went(table, between, shares))):
         return False
     moved = evidence((counts[:-1], counts[1:]), (sizes[:-1], sizes[1:])) > threshold
-    is_gone = np.minimum(shares[:-1], shares[1:]) < _GONE * np.maximum(shares[:-1], shares[1:])
-    are_clean = (moved & is_gone).any(axis=1).all() and moved.sum(axis=0).max() == 1
-    return not (are_clean and all(passage.first == passage.stop for passage in run))
+    are_sudden = all(passage.first == passage.stop for passage in run)
+    are_outright = (moved & _came_or_went(table, shares[:-1], shares[1:])).any(axis=1).all()
+    go_one_way = moved.sum(axis=0).max() > 1 and not is_own.any()
+    return go_one_way or not (are_sudden and are_outright)
+
+
+def _came_or_went(table: Table, one: Floats, other: Floats) -> Flags:
+    """Whether one of a trait's two shares is large and the other nearly none.
+
+    An activity, or a way to start, counts twice, as it does in words.
+    """
+    low, high = np.minimum(one, other), np.maximum(one, other)
+    return (low < _GONE * high) & ((high - low) * np.where(table.parents < 0, 2, 1) >= LARGE)
 
 
 def _joined(table: Table, first: int, left: int, right: int, stop: int) -> int | None:
