@@ -10,6 +10,7 @@ from cotrace._utils.arrays import Floats, Ints, offsets_of
 from cotrace.log.model import Log
 from cotrace.log.sampling import lots
 from cotrace.log.sequences import Sequences
+from cotrace.timeline.cuts import LEAST_CASES
 from cotrace.timeline.edges import Spans
 from cotrace.timeline.periods import DURATION, WAITING, WORKING, Period
 from cotrace.traits.table import Flow, flow
@@ -18,8 +19,9 @@ from cotrace.traits.trait import Trait
 _TIMED_CASES = 20_000
 """Times are compared on about this many cases, drawn by id, which bounds the memory that they take.
 With fewer, a slow stretch of under a thousandth of a large log would go unseen."""
-_TIMED_STEPS = 60
-"""So many of the commonest steps have their waits compared, and so many activities their work."""
+_TIMED_STEPS, _LEAST_TIMED = 60, 0.01
+"""The commonest steps have their waits compared, and the commonest activities their work: so many,
+that occur in this share of the cases. Each further one costs time and can hardly matter."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,11 +124,15 @@ class Timeline:
             clocks=clocks,
         )
 
+    @cached_property
+    def common(self) -> Ints:
+        """The columns of the traits that enough cases have to tell anything, with their parents."""
+        return np.flatnonzero(self.flow.having >= LEAST_CASES / 2)
+
     def period(self, first: int, stop: int) -> Period:
         """What the cases at the positions from `first` to before `stop` are like."""
-        having = self.having(first, stop)
-        occurring = np.flatnonzero(having)
-        counts = dict(zip(self._traits[occurring], having[occurring].tolist(), strict=True))
+        having = self.having(first, stop)[self.common].tolist()
+        counts = {trait: n for trait, n in zip(self._traits, having, strict=True) if n}
         return replace(self.times(first, stop), having=counts)
 
     def having(self, first: int, stop: int) -> Floats:
@@ -141,8 +147,8 @@ class Timeline:
         return Period.of(stop - first, dict(zip(self.clocks, times.T, strict=True)))
 
     @cached_property
-    def _traits(self) -> np.ndarray:
-        return np.fromiter(map(self.flow.trait, range(len(self.flow))), object)
+    def _traits(self) -> list[Trait]:
+        return list(map(self.flow.trait, self.common.tolist()))
 
 
 def _times(whole: Part) -> tuple[list[Trait], Floats]:
@@ -168,7 +174,8 @@ def _means(cases: Ints, keys: Ints, seconds: Floats, size: int) -> tuple[Ints, F
     """The commonest keys of some events, and for each of `size` cases its mean time under each."""
     known = ~np.isnan(seconds)
     counts = np.bincount(keys[known])
-    chosen = np.argsort(-counts, kind="stable")[: min(_TIMED_STEPS, np.count_nonzero(counts))]
+    enough = np.count_nonzero(counts >= max(LEAST_CASES, _LEAST_TIMED * size))
+    chosen = np.argsort(-counts, kind="stable")[: min(_TIMED_STEPS, enough)]
     column_of = np.full(keys.max(initial=0) + 1, -1)
     column_of[chosen] = np.arange(len(chosen))
     known &= column_of[keys] >= 0

@@ -53,15 +53,22 @@ class Comparison:
 
     @cached_property
     def shifted(self) -> tuple[int, ...]:
-        """The clusters, from 0, whose share changed beyond chance."""
+        """The clusters, from 0, whose share changed by more than chance or open cases explain."""
+        if self._is_selection:
+            return ()
         sizes = np.array([self.expected, self._sizes])
-        strength = evidence(sizes, sizes.sum(axis=1))
-        return tuple(np.flatnonzero(strength > needed(len(self.expected))).tolist())
+        totals = sizes.sum(axis=1)
+        is_certain = evidence(sizes, totals) > needed(len(self.expected))
+        moves = np.ptp(sizes / totals[:, None], axis=0)
+        more_open = self.after.unfinished - self.before.unfinished
+        return tuple(np.flatnonzero(is_certain & (moves > more_open)).tolist())
 
     @cached_property
     def misnamed(self) -> dict[int, Phrase]:
         """A sentence for each cluster, from 0, whose name no longer fits its cases."""
         found: dict[int, Phrase] = {}
+        if self._is_selection:
+            return found
         for then, now in zip(self.before.claims, self.after.claims, strict=True):
             strength = evidence((then.meeting, now.meeting), (then.cases, now.cases))
             if now.share < _STILL_FITS * then.share and strength > needed(len(self.before.claims)):
@@ -88,6 +95,9 @@ class Comparison:
 
     def section(self) -> Section:
         """All of it."""
+        if self._is_selection:
+            said = [Paragraph(each) for each in (self.periods, *self._cautions())]
+            return Section("change", "What has changed", said)
         told = [shift.words for shift in self._main(_IN_A_LIST)]
         if rest := len(self.shifts) - len(told):
             told.append(Phrase(f"and {counted(rest, 'further difference')}"))
@@ -130,6 +140,11 @@ class Comparison:
         }
 
     @property
+    def _is_selection(self) -> bool:
+        """Whether the new cases are mostly open ones, which are the slow part of a period."""
+        return self.after.unfinished > 1 / 2
+
+    @property
     def _sizes(self) -> list[int]:
         return [period.cases for period in self.after.clusters]
 
@@ -154,6 +169,8 @@ class Comparison:
 
     def _shifts(self, before: Period, after: Period) -> list[Shift]:
         """The shifts, but for those that more or fewer unfinished cases account for."""
+        if self._is_selection:
+            return []
         more_open = self.after.unfinished - self.before.unfinished
         found = []
         for shift in shifts(before, after):
@@ -201,7 +218,12 @@ class Comparison:
 
     def _cautions(self) -> Iterator[str]:
         then, now = self.before.unfinished, self.after.unfinished
-        if now > then and matters(then, now):
+        if self._is_selection:
+            yield (
+                f"Of the new cases {percent(now)} are unfinished. Those are the slow part of a "
+                "period, placed by how they began, so no difference is told as a change."
+            )
+        elif now > then and matters(then, now):
             yield (
                 f"Of the new cases {percent(now)} are unfinished: they are placed by how they "
                 "began, and what they may yet do is not told as a change."

@@ -39,13 +39,20 @@ def baseline_of(
         Period.of(size, {key: each[own] for key, each in numbers.items()})
         for size, own in zip(sizes, members, strict=True)
     ]
-    whole = timeline.period(0, sum(sizes))
+    flow, times = timeline.flow, timeline.times(0, sum(sizes)).spreads
+    traits = map(flow.trait, range(len(flow)))
+    having = zip(traits, timeline.having(0, sum(sizes)).tolist(), strict=True)
+    whole = Period(
+        cases=sum(sizes),
+        having={trait: count for trait, count in having if count},
+        spreads={**times, **Period.of(sum(sizes), numbers).spreads},
+    )
     starts = spans.starts[~np.isnan(spans.starts)]
     ends = (starts.min(), starts.max()) if len(starts) else ()
     counted = zip(claims, sum(tallies).tolist(), strict=True)
     return Baseline(
         dates=tuple(str(moment(time).astype("datetime64[D]")) for time in ends),
-        whole=replace(whole, spreads={**whole.spreads, **Period.of(sum(sizes), numbers).spreads}),
+        whole=whole,
         clusters=clusters,
         unfinished=float(np.isinf(spans.durations).mean()),
         claims=[

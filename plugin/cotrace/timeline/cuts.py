@@ -66,11 +66,19 @@ class Table:
     def counts(self, bounds: Sequence[int] | Ints, weights: Floats | None = None) -> Floats:
         """For each block between two bounds, its number of cases with each trait."""
         rows = self.rows[bounds[0] : bounds[-1]]
-        entries = np.ones(len(rows)) if weights is None else weights
         shape = len(bounds) - 1, self.matrix.shape[0]
+        if shape[0] * shape[1] <= 4 * len(rows):  # few rows, as in a large log: count those first
+            cells = np.repeat(np.arange(shape[0]) * shape[1], np.diff(bounds)) + rows
+            by_row = np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+            return np.asarray(self._columns @ by_row.T).T
+        entries = np.ones(len(rows)) if weights is None else weights
         blocks = sparse.csr_array((entries, rows, np.subtract(bounds, bounds[0])), shape)
         counts: Floats = (blocks @ self.matrix).toarray()
         return counts
+
+    @cached_property
+    def _columns(self) -> Any:
+        return self.matrix.T.tocsr()
 
     @cached_property
     def dispersion(self) -> Floats:

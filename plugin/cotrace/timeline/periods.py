@@ -1,7 +1,10 @@
 """What a period's cases are like, and in what two periods differ."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -63,7 +66,7 @@ class Spread:
 
     def share_above(self, value: float) -> float:
         """The share of the cases whose number is greater."""
-        return sum(quantile > value for quantile in self.quantiles) / len(self.quantiles)
+        return 1 - bisect_right(self.quantiles, value) / len(self.quantiles)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,24 +215,32 @@ def _shifted_shares(before: Period, after: Period) -> Iterator[Shift]:
 def _shifted_numbers(before: Period, after: Period) -> Iterator[Shift]:
     """A number is tested as the trait of lying above the middle between the two medians."""
     shared = before.spreads.keys() & after.spreads.keys()
-    for key in shared:
-        pair = before.spreads[key], after.spreads[key]
-        if key.view == RATE:
-            figures = shares = [spread.mean for spread in pair]
-        else:
-            figures = [spread.median for spread in pair]
-            low, high = sorted(figures)
-            if high - low <= (_LEAST_FACTOR - 1) * min(abs(low), abs(high)):
-                continue
-            middle = np.sqrt(low * high) if low >= 0 else (low + high) / 2
-            shares = [spread.share_above(middle) for spread in pair]
-        sizes = np.array([spread.known for spread in pair])
-        if matters(*shares) and evidence(shares * sizes, sizes) > needed(len(shared)):
-            size = abs(shares[1] - shares[0])
-            if key.view in (WAITING, WORKING):
-                size = min(size, _part_of_a_case(key, before, after))
-            if size >= _LEAST_TIME:
-                yield Shift(key, figures[0], figures[1], size)
+    pairs = {key: (before.spreads[key], after.spreads[key]) for key in shared}
+    keys = [key for key, pair in pairs.items() if key.view == RATE or _are_apart(*pair)]
+    if not keys:
+        return
+    shares = np.array([_high_shares(key, *pairs[key]) for key in keys]).T
+    sizes = np.array([[spread.known for spread in pairs[key]] for key in keys]).T
+    differ = matters(*shares) & (evidence(shares * sizes, sizes) > needed(len(shared)))
+    for key, size in compress(zip(keys, np.ptp(shares, axis=0).tolist(), strict=True), differ):
+        part = _part_of_a_case(key, before, after) if key.view in (WAITING, WORKING) else 1
+        if part >= _LEAST_TIME:
+            earlier, later = (each.mean if key.view == RATE else each.median for each in pairs[key])
+            yield Shift(key, earlier, later, min(size, part))
+
+
+def _are_apart(one: Spread, other: Spread) -> bool:
+    smaller = min(abs(one.median), abs(other.median))
+    return abs(one.median - other.median) > (_LEAST_FACTOR - 1) * smaller
+
+
+def _high_shares(key: Trait, one: Spread, other: Spread) -> tuple[float, float]:
+    """The share of each period's cases that have an outcome, or whose number is high."""
+    if key.view == RATE:
+        return one.mean, other.mean
+    low, high = sorted((one.median, other.median))
+    middle = math.sqrt(low * high) if low >= 0 else (low + high) / 2
+    return one.share_above(middle), other.share_above(middle)
 
 
 def _part_of_a_case(clock: Trait, before: Period, after: Period) -> float:

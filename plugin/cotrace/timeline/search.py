@@ -54,8 +54,7 @@ def _by_flow(timeline: Timeline, progress: Progress) -> list[Steady]:
     spans, flow = timeline.spans, timeline.flow
     first, stop = np.searchsorted(spans.starts, [spans.opening, np.inf]).tolist()
     ends = np.append(np.zeros(2 * len(flow.names), bool), flow.targets == len(flow.names))
-    # A rare trait can tell nothing. Its parent, which is commoner, stays if it stays.
-    common = np.flatnonzero(flow.having >= LEAST_CASES / 2)
+    common = timeline.common
     parents = np.where(flow.parents[common] < 0, -1, np.searchsorted(common, flow.parents[common]))
     table = Table.of(flow.matrix[:, common], timeline.rows, parents, spans.starts[:stop])
     bounds = find_cuts(table, first, stop, progress)
@@ -84,6 +83,9 @@ def _by_time(timeline: Timeline, stretches: list[Steady], progress: Progress) ->
         bounds = find_cuts(table, lowest, beyond, progress)
         bounds = without_the_end(table, bounds, spans, np.zeros(len(table.parents), bool))
         found = [Passage(*positions[list(each)].tolist()) for each in passages(table, bounds)]
+        if not found:
+            yield stretch
+            continue
         for version in _distinct(_between(stretch, found), timeline.times):
             yield Steady(*version[:3])
 
