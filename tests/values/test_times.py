@@ -117,6 +117,11 @@ def test_slow_cases_other_eras_and_simulations_keep_their_times(read, values):
     assert read(values).times.tolist() == list(map(datetime.fromisoformat, values))
 
 
+def test_a_simulations_seconds_are_not_excels_days(read):
+    log = read(range(0, 100_000, 5000))
+    assert log.times[-1].item() == datetime(1970, 1, 1) + timedelta(seconds=95_000)
+
+
 def test_only_an_order_that_the_values_show_is_remembered(read):
     assert read(["01.02.2024", "13.02.2024"]).keys.date_order == "day-first"
     assert read(["01.01.2024"]).keys.date_order is None

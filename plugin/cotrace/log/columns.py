@@ -95,7 +95,7 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether most distinct values, gaps aside, are numbers. `amounts` may still refuse one."""
-        return np.count_nonzero(~np.isnan(self.name_numbers)) > len(list(self._unread()))
+        return int(np.isfinite(self.name_numbers).sum()) > len(list(self._unread()))
 
     @property
     def is_doubtful(self) -> bool:
@@ -127,11 +127,6 @@ class Column:
 
     def _read(self) -> Iterator[float | None]:
         return numerals.read(self.names, self._point or ".")
-
-
-def numbers(names: Sequence[str]) -> Floats:
-    """Each name as a number, NaN if it is none, and a last NaN for the code of a missing value."""
-    return np.array([*numerals.read(names, numerals.decimal_mark(names) or "."), None], float)
 
 
 def joined(columns: Sequence[Column]) -> Column:

@@ -21,7 +21,7 @@ from cotrace.io.tabular import delimited
 from cotrace.io.tabular.fields import Field
 from cotrace.io.tabular.names import ROWS_SEARCHED, find_header, unnamed
 from cotrace.io.tabular.table import Table
-from cotrace.values.times import UNITS
+from cotrace.values.parsing import UNITS
 
 MOST_ROWS = 1_048_576
 MOST_CHARACTERS = 32_767

@@ -241,33 +241,3 @@ def _by_runs(text: pl.Series) -> tuple[Ints, pl.Series]:
     equal = twins(as_bytes(heads, _LONGEST_ID))
     own = equal == np.arange(len(equal))
     return (np.cumsum(own, dtype=np.int32) - 1)[equal][codes], heads.filter(own)
-
-
-_CURRENCY = r"\p{Sc}|\b(EUR|USD|GBP|CHF)\b"
-_OFFSET = r"(Z|[+-]\d\d:\d\d)"
-# Leading zeros and long runs of digits mark identifiers, which a number would change.
-_GROUPED = r"^[+-]?(\d+|[1-9]\d{{0,2}}([{marks}]\d{{3}})+)([{point}]\d+)?$"
-
-
-def plain_numbers(text: pl.Series) -> pl.Series | None:
-    """A column of amounts such as `1.234,5` or `$1,234.5` as `1234.5`, if just one form fits.
-
-    All amounts must be in one currency, since they may be added up. Words among them stay.
-    """
-    if not text.str.contains(f",|{_CURRENCY}").any():
-        return None
-    is_word = ~text.str.contains(r"\d") | text.str.contains("^#[A-Z]")
-    if (is_word & ~text.is_in(ABSENT)).sum() > len(text) / 2:
-        return None
-    present = text.set(is_word, None)
-    if present.str.extract(_CURRENCY, 0).drop_nulls().n_unique() > 1:
-        return None
-    present = present.str.replace(f" ?({_CURRENCY}) ?", "")
-    readings = [
-        present.str.replace_all(f"[{marks}]", "").str.replace(",", ".", literal=True)
-        for marks, point in ((". ", ","), (",", "."))
-        if present.str.contains(_GROUPED.format(marks=marks, point=point)).all()
-    ]
-    is_plain = readings and readings[0].equals(readings[-1])
-    words = text.set(text.is_in(ABSENT), None)
-    return readings[0].fill_null(words) if is_plain else None

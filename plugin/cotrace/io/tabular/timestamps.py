@@ -16,6 +16,7 @@ from cotrace.io.tabular.fields import as_bytes, as_text
 from cotrace.io.tabular.table import Table
 from cotrace.values import times
 from cotrace.values.numbers import GAP
+from cotrace.values.parsing import parse
 from cotrace.values.times import Dates, Format, Stamps
 
 ROWS_SEARCHED = 1000
@@ -68,12 +69,6 @@ class TimestampReader:
         format = replace(self.format, serial_days=table.serial_days)
         reading = times.read if check else times.settle
         return reading(stamps(values), format, f"the column {self.name!r}", place)
-
-    def times(self, table: Table, rows: Ints | None = None) -> Times:
-        return times.of_events(self.read(table, rows))[0]
-
-    def zoned(self, values: pl.Series) -> pl.Series:
-        return values
 
     def notices(self) -> Iterator[str]:
         """What the user should know of how the format was chosen."""
@@ -154,7 +149,7 @@ def joined(frame: pl.DataFrame, columns: tuple[str, ...], serial_days: str = "ex
         return _with_half_of_day(frame, columns[0])
     date, time = present(frame[columns[0]]), present(_with_half_of_day(frame, columns[1]))
     if are_serial_days(sample(date)):
-        days = times.parse(stamps(date), Format(unit=serial_days)).times
+        days = parse(stamps(date), Format(unit=serial_days)).times
         date = pl.Series(days).dt.to_string("%F").fill_null(date)
     date = date.str.replace(_MIDNIGHT, "")
     time = time.str.replace(_DAY_ZERO, "")

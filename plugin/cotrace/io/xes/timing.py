@@ -13,6 +13,7 @@ from cotrace.io.options import ReadOptions
 from cotrace.log.columns import Attributes, Column, taken
 from cotrace.log.model import Keys
 from cotrace.values import times
+from cotrace.values.parsing import NO_TIME
 from cotrace.values.times import Dates, Format, Stamps
 
 _TIME_KEY = re.compile(r"(?i)time|date|epoch|zeit|(\b|_)(ts|at)$")
@@ -63,7 +64,7 @@ def time_events(
     key, notices = _time_key(events, owners, dated, start, options)
     given = Format.given(options.date_format)
     if not key:
-        dates = Dates.at(np.full(len(owners), times.NO_TIME), given)
+        dates = Dates.at(np.full(len(owners), NO_TIME), given)
     elif key == Keys.time and timestamps:
         dates = times.read(timestamps(), given, f"the attribute {key!r}", partial(_place, owners))
     else:

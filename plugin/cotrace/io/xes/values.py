@@ -9,6 +9,7 @@ import numpy as np
 
 from cotrace.values import times
 from cotrace.values.numbers import is_gap
+from cotrace.values.parsing import by_shape, parse
 from cotrace.values.times import Dates, Format, Stamps
 
 NAMESPACE = "http://www.xes-standard.org/"
@@ -53,11 +54,11 @@ def parse_dates(texts: Sequence[str]) -> Dates:
 def mended_stamps(stamps: Stamps, format: Format) -> Stamps:
     """These dates, respelled where OpenXES would misread them. A gap becomes empty."""
     is_odd = np.zeros(len(stamps), bool)
-    for shape, rows, _ in times.by_shape(stamps):
+    for shape, rows, _ in by_shape(stamps):
         is_odd[rows] = not JAVA_SPELLINGS["date"](shape)
     if not is_odd.any():
         return stamps
-    dates = times.parse(stamps[is_odd], format)
+    dates = parse(stamps[is_odd], format)
     local = dates.times + dates.zones.astype("timedelta64[m]")
     texts = [
         "" if moment is None else format_date(moment) + ("" if naive else times.offset_text(zone))
@@ -163,7 +164,3 @@ def split_keys(text: str, known: Iterable[str]) -> tuple[str, ...]:
     literal = "|".join(longest_first) or "(?!)"
     token = rf"'({literal})'(?!\S)|({literal})(?!\S)|'((?:\\'|[^'])*)'|(\S+)"
     return tuple("".join(groups).replace(r"\'", "'") for groups in re.findall(token, text))
-
-
-def parse_date(text: str) -> datetime | None:
-    return datetime.fromisoformat(text)
