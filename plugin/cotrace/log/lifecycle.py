@@ -1,5 +1,6 @@
 """Lifecycle transitions: which events of a case are the start and the end of one piece of work."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,7 @@ _UNREMARKABLE = ("start", "complete", "", "unknown")
 
 def meaning(transition: str) -> str:
     """A transition in lower case, with one word for a start and one for an end; empty for none."""
-    word = transition.strip().casefold()
+    word = unicodedata.normalize("NFKC", transition).strip().rstrip(".").casefold()
     if word in STARTS:
         return "start"
     if word in COMPLETIONS:

@@ -25,7 +25,11 @@ from cotrace.io.tabular.time_columns import Group
 T = TypeVar("T")
 
 _COLUMNS = 60
-"""The first columns, which are tried and shown. The work grows with the square of this."""
+"""The first columns, which a message shows."""
+_TRIED = 500
+"""The first columns, which are tried. It bounds the time that a refusal takes."""
+_CASES = 12
+"""The columns with the least `spread`, for each of which every other is tried as the activity."""
 _TIMES = 4
 """The likeliest columns of dates, by each of which the rows are ordered in turn."""
 _FILLED = 0.9
@@ -59,7 +63,7 @@ def question(
         for role, found in open_roles.items()
     )
     transitions = roles.lifecycle(table, [name for name in columns if name not in activities])
-    free = [name for name in columns[:_COLUMNS] if name != transitions]
+    free = [name for name in columns[:_TRIED] if name != transitions]
     known = candidates(table, free)
     dated = time_columns.ranked(table, None, free)
     likely_cases, likely_activities = _supported(table, known, dated, cases, activities)
@@ -143,7 +147,8 @@ def _supported(
     evidence: dict[tuple[Candidate, int, Candidate], float] = {}
     for number, order in enumerate(orders):
         spread = {column: column.spread(order) for column in (*cases, *activities)}
-        for case in cases:
+        lengthy = [case for case in cases if len(case.values) < _FILLED * height]
+        for case in sorted(lengthy, key=spread.__getitem__)[:_CASES]:
             steps = Steps.of(case.codes, order)
             for activity in (column for column in activities if spread[case] < spread[column]):
                 evidence[case, number, activity] = steps.direction(activity)

@@ -1,5 +1,6 @@
 """What a table's contents show beside its names: the lifecycle, a counter, and what is no log."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -82,12 +83,11 @@ def _numeric(table: Table, columns: Sequence[str], kind: type[pl.DataType]) -> d
     """Those of the columns that have a number of this kind in every row."""
     found = {}
     for cells in map(table.frame.get_column, columns):
-        if cells.dtype == pl.String or cells.dtype.is_numeric():
+        is_plain = (cells.dtype == pl.String or cells.dtype.is_numeric()) and not cells.has_nulls()
+        if is_plain and re.match(r"\s*-?\d", str(cells[0])):
             text = as_text(cells).str.strip_chars().str.replace(",", ".", literal=True)
-            numbers = text.cast(kind, strict=False)
-            if not numbers.has_nulls():
-                found[cells.name] = numbers.to_numpy()
-    return found
+            found[cells.name] = text.cast(kind, strict=False)
+    return {name: numbers.to_numpy() for name, numbers in found.items() if not numbers.has_nulls()}
 
 
 def check_kind(table: Table, options: ReadOptions) -> None:
