@@ -118,3 +118,11 @@ def test_an_ending_is_named_after_the_activities_that_may_stand_for_it():
     others = ["aeb", "eab", "eba", "bea"] * 20
     ending, with_x = ["abe", "bae"] * 20, ["xaeb", "exab", "ebxa", "bexa"] * 6
     assert explained(others, ending + with_x).names[1] == "with x or ends with e"
+
+
+def test_without_is_not_said_of_what_only_the_sample_at_hand_lacks():
+    whole = clustering_of(log_of(["ab"] * 99 + ["axb"] * 101), [0] * 100 + [1] * 100)
+    at_hand = np.arange(0, 200, 2)
+    partition = replace(whole.partition, labels=whole.partition.labels[at_hand])
+    sampled = replace(whole, log=whole.log.take(at_hand), partitions={2: partition})
+    assert Explanation(sampled).names == ["seldom with x", "with x"]

@@ -342,7 +342,3 @@ def _frame(columns: str, rows: Iterable[Sequence[object]]) -> "DataFrame":
     import pandas as pd
 
     return pd.DataFrame(list(rows), columns=columns.split())
-
-
-explain = Explanation
-"""The call that explains a split."""
