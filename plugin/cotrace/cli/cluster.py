@@ -22,6 +22,7 @@ from cotrace.cli.common import (
     read_log,
 )
 from cotrace.clustering.options import ClusterOptions, SaveOptions
+from cotrace.document import as_text
 from cotrace.io.options import ReadOptions
 from cotrace.log.model import Log
 
@@ -87,7 +88,7 @@ def _print_result(
     introduce(log)
     print(f"\n{result}")
     if args.explain:
-        print(f"\n{result.explain()}")
+        print(f"\n{as_text(map(result.describe().cluster, range(1, result.k + 1)))}")
     if not written:
         print("nothing was written; add -o DIR for the sublogs and the report")
         return
