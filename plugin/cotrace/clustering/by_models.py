@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from cotrace._utils.arrays import Ints, largest_first
-from cotrace._utils.errors import InputError, announce, spell
+from cotrace._utils.errors import InputError, announce
 from cotrace.clustering import by_silhouette
 from cotrace.clustering.baselines import by_frequency
 from cotrace.clustering.by_silhouette import choose
@@ -26,6 +26,7 @@ from cotrace.log.model import Log
 from cotrace.metrics.silhouette import Silhouette, silhouettes
 from cotrace.models.evaluation import judge
 from cotrace.models.mining import MOST_WORKERS, prepare
+from cotrace.models.scores import advice
 from cotrace.models.splits import Assignment
 from cotrace.summaries.options import HierarchyOptions
 
@@ -41,9 +42,9 @@ _WORK = 1.3e8
 _SHARED = ("views", "ignore", "min_share", "sample", "seed")
 """The options that the start by behaviour takes over."""
 _POOLED = 5
-"""The method's candidates that the search starts from, at most. A judgement."""
+"""The method's candidates that the search starts from, at most. Later ones repeat the earlier."""
 _SEQUENCES = 2000
-"""The leaves of a hierarchy that gives a start; its time grows with their square. A judgement."""
+"""The leaves of a hierarchy that gives a start. With more it would take longer than the search."""
 
 
 def propose(problem: ClusteringProblem) -> Proposal:
@@ -102,8 +103,8 @@ def _search(sample: Sample, budget: int, k: int, min_size: int, starts: list[Int
     search = Search(sample, Scorer(sample.problem, budget), k, min_size)
     labels = search.best(starts)
     if search.hopeless:
-        advice = f"raise {spell('time_limit')} or choose another {spell('miner')}"
-        announce([f"the search by models ended early, as some clusters got no model; {advice}"])
+        remedy = advice(sample.problem.options.for_smaller_models())
+        announce([f"the search by models ended early, as some clusters got no model. {remedy}"])
     return labels
 
 

@@ -1,9 +1,14 @@
 """A local search for the split with the best models, within a budget of mined models.
 
+The search maximizes the clusters' F-score, weighted by their sizes, plus a small bonus for the
+silhouette. Each round draws random moves, ranks them by a guess that needs no mining, mines the
+most promising, and keeps the best gain. The weaker starting splits are dropped in stages.
+
 A split is seen as `counts`, of shape (k, variants). A move has the same shape, and gives the
-cluster that those cases go to. The constants are judgements, tried on the public logs.
+cluster that those cases go to.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,14 +22,13 @@ from cotrace.clustering.sample import Sample
 from cotrace.models.mining import mine, on_commonest
 from cotrace.models.surrogate import Behaviour
 
+# How often a move is of each style. Every style brings gains, so the exact shares matter little.
 _EVERYWHERE = 0.15
-"""How often the variants leave all clusters, not one."""
-
+"""The chosen variants leave all clusters, not one."""
 _SCATTER = 0.3
-"""How often each variant goes to the cluster that suits it best, not all to the same."""
-
+"""Each chosen variant goes to the cluster that suits it best, not all to the same."""
 _RENEW = 0.1
-"""How often the receiving cluster is emptied first."""
+"""The receiving cluster is emptied first, which lets the search give up a useless cluster."""
 
 
 class Moves:
@@ -103,33 +107,32 @@ class Moves:
 
 
 SILHOUETTE_WORTH = 0.05
-"""The F-score that a whole unit of silhouette is worth, so that none is given up for nothing."""
+"""The F-score that a whole unit of silhouette is worth. At 0, coherence would be given up for
+negligible gains; with much more, the search would become one by silhouette."""
 
 _STAGES = ((4, 0.15), (2, 0.35), (1, 1.0))
-"""How many splits are worked on, until what share of the budget is spent."""
+"""How many splits are worked on, until what share of the budget is spent. The best start often
+does not end best, but splits that are kept for long leave the winner too little of the budget."""
 
-_DRAWN = 14
-"""The moves drawn in a round."""
-_TRIED = 6
-"""Of these, the moves that are tried: enough to keep a few workers busy."""
-_FAVOURED = 4
-"""Of those, the moves that the surrogate picks; the others are taken as drawn."""
+_DRAWN, _TRIED = 36, 6
+"""The moves that a round draws, and how many of them it mines: enough for a few workers. Drawing
+fewer mines poorer moves, and drawing more would take as long as the mining."""
+
+_BOLDNESS = 0.03
+"""A move's rank rises by this F-score times the root of the share of the cases that it moves. At 0
+the budget goes to moves of a few cases, which are safe and gain little; with much more, it goes to
+large moves that lose."""
 
 _SLACK = 0.02
-"""A move is not tried if its loss of silhouette costs more F-score than this."""
+"""A move is not mined if its loss of silhouette costs more F-score than this, as few gain more."""
 
 _TOLERANCE = 0.001
 """A move is dropped if, with only its smallest new cluster mined, it loses more F-score than this.
+Few such moves gain in the end, so a larger value wastes models, and 0 would drop harmless ones."""
 
-Of 1,750 moves on six logs, the 34% that lost nothing at that point brought 76% of all gains, and
-the 56% that lost under 0.002 brought 91%.
-"""
-
-_ROUND_COST = 4
-"""A round counts as at least this many models, since drawing and measuring moves takes time."""
-
-_BARREN = 8
-"""A stage ends after so many rounds in a row with no new cluster to mine."""
+_ROUND_COST, _BARREN = 4, 8
+"""These end a search that finds little new to mine: a round is charged as at least so many models,
+and a stage ends after so many rounds in a row with no new cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,20 +202,20 @@ class Scorer:
         """The size-weighted F-score of a split whose clusters were mined."""
         return _weighted([self._known[row.tobytes()] for row in counts], counts)
 
-    def estimate(self, trial: Trial, *, guessing: bool) -> float:
+    def estimate(self, before: Floats, after: Floats, *, guessing: bool) -> float:
         """The F-score after a move, if each cluster that is not mined yet keeps its own.
 
         With `guessing`, such a cluster's F-score changes as the surrogate's does.
         """
         scores = []
-        for old, new in zip(trial.before.counts, trial.after.counts, strict=True):
+        for old, new in zip(before, after, strict=True):
             score = self._known.get(new.tobytes())
             if score is None:
                 score = self._known[old.tobytes()]
                 if guessing:
                     score = min(score + self._guess(new) - self._guess(old), 1)
             scores.append(score)
-        return _weighted(scores, trial.after.counts)
+        return _weighted(scores, after)
 
     def report(self, *_: object) -> None:
         """Pass on how much of the budget is spent."""
@@ -230,8 +233,9 @@ class Scorer:
 class Search:
     """Improves several starting splits by moves, dropping the weaker ones in stages.
 
-    Every cluster has `min_size` cases. A split may pass below the least silhouette, at a
-    cost, but only a coherent one can be the result.
+    Every cluster has at least `min_size` cases. A split is coherent if it keeps the share
+    `coherence` of the best start's silhouette. The search may pass through others, at a cost, but
+    only a coherent one can be the result.
     """
 
     def __init__(self, sample: Sample, scorer: Scorer, k: int, min_size: int) -> None:
@@ -277,26 +281,32 @@ class Search:
         """A few moves that are worth trying: last round's runners-up, and new ones."""
         self._scorer.report()
         self._rounds += 1
-        again = self._applied(self._runners_up.pop(candidate, []), candidate)
-        moves = Moves(self._scorer.behaviour, candidate.counts, self._rng)
-        drawn = self._applied((moves.draw() for _ in range(8 * _DRAWN)), candidate)
+        counts = candidate.counts
+        again = [m for m in self._runners_up.pop(candidate, []) if self._is_sound(m, counts)]
+        moves = Moves(self._scorer.behaviour, counts, self._rng)
+        drawn = (moves.draw() for _ in range(8 * _DRAWN))
+        sound = islice((move for move in drawn if self._is_sound(move, counts)), _DRAWN)
+        ranked = sorted(sound, key=lambda move: -self._promise(move, counts))
+        new = self._applied(ranked[: 2 * _TRIED], candidate)  # silhouettes take longer than guesses
+        new.sort(key=lambda trial: -self._promise(trial.move, counts) - self._bonus(trial.after))
+        return [*self._applied(again, candidate), *new][:_TRIED]
 
-        def promise(trial: Trial) -> float:
-            return self._scorer.estimate(trial, guessing=True) + self._bonus(trial.after)
+    def _promise(self, move: Ints, counts: Floats) -> float:
+        """The F-score that the surrogate expects of a move, and more for a bold one."""
+        after = _after(move, counts)
+        moved = np.abs(after - counts).sum() / 2 / counts.sum()
+        return self._scorer.estimate(counts, after, guessing=True) + _BOLDNESS * math.sqrt(moved)
 
-        favoured = sorted(drawn, key=promise, reverse=True)[:_FAVOURED]
-        return list(dict.fromkeys([*again, *favoured, *drawn]))[:_TRIED]
-
-    def _applied(self, moves: Iterable[Ints], before: Candidate) -> list[Trial]:
-        """The first moves that change something and keep the sizes, if they keep the silhouette."""
-        sound = list(islice((m for m in moves if self._is_sound(m, before.counts)), _DRAWN))
-        splits = self._measured([move[before.labels, self._scorer.variant_of] for move in sound])
-        trials = (Trial(move, before, after) for move, after in zip(sound, splits, strict=True))
+    def _applied(self, moves: Sequence[Ints], before: Candidate) -> list[Trial]:
+        """The trials of those moves that lose little silhouette."""
+        splits = self._measured([move[before.labels, self._scorer.variant_of] for move in moves])
+        trials = (Trial(move, before, after) for move, after in zip(moves, splits, strict=True))
         bar = self._bonus(before) - _SLACK
         return [trial for trial in trials if self._bonus(trial.after) > bar]
 
     def _is_sound(self, move: Ints, counts: Floats) -> bool:
-        after = np.array([(counts * (move == cluster)).sum(axis=0) for cluster in range(self._k)])
+        """Whether a move keeps the size floor, and is not known already to gain nothing."""
+        after = _after(move, counts)
         if after.sum(axis=1).min() < self._min_size:
             return False
         if self._scorer.unmined(after):
@@ -309,8 +319,8 @@ class Search:
         scorer.mine(scorer.unmined(trial.after.counts)[:1] for trial in trials)
         hopeful = []
         for trial in trials:
-            estimate = scorer.estimate(trial, guessing=False) + self._bonus(trial.after)
-            if estimate > self._objective(trial.before) - _TOLERANCE:
+            estimate = scorer.estimate(trial.before.counts, trial.after.counts, guessing=False)
+            if estimate + self._bonus(trial.after) > self._objective(trial.before) - _TOLERANCE:
                 hopeful.append(trial)
         scorer.mine(scorer.unmined(trial.after.counts) for trial in hopeful)
         return [trial for trial in hopeful if not scorer.unmined(trial.after.counts)]
@@ -335,6 +345,7 @@ class Search:
         ]
 
     def _bonus(self, candidate: Candidate) -> float:
+        """What the silhouette adds to the F-score, less any shortfall from being coherent."""
         return SILHOUETTE_WORTH * candidate.silhouette - max(self._least - candidate.silhouette, 0)
 
     def _objective(self, candidate: Candidate) -> float:
@@ -344,5 +355,11 @@ class Search:
         return max((c for c in candidates if c.silhouette >= self._least), key=self._objective)
 
 
+def _after(move: Ints, counts: Floats) -> Floats:
+    """The counts of the split that a move gives."""
+    return np.array([(counts * (move == cluster)).sum(axis=0) for cluster in range(len(counts))])
+
+
 def _weighted(values: Sequence[float] | Floats, counts: Floats) -> float:
-    return float(np.average(values, weights=counts.sum(axis=1, dtype=np.float64)))
+    sizes = counts.sum(axis=1, dtype=np.float64)
+    return float(np.dot(values, sizes) / sizes.sum())

@@ -9,7 +9,7 @@ from lxml.builder import ElementMaker
 
 from cotrace._utils.drawing import INCH, Edge, Node, Placement, place, wrapped
 from cotrace._utils.version import __version__
-from cotrace.models.export import WRAP, arcs, xml_text
+from cotrace.models.export import WRAP, arcs, haste, xml_text
 from cotrace.models.net import Net, place_id, transition_id
 
 _NAMESPACES = {
@@ -23,6 +23,7 @@ _BPMN, _BPMNDI, _DC, _DI = (
 )
 _CHOICE, _PARALLEL = "exclusiveGateway", "parallelGateway"
 _GATEWAYS = (_CHOICE, _PARALLEL)
+_DIRECTIONS = {(False, True): "Diverging", (True, False): "Converging", (True, True): "Mixed"}
 
 
 @dataclass
@@ -92,12 +93,13 @@ def _process(net: Net) -> _Process:
 
 
 def _remove_if_idle(process: _Process, gateway: str) -> None:
-    """Remove a gateway that has one flow in and one out, and so neither splits nor joins."""
+    """Remove a gateway that neither splits nor joins, and link its neighbours."""
     sources, targets = process.sources(gateway), process.targets(gateway)
-    if len(sources) == len(targets) == 1 and sources != targets:
+    blocks = process.kinds[gateway] == _CHOICE and not sources  # a place that never gets a token
+    if len(sources) <= 1 and len(targets) <= 1 and gateway not in sources and not blocks:
         del process.kinds[gateway]
-        process.flows.remove((gateway, targets[0]))
-        process.flows[process.flows.index((sources[0], gateway))] = (sources[0], targets[0])
+        process.flows = [flow for flow in process.flows if gateway not in flow]
+        process.flows += zip(sources, targets, strict=False)
 
 
 def _node(process: _Process, node: str, flows: dict[str, tuple[str, str]]) -> etree._Element:
@@ -106,13 +108,7 @@ def _node(process: _Process, node: str, flows: dict[str, tuple[str, str]]) -> et
     element = _BPMN(process.kinds[node], *incoming, *outgoing, id=node)
     if node in process.names:
         element.set("name", xml_text(process.names[node]))
-    elif process.kinds[node] in _GATEWAYS:
-        directions = {
-            (False, True): "Diverging",
-            (True, False): "Converging",
-            (True, True): "Mixed",
-        }
-        direction = directions.get((len(incoming) > 1, len(outgoing) > 1), "Unspecified")
+    elif direction := _DIRECTIONS.get((len(incoming) > 1, len(outgoing) > 1)):
         element.set("gatewayDirection", direction)
     return element
 
@@ -141,9 +137,10 @@ def _placed(process: _Process) -> Placement:
     edges = []
     for source, target in process.flows:
         # The gateway that repeats a task stands beside it, which saves a row of the page.
-        repeats = source in process.names and process.sources(source)[0] in process.targets(target)
+        goes_back = set(process.sources(source)) & set(process.targets(target))
+        repeats = source in process.names and goes_back
         edges.append(Edge(source, target, {"arrowhead": "none", "minlen": 0 if repeats else 1}))
-    return place(nodes, edges, splines="polyline", ranksep=0.3, nodesep=0.35)
+    return place(nodes, edges, ranksep=0.3, nodesep=0.35, **{"splines": "polyline"} | haste(edges))
 
 
 def _rounded(**numbers: float) -> dict[str, str]:

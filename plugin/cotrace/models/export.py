@@ -1,7 +1,7 @@
 """A net as PNML for ProM and pm4py, and as a picture."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 from lxml import etree
 from lxml.builder import E
@@ -17,6 +17,8 @@ _NOT_XML |= {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
 WRAP = 32
 """The letters in a line of an activity's name. Models run down the page in wide, flat boxes: from
 left to right, 25 activities would be twenty times as wide as high."""
+_MOST_ROUTED = 500
+"""A good layout of more edges can take minutes. Up to here a net can be read by zooming in."""
 
 
 def pnml(net: Net, name: str) -> bytes:
@@ -60,7 +62,14 @@ def picture(net: Net) -> str:
             }
         nodes.append(Node(transition_id(number), look | {"fontsize": 12}))
     edges = [Edge(*ends, {"arrowsize": 0.6, "color": "#555555"}) for ends in arcs(net)]
-    return svg(nodes, edges, ranksep=0.17, nodesep=0.2)
+    return svg(nodes, edges, ranksep=0.17, nodesep=0.2, **haste(edges))
+
+
+def haste(edges: Sized) -> dict[str, object]:
+    """Graphviz's settings for a rough layout, if there are too many edges for a good one."""
+    if len(edges) <= _MOST_ROUTED:
+        return {}
+    return {"splines": "line", "nslimit": 0.01, "nslimit1": 1, "mclimit": 0.01}
 
 
 def arcs(net: Net) -> Iterator[tuple[str, str]]:

@@ -49,12 +49,12 @@ class Model:
     remark: str | None = None
 
     def figures(self) -> dict[str, Any]:
-        """Every measure by name, None where it is missing, and the problem."""
+        """Every measure by name, None where it is missing, with the problem and the remark."""
         figures = dict.fromkeys(MEASURES)
         for part in (self.conformance, self.complexity):
             if part is not None:
                 figures.update(vars(part))
-        return {**figures, "problem": self.problem}
+        return {**figures, "problem": self.problem, "remark": self.remark}
 
     @property
     def notices(self) -> list[str]:

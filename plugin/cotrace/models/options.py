@@ -1,8 +1,12 @@
 """The options for mining and judging process models."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from cotrace._utils.options import Options, option
+
+_PAGE_OF_ACTIVITIES = 25
+"""So many activities in a row fill a page. Fewer would leave out more of the events."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +30,13 @@ class ModelOptions(Options):
     time_limit: float = option(
         30.0, "the seconds after which mining one model is given up", minimum=0.01, metavar="S"
     )
+
+    def for_smaller_models(self) -> dict[str, Any]:
+        """The options to try when these gave no model, or one that is too large to read."""
+        activities = min(self.activities or _PAGE_OF_ACTIVITIES, _PAGE_OF_ACTIVITIES)
+        if (self.miner, self.activities) == ("split", activities):
+            activities = max(1, activities * 2 // 3)
+        return {"miner": "split", "activities": activities}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 """The scores of a split: for each cluster, weighted by size, and for the whole log."""
 
 import html
-import math
 import os
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -23,9 +22,6 @@ from cotrace.models.net import Net
 from cotrace.models.options import ModelOptions
 
 INDEX = "evaluation.json"
-
-_PAGE_OF_ACTIVITIES = 25
-"""So many activities in a row fill a page. Fewer would leave out more of the events."""
 
 QUALITY = {
     "fitness": "fitness",
@@ -130,10 +126,7 @@ class Evaluation:
         """The options to try if a model is missing or a cluster's is too large; else empty."""
         if self.whole.net is not None and all(score.model.is_readable for score in self.clusters):
             return {}
-        activities = min(self.options.activities or math.inf, _PAGE_OF_ACTIVITIES)
-        if self.options.miner == "split" and activities == self.options.activities:
-            activities = math.ceil(activities / 2)
-        return {"miner": "split", "activities": activities}
+        return self.options.for_smaller_models()
 
     @property
     def measures(self) -> dict[str, str]:

@@ -27,13 +27,14 @@ class Behaviour:
         self._sources = steps.pairs.sources
         self._onward = steps.pairs.targets < len(variants.names)
         prefix, self._parents, self._lasts = _prefixes(variants)
-        self._prefixes = self._table(variants.owners, prefix - 1, len(self._parents))
+        self._by_prefix = self._table(variants.owners, prefix - 1, len(self._parents)).T
+        self._by_step = self.steps.T
 
     def precision(self, counts: Floats) -> float:
         """The escaping-edges precision of the cluster's directly-follows graph."""
-        used = (self.steps.T @ counts > 0) & self._onward
+        used = (self._by_step @ counts > 0) & self._onward
         offered = np.bincount(self._sources[used], minlength=len(self.variants.names) + 1)
-        cases = self._prefixes.T @ counts
+        cases = self._by_prefix @ counts
         going_on = np.bincount(self._parents, cases, len(self._lasts))
         taken = np.bincount(self._parents, cases > 0, len(self._lasts))
         allowed = (going_on * offered[self._lasts]).sum()
@@ -41,12 +42,12 @@ class Behaviour:
 
     def surprise(self, counts: Floats) -> Floats:
         """For each variant, minus the log-likelihood under the cluster's Markov chain."""
-        seen = self.steps.T @ counts + _PSEUDOCOUNT
+        seen = self._by_step @ counts + _PSEUDOCOUNT
         return self.steps @ -np.log(seen / (np.bincount(self._sources, seen) + 1)[self._sources])
 
     def rarest_step(self, counts: Floats) -> Floats:
         """For each variant, how often the cluster takes the step of it that it takes least."""
-        seen = self.steps.T @ counts
+        seen = self._by_step @ counts
         return np.minimum.reduceat(seen[self.steps.indices], self.steps.indptr[:-1])
 
     def _table(self, rows: Ints, columns: Ints, width: int) -> csr_array:
