@@ -115,7 +115,7 @@ def test_a_table_becomes_typed_xes_with_its_offsets(read, tmp_path):
         "n": ("int", "3"),
         "ok": ("boolean", "true"),
         "zip": ("string", "01"),
-        "due": ("date", "2024-01-01T10:00:00+00:00"),
+        "due": ("date", "2024-01-01T10:00:00.000+00:00"),
     }
     assert second["x"] == ("float", "1.5")
     assert second["time:timestamp"] == ("date", "2024-07-14T09:00:00.000-03:30")

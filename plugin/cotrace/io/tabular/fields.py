@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from cotrace._utils.arrays import Ints, Times
 from cotrace.values import numbers
-from cotrace.values.times import offset_text
+from cotrace.values.parsing import Format, parse
+from cotrace.values.times import LONGEST, offset_text
 from cotrace.values.twins import twins
 
 Kind = Literal["string", "int", "float", "boolean", "date"]
@@ -21,13 +22,12 @@ Kind = Literal["string", "int", "float", "boolean", "date"]
 ABSENT = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null", r"\N")
 """How tools write a missing number or time. In a column of text these are ordinary values."""
 
-_OFFSET = r"(Z|[+-]\d\d:\d\d)"
 # Leading zeros and long runs of digits mark identifiers, which a number would change.
 _SHAPES: dict[Kind, str] = {
     "int": r"^(0|-?[1-9][0-9]{0,17})$",
     "float": r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|[0-9](\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{1,2})$",
     "boolean": r"^(true|false|True|False|TRUE|FALSE)$",
-    "date": rf"^\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d+)?{_OFFSET}?$",
+    "date": r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)?$",
 }
 
 _SAMPLE = 4000
@@ -89,13 +89,11 @@ def inferred(text: pl.Series, known: Kind | None = None, point: str | None = Non
     if point != "." or (known == "float" and not present.str.contains(_SHAPES[known]).all()):
         return _plain_numbers(present, point) or Field("string", text)
     if known:
-        return Field(known, _canonical(present, known))
+        return _as_kind(present, known) or Field("string", text)
     sample = present.drop_nulls().head(20)
     for kind, shape in _SHAPES.items():
         if len(sample) and sample.str.contains(shape).all() and present.str.contains(shape).all():
-            found = Field(kind, _canonical(present, kind))
-            if kind != "date" or found.typed().count() == present.count():
-                return found
+            return _as_kind(present, kind) or Field("string", text)
     return _plain_numbers(present, point) or Field("string", text)
 
 
@@ -176,16 +174,12 @@ def _written(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def _canonical(text: pl.Series, kind: Kind) -> pl.Series:
-    if kind == "boolean":
-        return text.str.to_lowercase()
+def _as_kind(text: pl.Series, kind: Kind) -> Field | None:
+    """The field for text that has the shape of a type; None for a date that does not exist."""
     if kind != "date":
-        return text
-    # OpenXES on Java 8 takes the fraction .5 for 5 ms, so a fraction gets three or six digits.
-    value = pl.first().str.replace(" ", "T", literal=True).str.replace(r"(\.\d+)", "${1}00000")
-    value = value.str.replace(r"(\.\d{6})\d*", "${1}").str.replace(r"(\.\d{3})000", "${1}")
-    zoned = pl.when(pl.first().str.contains(_OFFSET + "$")).then(value).otherwise(value + "+00:00")
-    return text.to_frame().select(zoned).to_series()
+        return Field(kind, text.str.to_lowercase() if kind == "boolean" else text)
+    dates = parse(as_bytes(text, LONGEST), Format())
+    return None if dates.unread.any() else local(dates.times, dates.zones)
 
 
 def coded(
