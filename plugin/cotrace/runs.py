@@ -42,6 +42,8 @@ def searched(
     announce(early := pipeline.floor_notices(problem))
     clustering = pipeline.run(problem)
     announce([*clustering.notices[len(early) :], *clustering.partition.notices])
+    if options.exact or options.select == "silhouette":  # now, while any workers can help
+        clustering.silhouette(progress=progress)
     return replace(clustering, measures=measures)
 
 

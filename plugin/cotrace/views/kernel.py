@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement, product
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from cotrace._utils.arrays import Floats, Ints
@@ -23,6 +24,8 @@ TILE = 512
 """The points on a side of a tile, whose 1 MB of distances stays in the cache."""
 _WORTH_SENDING = 5000
 """The distances among fewer points are found sooner here than they are sent elsewhere."""
+_SPARSE_SHARE = 0.02
+"""Weights with fewer non-zeros, as those of over 50 clusters, multiply sooner when sparse."""
 
 Block = tuple[range, range]
 """The tiles of some rows and of some columns."""
@@ -65,7 +68,10 @@ class Kernel:
             return np.hstack(list(thread_map(lambda span: weights @ held[span].T, self._spans)))
         total, blocks = np.zeros(weights.shape), _blocks(len(self.points))
         spread = spread_map if len(self.points) > _WORTH_SENDING else thread_map
-        parts = spread(functools.partial(_block_product, self._tiles, weights), blocks)
+        by_tile: list[Any] = [weights[:, span] for span in self._spans]
+        if np.count_nonzero(weights) < _SPARSE_SHARE * weights.size:
+            by_tile = list(map(sparse.csr_array, by_tile))
+        parts = spread(functools.partial(_block_product, self._tiles, by_tile), blocks)
         for done, (block, sides) in enumerate(zip(blocks, parts, strict=True)):
             self._progress("measuring distances", done / len(blocks))
             for tiles, side in zip(block, sides, strict=True):
@@ -103,13 +109,13 @@ def _distances(tiles: Sequence[Points], block: Block) -> Iterator[tuple[int, int
             yield row, column, tile
 
 
-def _block_product(tiles: Sequence[Points], weights: Floats, block: Block) -> list[Floats]:
+def _block_product(tiles: Sequence[Points], weights: Sequence[Any], block: Block) -> list[Floats]:
     """What a block and its mirror image add to a product: at its rows, and at its columns."""
-    parts = [{t: np.zeros((len(weights), len(tiles[t]))) for t in side} for side in block]
+    parts = [{t: np.zeros(weights[t].shape) for t in side} for side in block]
     for row, column, tile in _distances(tiles, block):
-        parts[1][column] += weights[:, row * TILE : (row + 1) * TILE] @ tile
+        parts[1][column] += weights[row] @ tile
         if row != column:
-            parts[0][row] += weights[:, column * TILE : (column + 1) * TILE] @ tile.T
+            parts[0][row] += weights[column] @ tile.T
     return [np.hstack(list(side.values())) for side in parts]
 
 
