@@ -64,7 +64,8 @@ def named_and_own(methods: Any) -> tuple[Any, dict[str, Method]]:
     """The methods that are given by name, and the user's functions by their names."""
     if methods is None or isinstance(methods, str):
         return methods, {}
-    named, functions = [], {}
+    named = []
+    functions: dict[str, Method] = {}
     for entry in [methods] if callable(methods) or isinstance(methods, Mapping) else methods:
         if callable(entry):
             entry = {unused(getattr(entry, "__name__", "function"), functions): entry}

@@ -112,7 +112,11 @@ def _starts(sample: Sample, k: int, candidates: Sequence[Candidate]) -> Iterator
     """Splits of the cases at hand, from the method, frequencies, behaviour and summaries."""
     problem = sample.problem
     min_size = problem.options.min_cluster_size(len(problem.log))
-    of_sample = (c.labels[sample.cases] if c.cases is None else c.labels for c in candidates)
+    of_sample = (
+        each.labels[sample.cases] if each.cases is None else each.labels
+        for each in candidates
+        if each.labels is not None
+    )
     pooled = (labels_at_hand(problem, sample.cases, each) for each in islice(of_sample, _POOLED))
     yield next(pooled)
     yield by_frequency(problem.log, problem.order, k, min_size)
