@@ -129,6 +129,14 @@ def test_given_names_are_shown_only_if_they_are_revealed(table):
     assert "Fast lane" in words(result.report(anonymous=True, reveal=["cluster"]))
 
 
+def test_versions_keep_their_dates_but_not_a_given_name():
+    traces = [timed("ab" if n < 100 else "ac", [24 * n, 24 * n + 1]) for n in range(200)]
+    result = cotrace.cluster(log_of(traces), select="time").rename({1: "secret"})
+    page = result.report(anonymous=True)
+    assert "secret" not in everything(page)
+    assert result.names[1] in words(page, "clusters")
+
+
 def test_an_applied_model_shows_nothing_of_the_earlier_log(table):
     first = cotrace.from_labels(table, attribute="doctor", measure=["doctor"])
     later = pd.read_csv(table).replace("secret[ ]?(\\w+)", r"private \1", regex=True)

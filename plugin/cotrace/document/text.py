@@ -102,8 +102,8 @@ def _table(table: Table) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     if table.title:
         yield cell_text(table.title)
-    for row, remark in zip(rows, remarks, strict=True):
-        parts = zip(row, widths, kinds, strict=True)
+    for texts, remark in zip(rows, remarks, strict=True):
+        parts = zip(texts, widths, kinds, strict=True)
         padded = [text.ljust(w) if kind == "t" else text.rjust(w) for text, w, kind in parts if w]
         yield "  ".join(padded).rstrip()
         if remark:

@@ -8,6 +8,7 @@ numbered, and it has no case ids. The few findings that cannot be made from the 
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
@@ -17,7 +18,7 @@ import numpy as np
 
 from cotrace._utils.arrays import numbering
 from cotrace._utils.errors import counted, unknown
-from cotrace._utils.wording import Phrase
+from cotrace._utils.wording import Phrase, Value
 from cotrace.clustering.backend import LocalBackend, PerPart
 from cotrace.clustering.partition import Clustering, Partition
 from cotrace.document import Case, Cluster, Steps
@@ -37,6 +38,7 @@ chance, as in `Release A`, `ER Triage` and `Form 100`."""
 
 LONGEST_RUN = 40
 """The words of a value that is sought. Each letter and each number of a UUID may be one."""
+_UNKNOWN = "(left out)"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u11ff\u1780-\u17ff\u3040-\ud7af\uf900-\ufaff"
 """Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where no space need end a word."""
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[A-Z]?[a-z]+(?=[A-Z])|[^\W\d_{_UNSPACED}]+")
@@ -51,19 +53,17 @@ class Mask:
     def __init__(self, clustering: Clustering, reveal: Collection[str] = ()) -> None:
         self._clustering, self._reveal = clustering, reveal
         log = clustering.log.as_read
-        self._columns = {
-            **dict.fromkeys(log.event_attributes),
-            **dict.fromkeys(log.case_attributes),
-        }
+        self._columns = {*log.event_attributes, *log.case_attributes}
         for key in reveal:
             if key != NAMES and key not in self._columns:
-                raise unknown("attribute to reveal", key, [*self._columns, NAMES])
+                raise unknown("attribute to reveal", key, [*sorted(self._columns), NAMES])
         self._activities = {*activity_names(log), *clustering.seen.activity.names}
         self._activities.update(clustering.drift.new_activities if clustering.drift else ())
         runs = {run for name in self._activities for run, _ in _runs(_normal(name))}
         cited = partial(_cited, runs, set(_letters(self._activities)), reveal)
         self._cited = set().union(*clustering.backend.survey(cited))
         self._numbers = numbering()
+        self._shown: dict[str, dict[str, str]] = {}
 
     def clustering(self) -> Clustering:
         """The same split of the shared log, without the notices, which may quote the log."""
@@ -115,7 +115,7 @@ class Mask:
         return found
 
     def activity(self, name: str) -> str:
-        """An activity with a number for each resource, case id or address in it."""
+        """An activity with `name 1` and so on for each resource, case id or address in it."""
         name = _normal(name)
         spans = [found.span() for found in _ADDRESS.finditer(name)]
         spans += [span for run, span in _runs(name) if run in self._cited]
@@ -127,31 +127,45 @@ class Mask:
         return "".join([*pieces, name[done:]])
 
     def _name(self, name: str) -> str:
-        key = getattr(name, "attribute", None)
-        if key is not None:
-            return self._value(key, name)
+        """A value is numbered, a key stays, and any other name must be one of the activities."""
+        if isinstance(name, Value):
+            return self._values(name.attribute).get(name, _UNKNOWN)
         if name in self._columns:
             return name
-        return self.activity(name) if name in self._activities else "(left out)"
+        return self.activity(name) if name in self._activities else _UNKNOWN
 
-    def _value(self, key: str, value: str) -> str:
-        log = self._clustering.log.as_read
-        column = log.case_attributes.get(key) or log.event_attributes.get(key)
-        if key in self._reveal:
-            return value
-        if column is None or value not in column.names:
-            return "(left out)"
-        return self._labels(key, column)[column.names.index(value)]
+    def _values(self, key: str) -> dict[str, str]:
+        """What is shown for each value of an attribute: `value 1` for the commonest, and so on."""
+        if key not in self._shown:
+            log, counts = self._clustering.log.as_read, Counter[str]()
+            for columns in (log.case_attributes, log.event_attributes):
+                if key in columns:
+                    codes, names = columns[key].codes, columns[key].names
+                    counts.update(dict(zip(names, np.bincount(codes[codes >= 0]), strict=True)))
+            noun = "resource" if key == log.roles.resource else "value"
+            self._shown[key] = {
+                value: value if key in self._reveal else f"{noun} {rank}"
+                for rank, (value, _) in enumerate(counts.most_common(), 1)
+            }
+        return self._shown[key]
 
     def _partition(self, partition: Partition) -> Partition:
-        """A criterion's own names stay. The user's are kept only if they are revealed."""
-        source, names = self._clustering, partition.names
-        if source.attribute is not None and source.attribute not in self._reveal:
-            names = tuple(name and self._value(source.attribute or "", name) for name in names)
-            names = tuple(None if name == "(left out)" else name for name in names)
-        elif source.attribute is None and source.criterion != "time":
-            names = tuple(partition.user_names) if NAMES in self._reveal else ()
+        names = self._cluster_names(partition)
         return replace(partition, parts=PerPart({0: partition.labels}), names=names, notices=())
+
+    def _cluster_names(self, partition: Partition) -> tuple[str | None, ...]:
+        """The settled names that may be shown, with None for those that are to be made anew."""
+        key, names = self._clustering.attribute, partition.names
+        if key in self._reveal:
+            return names
+        if key is not None:
+            values = self._values(key)
+            named = ((name or "").removeprefix(f"{key} = ") for name in names)
+            return tuple(values.get(name, f"group {n}") for n, name in enumerate(named, 1))
+        allowed = set(partition.user_names) if NAMES in self._reveal else set()
+        if self._clustering.criterion == "time":
+            allowed |= partition.automatic_names  # dates
+        return tuple(name if name in allowed else None for name in names)
 
     def _log(self) -> Log:
         source, seen = self._clustering, self._clustering.seen
@@ -215,19 +229,7 @@ class Mask:
         return copies
 
     def _numbered(self, key: str, column: Column) -> Column:
-        if key in self._reveal:
-            return column
-        log = self._clustering.log.as_read
-        whole = log.event_attributes.get(key) or log.case_attributes.get(key) or column
-        labels = dict(zip(whole.names, self._labels(key, whole), strict=True))
-        return Column.coded(column.codes, [labels.get(name) for name in column.names])
-
-    def _labels(self, key: str, column: Column) -> list[str]:
-        """`value 1`, `value 2` and so on for a column's names, the most frequent first."""
-        noun = "resource" if key == self._clustering.log.roles.resource else "value"
-        counts = np.bincount(column.codes[column.codes >= 0])
-        ranks = np.argsort(np.argsort(-counts, kind="stable")) + 1
-        return [f"{noun} {rank}" for rank in ranks.tolist()]
+        return Column.coded(column.codes, list(map(self._values(key).get, column.names)))
 
 
 def _resource_keys(log: Log) -> set[str]:

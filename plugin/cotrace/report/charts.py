@@ -11,7 +11,7 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
 from cotrace._utils.wording import DAY, HOUR, MINUTE, number, percent, span, time_unit
 from cotrace.clustering.partition import Clustering, Tree
-from cotrace.document import Cluster, Paragraph, Section, Table, palette
+from cotrace.document import Cell, Cluster, Paragraph, Section, Table, palette
 from cotrace.document.html import Html, filled
 from cotrace.explain.mix import Mix
 from cotrace.explain.profile import Profile
@@ -103,8 +103,8 @@ def _box(profile: Profile, scale: Scale) -> Iterator[Markup]:
 
 def mix(found: Mix) -> Table:
     """Each cluster's share of the cases that start in each period."""
-    header = [found.unit.capitalize(), "Cases", *(Cluster(n + 1) for n in range(MOST_MIXED))]
-    header = header[: 2 + found.counts.shape[1]]
+    clusters = (Cluster(number + 1) for number in range(min(found.counts.shape[1], MOST_MIXED)))
+    header: list[Cell] = [found.unit.capitalize(), "Cases", *clusters]
     rows = [
         [period, f"{counts.sum():,}", *map(percent, shares[:MOST_MIXED].tolist())]
         for period, counts, shares in zip(found.periods, found.counts, found.shares, strict=True)

@@ -93,7 +93,8 @@ class Description:
         log = self.clustering.log
         if len(log) == sum(self.clustering.partition.sizes):
             return ""
-        return f"Traits, times and maps are from a sample of {counted(len(log), 'case')}."
+        parts = "Traits, changes" if self.anonymous else "Traits"
+        return f"{parts}, times and maps are from a sample of {counted(len(log), 'case')}."
 
     @cached_property
     def opening(self) -> list[Section]:

@@ -30,6 +30,8 @@ MODES = {"cases": "Share of cases", "steps": "Number of steps", "time": "Median 
 LEAST_FILE_WIDTH = 420
 """A narrower picture is widened in a file of its own, to leave room for its title."""
 _RED = f'fill="{palette.SLOW}" font-weight="bold"'
+_BOX_FIGURE = f'fill="{palette.MUTED}" text-anchor="end"'
+_ROUNDED = {"style": "rounded,filled"}
 
 
 @dataclass(frozen=True)
@@ -169,13 +171,9 @@ class Picture:
         return drawing.Edge(node_name(arrow.source), node_name(arrow.target), look)
 
 
-_BOX_FIGURE = f'fill="{palette.MUTED}" text-anchor="end"'
-_ROUNDED = {"style": "rounded,filled"}
-
-
 def _root(content: Markup, **attributes: str | float) -> Markup:
-    look = {"font_family": drawing.FONT, "font_size": FONT_SIZE, "fill": palette.INK}
-    return tag("svg", content, xmlns="http://www.w3.org/2000/svg", **(look | attributes))
+    look = {"font_family": drawing.FONT, "font_size": str(FONT_SIZE), "fill": palette.INK}
+    return tag("svg", content, xmlns="http://www.w3.org/2000/svg", **look, **attributes)
 
 
 def _text(text: str, x: float, y: float, look: str = "") -> str:

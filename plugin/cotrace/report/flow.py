@@ -46,7 +46,8 @@ class Tally:
         self.occurrences = np.bincount(codes, weights[owners], size)
         self.cases = np.bincount(distinct, weights[variants], size)
         self.seconds = np.zeros(size)
-        self._spans, self._offsets = np.empty(0), np.zeros(size + 1, np.int64)
+        self._spans: Floats = np.empty(0)
+        self._offsets: Ints = np.zeros(size + 1, np.int64)
         self._medians: dict[int, float] = {}
 
     def time(self, codes: Ints, spans: Floats, held: Floats) -> None:

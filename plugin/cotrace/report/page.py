@@ -106,7 +106,7 @@ class _Page:
         return self._html.cell(Cluster(number, self._atlas.profiles[number].title))
 
     def _maps(self) -> Iterator[Content]:
-        atlas, figures = self._atlas, []
+        atlas, figures = self._atlas, list[Markup]()
         for number in atlas.numbers:
             self._progress(_STAGE, 0.4 * len(figures) / len(atlas.numbers))
             name, heading, size = "whole-log", markup("The whole log"), counted(atlas.cases, "case")
@@ -132,7 +132,7 @@ class _Page:
     def _texts(self, number: int, level: int) -> tuple[Markup, Markup]:
         """The words above and below a map."""
         atlas = self._atlas
-        caption = [atlas.extent(number, level), " ", atlas.lacking(number, level)]
+        caption: Content = [atlas.extent(number, level), " ", atlas.lacking(number, level)]
         return markup(atlas.simplicity(number, level)), markup(caption)
 
     def _levels(self, number: int) -> dict[str, object]:
