@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 GAP = (
-    r"(?i)^[\W_]*(n\W?[adv]|k\W+a|nan|nat|n|none|null|nil|unknown|missing|empty|blank|undefined)?"
-    r"[\W_]*$|^#[^\W\d].*$"
+    r"(?i)^[\W_]*((n\W?[adv]|k\W+a|nan|nat|n|none|null|nil|unknown|missing|empty|blank|undefined)"
+    r"[\W_]*)?$|^#[^\W\d].*$"
 )
 """How exports write that a number or a time is missing: `NA`, `n.a.`, `?`, `(null)`, `#DIV/0!`."""
 is_gap = re.compile(GAP).match
@@ -103,7 +103,7 @@ def _amount(text: str, point: str) -> tuple[float | None, str]:
         value = float(f"0{whole}.{digits['fraction'] or 0}{digits['exponent'] or ''}")
     else:
         return None, ""
-    is_negative = re.search(r"[-−–]|\(.*\)", signs)
+    is_negative = re.search(r"[-−–]|\([^(]*\)", signs)
     return (None if value >= _LARGEST else -value if is_negative else value), unit
 
 
