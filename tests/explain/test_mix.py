@@ -5,9 +5,17 @@ import polars as pl
 import pytest
 
 import cotrace
-from cotrace.explain.mix import mix_over_time
+from cotrace.explain.mix import mix_along
+from cotrace.timeline.edges import Spans
+from cotrace.timeline.history import History, history
+from tests.timeline.stories import NEW, OLD, events
+from tests.timeline.stories import drawn as traces_of
 
 DAYS = np.arange(3660) // 10
+
+
+def mix_over_time(log, labels, k=None):
+    return mix_along(Spans.of(log), labels, k or labels.max() + 1, History())
 
 
 def log_of(days, lasting=0):
@@ -31,29 +39,35 @@ def test_the_cases_are_counted_by_the_month_of_their_start():
     assert len(mix.periods) == 12
 
 
-def test_a_lasting_and_a_passing_shift_are_told():
-    log = log_of(DAYS)
-    every = np.arange(len(DAYS))
-    lasting = mix_over_time(log, (every % np.where(DAYS < 182, 5, 2) == 0).astype(int))
-    assert lasting.sentence == (
-        "Cluster 2 rose from 20% of the cases that started before 2024-07 to 50% from then on."
-    )
-    passing = mix_over_time(log, drawn(np.where((DAYS >= 60) & (DAYS < 91), 0.6, 0.2)))
-    assert "of the cases that started in 2024-03, against 21% at other times" in passing.sentence
+def test_a_period_without_cases_is_kept():
+    days = DAYS[(DAYS < 31) | (DAYS >= 60)]
+    mix = mix_over_time(log_of(days), np.arange(len(days)) % 2)
+    assert mix.rows()[1] == ["2024-02", 0, 0, 0, True]
+    assert "in UTC" in mix.caption
 
 
-def test_chance_gets_no_sentence():
-    log = log_of(DAYS)
-    assert not any(mix_over_time(log, drawn(0.3, seed)).sentence for seed in range(100))
+def test_large_changes_are_marked_and_eras_are_told():
+    traces = traces_of((OLD, 252), (NEW, 228))
+    log, every = cotrace.read(events(traces)), np.arange(480)
+
+    def mix(labels):
+        return mix_along(Spans.of(log), labels, labels.max() + 1, history(log))
+
+    eras = mix((every >= 252).astype(int))
+    assert [(mark.at, mark.change.position) for mark in eras.marks] == [(10.5, 252)]
+    assert "the start date alone tells the cluster of >99%" in eras.eras.sentence
+    assert len(cotrace.read(events(traces), since=eras.eras.since)) == 228
+    assert mix(every % 2).eras is None
+    partly = mix(np.where((every < 252) & (every % 3 == 0), 2, every % 2)).eras
+    assert partly.sentence.startswith("Cluster 3 is of an earlier era: 100% of its cases")
 
 
-def test_the_end_of_the_log_gets_no_sentence():
+def test_the_end_of_the_log_is_pale():
     slow = drawn(0.4)
     log = log_of(DAYS, lasting=1 + 80 * slow)
     mix = mix_over_time(log, (log.traces.lengths == 1) * 2 + (log.durations.cases > 1e6))
     assert mix.shares[-1, 1] == 0
     assert mix.complete.tolist() == [True] * 9 + [False] * 3
-    assert mix.sentence is None
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ class Timeline:
     @cached_property
     def common(self) -> Ints:
         """The columns of the traits that enough cases have to tell anything, with their parents."""
-        return np.flatnonzero(self.flow.having >= LEAST_CASES / 2)
+        return np.flatnonzero(self.having(0, len(self.rows)) >= LEAST_CASES / 2)
 
     def period(self, first: int, stop: int) -> Period:
         """What the cases at the positions from `first` to before `stop` are like."""

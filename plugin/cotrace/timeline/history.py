@@ -15,7 +15,6 @@ from cotrace._utils.wording import DAY, Phrase, join
 from cotrace.document.blocks import Block, Bullets, Paragraph, Section
 from cotrace.log.model import Log
 from cotrace.timeline.cases import Part, Timeline
-from cotrace.timeline.cuts import LEAST_CASES
 from cotrace.timeline.periods import LARGE, Shift, shifts
 from cotrace.timeline.search import LASTING, Version, versions
 
@@ -250,7 +249,7 @@ def _notes(cases: int, timed: int, first: int, stop: int) -> list[str]:
     """Say which of the `cases` lie outside the positions that were compared, and why."""
     left_out = {
         "{} without a time": cases - timed,
-        "the first {}, where the log holds only slow ones": first if first >= LEAST_CASES else 0,
+        "the first {}, where the log holds only slow ones": first,
         "the last {}, where the log's end leaves unfinished or quick ones": timed - stop,
     }
     parts = [why.format(counted(number, "case")) for why, number in left_out.items() if number]

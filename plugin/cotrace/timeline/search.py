@@ -17,6 +17,8 @@ from cotrace.timeline.transitions import Passage, passages, without_the_end
 LASTING = 1 / 20
 """A version with this share of the cases lasts. A shorter one's times are taken for a holiday or a
 backlog, and its changes count for less."""
+_SHORTEST = 1 / 2000
+"""The least share of the cases in any version. A large log has many batches that are smaller."""
 _QUEUED = 2
 """Above this dispersion, cases that are in progress together wait in the same queues. A version of
 the times must then see two generations of them through, or every rush hour would be one."""
@@ -53,10 +55,12 @@ def versions(timeline: Timeline, progress: Progress) -> list[Version]:
 def _by_flow(timeline: Timeline, progress: Progress) -> list[Steady]:
     spans, flow = timeline.spans, timeline.flow
     first, stop = np.searchsorted(spans.starts, [spans.opening, np.inf]).tolist()
+    first = first if first >= LEAST_CASES else 0  # every log begins with a few such cases
     ends = np.append(np.zeros(2 * len(flow.names), bool), flow.targets == len(flow.names))
     common = timeline.common
     parents = np.where(flow.parents[common] < 0, -1, np.searchsorted(common, flow.parents[common]))
     table = Table.of(flow.matrix[:, common], timeline.rows, parents, spans.starts[:stop])
+    table = replace(table, least=max(LEAST_CASES, int(_SHORTEST * stop)))
     bounds = find_cuts(table, first, stop, progress)
     bounds = without_the_end(table, bounds, spans, np.append(ends[common], False))
     return _between(Steady(first, first, bounds[-1]), passages(table, bounds))

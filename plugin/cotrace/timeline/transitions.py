@@ -176,27 +176,31 @@ def _joined(table: Table, first: int, left: int, right: int, stop: int) -> int |
     classes = likeness(table, first, cut, stop, columns)
     steps = _class_counts(classes, np.array([first, left, right, stop]))
     as_steps = _log_likelihood(steps, steps / sizes[:, None])
-    _, as_passage = _likeliest_passage(table, first, cut, classes, side_by_side=False)
+    _, as_passage = _likeliest_passage(table, first, cut, classes, on_trial=True)
     return cut if as_steps - as_passage < needed(len(classes)) else None
 
 
 def _likeliest_passage(
-    table: Table, first: int, cut: int, classes: Ints, *, side_by_side: bool = True
+    table: Table, first: int, cut: int, classes: Ints, *, on_trial: bool = False
 ) -> tuple[Passage, float]:
     """The passage around a cut that best explains the cases' classes, and its log-likelihood.
 
-    It is sudden unless a gradual one is better beyond chance.
+    It is sudden unless a gradual one is better beyond chance. Where steps are `on_trial` as parts
+    of a ramp, it is a ramp, which may take the whole stretch.
     """
     stop, reach = first + len(classes), np.linspace(0, 1, _STEPS + 1) ** 2
     lefts = np.unique(table.nearest(cut - reach * (cut - first)))
     rights = np.unique(table.nearest(cut + reach * (stop - cut)))
     bounds = np.union1d(lefts, rights)
+    if not on_trial:  # a version must remain on each side
+        lefts = lefts[(lefts >= first + table.least) | (lefts == cut)]
+        rights = rights[(rights <= stop - table.least) | (rights == cut)]
     counts, middles = _class_counts(classes, bounds), (bounds[:-1] + bounds[1:]) / 2
     firsts, stops = (grid.ravel() for grid in np.meshgrid(lefts[::-1], rights))
     part_new = np.clip(
         (middles - firsts[:, None]) / np.maximum(stops - firsts, 1e-9)[:, None], 0, 1
     )
-    if side_by_side:
+    if not on_trial:
         part_new = np.vstack([part_new, np.where(part_new % 1, 1 / 2, part_new)])
     parts = np.stack([1 - part_new, part_new], axis=2)  # candidates × blocks × the two versions
     versions = _class_counts(classes, np.array([first, cut, stop])) + 1e-9
