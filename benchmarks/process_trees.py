@@ -151,3 +151,16 @@ def made_log(recipe: Recipe, seed: int) -> pd.DataFrame:
             moment = end - timedelta(hours=hours_left + 12 * (len(trace) - 1 - step))
             rows.append((f"case {case}", activity, f"clerk {rng.randrange(9)}", moment, group))
     return pd.DataFrame(rows, columns=["case", "activity", "resource", "timestamp", "group"])
+
+
+def unrelated_log(shares: list[float], cases: int, seed: int) -> pd.DataFrame:
+    """Processes with activities of their own, between one common start and end, in these shares."""
+    rng = random.Random(seed)
+    names = (f"task {number}" for number in count(1))
+    trees = [random_tree(rng.randint(6, 14), names, rng) for _ in shares]
+    rows = [
+        (f"case {case}", activity, group)
+        for case, group in enumerate(rng.choices(range(len(shares)), shares, k=cases))
+        for activity in ["open", *play(trees[group], rng), "close"]
+    ]
+    return pd.DataFrame(rows, columns=["case", "activity", "group"])

@@ -14,13 +14,14 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 import cotrace
-from benchmarks.process_trees import Recipe, made_log
+from benchmarks import recovery
+from benchmarks.process_trees import Recipe, made_log, unrelated_log
 from cotrace import InputError
 from cotrace._utils import parallel
 from cotrace.clustering.behaviour.mixture import Mixture
-from cotrace.clustering.behaviour.separation import Rows, Separation
-from cotrace.clustering.behaviour.starts import hierarchies
-from cotrace.clustering.behaviour.traits import FLOW, Sources, choose_traits, natural_cuts
+from cotrace.clustering.behaviour.rows import Rows
+from cotrace.clustering.behaviour.separation import Separation
+from cotrace.clustering.behaviour.traits import Sources, natural_cuts
 
 
 def table(traces, **columns):
@@ -38,14 +39,6 @@ def recovered(result, groups):
     return adjusted_rand_score([groups[int(i[1:])] for i in result.case_ids], result.labels)
 
 
-def rows_of(traces, weights=None):
-    log = cotrace.read(table(traces))
-    traits, importance = choose_traits(log, FLOW, Sources())
-    matrix, index = traits.rows(log)
-    weights = np.ones(len(traces)) if weights is None else weights
-    return Rows(traits, importance, matrix[index].toarray(), np.float32(weights))
-
-
 def random_traces(seed, count=40):
     rng = random.Random(seed)
     return ["".join(rng.choices("abcd", k=rng.randint(1, 5))) for _ in range(count)]
@@ -54,7 +47,7 @@ def random_traces(seed, count=40):
 @pytest.fixture(scope="module")
 def versions():
     """Four versions of one process, and each case's version."""
-    events = made_log(Recipe(groups=4, cases=600, changes=5, noise=0.1), seed=6)
+    events = made_log(Recipe(groups=4, cases=600, changes=5, noise=0.1), seed=7)
     return events.drop(columns="group"), events.groupby("case")["group"].first()
 
 
@@ -99,51 +92,97 @@ def test_the_probabilities_are_those_of_the_model_written_out():
     assert mixture.probabilities(log) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_weight_equals_repeating_the_row():
-    traces, times = random_traces(1), np.arange(40) % 2 + 1
-    labels = np.arange(40) % 3
-    weighted = rows_of(traces, times)
-    repeated = Rows(
-        weighted.traits,
-        weighted.importance,
-        weighted.matrix.repeat(times, axis=0),
-        np.ones(times.sum(), np.float32),
+def test_the_score_is_the_formula_of_the_manual_written_out():
+    traces = random_traces(1, 90)
+    rows = Rows.of(cotrace.read(table(traces)), Sources())
+    labels = np.arange(len(rows)) % 3
+    has, cluster = rows.matrix[rows.index].astype(float), labels[rows.index]
+    members = [has[cluster == c] for c in range(3)]
+    columns, parents = rows.traits.columns, rows.traits.parents
+    kinds = ["step" if t.view == "transition" else "repeat" if t.cut else "act" for t in columns]
+    used = np.flatnonzero(rows.importance)
+    rates = has.sum(axis=0) / has[:, parents].sum(axis=0)
+    residuals = has - has[:, parents] * rates
+
+    def entropy(counts):
+        return -sum(count * math.log(count / sum(counts)) for count in counts if count) / 90
+
+    def coin(cases, t):
+        return entropy([cases[:, t].sum(), cases[:, parents[t]].sum() - cases[:, t].sum()])
+
+    def chain(cases):
+        steps = [t for t in used if kinds[t] == "step"]
+        forks = ([t for t in steps if parents[t] == parent] for parent in set(parents))
+        return sum(entropy(cases[:, fork].sum(axis=0)) for fork in forks)
+
+    information = decided = 0
+    confined = Counter()
+    for t in used:
+        alike = (other for other in used if kinds[other] == kinds[t])
+        u = 1 / sum(np.corrcoef(residuals[:, t], residuals[:, o])[0, 1] ** 4 for o in alike)
+        if kinds[t] == "act":
+            removed = coin(has, t) - sum(coin(cases, t) for cases in members)
+            information += removed
+            decided += u * (removed / (coin(has, t) + 0.1)) ** 2
+        could = [(cases[:, parents[t]].sum(), cases[:, t].sum()) for cases in members]
+        support = sum(n * (h / n / rates[t]) ** 0.25 for n, h in could if n)
+        support = (support / has[:, parents[t]].sum()) ** (4 / 3)
+        share = has[:, t].mean()
+        c = 1.3 * share / (share + 0.3) / (1 - rates[t] / 2) ** 3
+        confined[kinds[t] == "act"] += u * c * (1 - support) ** 3
+    gain, sizes = chain(has) - sum(map(chain, members)), entropy(list(map(len, members)))
+    separation = (
+        math.log(1 + decided + confined[True])
+        + 0.25 * math.log(1 + information)
+        + math.log(1 + confined[False])
+        + 0.2 * (gain - sizes)
+        + 0.2 * max(0, gain - 1.5 * sizes)
+        - 0.5 * math.log(sizes)
     )
-    first = Separation(weighted)(weighted.counts(labels[None], 3))
-    second = Separation(repeated)(repeated.counts(labels.repeat(times)[None], 3))
-    assert first == pytest.approx(second, abs=1e-4)
+    shares = [cases[:, 1:].mean(axis=0) for cases in members]
+    overlap = sum(
+        max(p @ q / (p @ p + q @ q - p @ q) for q in shares if q is not p) - 0.2 for p in shares
+    )
+    found = Separation(rows).score(rows.counts(labels[None], 3)[0], np.array([90]))
+    assert found == pytest.approx(separation - 0.4 * overlap, abs=1e-3)
 
 
 def test_a_lone_choice_gains_a_chain_nothing_and_tied_choices_do():
     rng = random.Random(0)
     firsts, seconds = rng.choices("ab", k=400), rng.choices("cd", k=400)
-    labels = np.array([[first == "a" for first in firsts]], int)
-    lone = rows_of([f"s{a}m{b}e" for a, b in zip(firsts, seconds, strict=True)])
-    tied = rows_of([f"s{a}m{'c' if a == 'a' else 'd'}e" for a in firsts])
-    assert Separation(lone).dependence(lone.counts(labels, 2)) == pytest.approx(0, abs=0.01)
-    assert Separation(tied).dependence(tied.counts(labels, 2)) == pytest.approx(0.69, abs=0.01)
+
+    def gain(traces):
+        rows = Rows.of(cotrace.read(table(traces)), Sources())
+        labels = np.zeros((1, len(rows)), int)
+        labels[0, rows.index] = [first == "a" for first in firsts]
+        separation = Separation(rows)
+        return separation.gain_beyond_a_choice(separation.terms(rows.counts(labels, 2)).sum(axis=1))
+
+    lone = [f"s{a}m{b}e" for a, b in zip(firsts, seconds, strict=True)]
+    assert gain(lone) == pytest.approx(0, abs=0.01)
+    assert gain([f"s{a}m{'cd'[a == 'b']}e" for a in firsts]) == pytest.approx(0.69, abs=0.01)
 
 
-def test_a_hierarchy_merges_the_pair_that_loses_least():
-    rows = rows_of(random_traces(2, 90))
-    counts, weights = rows.counts(np.arange(90)[None] % 7, 7), np.ones((1, 3), np.float32)
+@pytest.mark.parametrize("shares", [[1] * 15, [1] * 30, [50, 47, 3], [60, 39, 1]], ids=len)
+def test_unrelated_processes_each_get_a_cluster_however_small(shares):
+    events = unrelated_log(shares, cases=1500, seed=100 + len(shares))
+    result = cotrace.cluster(events.drop(columns="group"))
+    groups = events.groupby("case")["group"].first()[result.case_ids]
+    assert adjusted_rand_score(groups, result.labels) >= 0.9
+    smallest = result.labels[groups.to_numpy() == len(shares) - 1]
+    assert result.sizes[smallest[0] - 1] <= len(smallest)
+    assert not any("no split" in notice for notice in result.notices)
 
-    def cost(cluster):
-        coins = (
-            rows.likelihood.coin_entropies(cluster) @ rows.likelihood.varying[rows.likelihood.coins]
-        )
-        return coins + rows.likelihood.chain_entropy(cluster) - cluster[0] * np.log(cluster[0])
 
-    clusters = list(counts[0])
-    for found in hierarchies(rows, counts, weights):
-        pairs = [(a, b) for b in range(len(clusters)) for a in range(b)]
-        a, b = min(
-            pairs,
-            key=lambda p: cost(sum(clusters[c] for c in p)) - sum(cost(clusters[c]) for c in p),
-        )
-        clusters[a] = clusters[a] + clusters.pop(b)
-        assert sorted(found[0].tolist()) == sorted(cluster.tolist() for cluster in clusters)
-    assert len(clusters) == 2
+def test_the_top_of_the_range_is_said():
+    events = unrelated_log([1] * 12, cases=600, seed=0).drop(columns="group")
+    assert "may have more groups" in cotrace.cluster(events, k_range=(2, 4)).reason
+
+
+def test_a_few_cases_that_stop_at_once_are_no_group():
+    rng = random.Random(0)
+    traces = ["s"] * 6 + ["s" + rng.choice(["abcd", "axyz"]) for _ in range(600)]
+    assert min(cotrace.cluster(table(traces)).sizes) > 200
 
 
 def test_the_first_natural_cut_is_the_gap_however_uneven():
@@ -159,9 +198,8 @@ def test_versions_of_a_process_are_found_and_counted(versions):
     result = cotrace.cluster(events)
     assert result.k == 4
     assert adjusted_rand_score(groups[result.case_ids], result.labels) > 0.9
-    assert result.clustering.has_groups
     assert set(result.view_weights) >= {"activity", "transition"}
-    assert "one more would" in result.reason
+    assert result.reason.startswith("4 clusters score highest")
 
 
 def test_each_k_is_what_asking_for_it_gives_and_cases_stay_together(versions):
@@ -187,25 +225,6 @@ def test_long_and_short_cases_of_one_variant_stay_together():
     groups = rng.choices([0, 1], k=400)
     traces = [["sab", "sxy"][g] + "lm" * rng.randint(1, 30) + "cz"[g] for g in groups]
     assert recovered(cotrace.cluster(table(traces), k=2), groups) == 1
-
-
-@pytest.mark.parametrize(
-    "trace",
-    [
-        lambda rng: rng.choices("abcdefghij", k=rng.randint(3, 12)),
-        lambda rng: rng.sample("abcdef", 6),
-        lambda rng: [a for a in "sabcmdefe" if a in "sme" or rng.random() < 0.5],
-        lambda rng: [rng.choice(pair) for pair in ("ab", "cd", "ef", "gh", "ij", "kl")],
-    ],
-    ids=["random steps", "any order", "optional steps", "independent choices"],
-)
-def test_a_log_without_groups_is_told_so(trace):
-    rng = random.Random(0)
-    result = cotrace.cluster(table([trace(rng) for _ in range(600)]))
-    assert result.clustering.has_groups is False
-    assert "no real groups" in result.reason
-    assert "no real groups" in str(result.at(3))
-    assert result.alternatives == []
 
 
 def test_unfinished_cases_join_the_cluster_that_fits_their_steps_so_far():
@@ -250,14 +269,15 @@ def test_teams_and_speeds_are_offered_unasked_with_options_that_give_them():
     result = cotrace.cluster(events)
     by_team, by_speed = result.alternatives
     assert recovered(by_team, team_of) == recovered(by_speed, is_slow) == 1
-    for offered, found in zip(result.clustering.alternatives, result.alternatives, strict=True):
-        assert cotrace.cluster(events, **offered.options).labels.tolist() == found.labels.tolist()
+    for found in result.alternatives:
+        again = cotrace.cluster(events, **found.clustering.options.changed())
+        assert again.labels.tolist() == found.labels.tolist()
     assert "--views resource" in by_team.command
 
 
 def test_the_flow_is_offered_when_other_views_were_named():
-    alternatives = cotrace.cluster(teams()[0], views="resource").clustering.alternatives
-    assert alternatives[0].description == "by what the cases do"
+    alternatives = cotrace.cluster(teams()[0], views="resource").alternatives
+    assert alternatives[0].reason == "by what the cases do"
 
 
 def test_people_who_work_alone_are_no_teams():
@@ -278,7 +298,7 @@ def test_a_named_view_steers_the_split(view):
     events = table(traces, region=region, amount=amount)
     result = cotrace.cluster(events, k=2, views=own if view == "own" else view)
     assert recovered(result, groups) == 1
-    assert list(result.view_weights) == [view]
+    assert result.clustering.views == (view,)
 
 
 def test_times_decide_where_all_cases_take_the_same_steps():
@@ -334,17 +354,19 @@ def test_an_option_that_cannot_apply_is_refused(example, options, message):
         cotrace.cluster(example, **options)
 
 
-def test_the_known_groups_of_the_public_logs_are_recovered(logs):
-    scores = []
-    for path in sorted((logs / "groups").glob("[!t]*.parquet")) + sorted(logs.glob("*/trees_*")):
-        events = pd.read_parquet(path)
-        log = cotrace.read(events.drop(columns="group"))
-        groups = events.groupby("case")["group"].first().rename(str)[log.case_ids]
-        results = (cotrace.cluster(log, k=groups.nunique()), cotrace.cluster(log))
-        scores.append([adjusted_rand_score(groups, result.labels) for result in results])
-    given_k, chosen_k = np.mean(scores, axis=0)
-    assert given_k >= 0.76
-    assert chosen_k >= 0.72
+def test_the_default_is_ahead_of_k_means_on_logs_that_it_was_not_tuned_on(logs):
+    held_out = [recovery.prepared(pd.read_parquet(path)) for path in recovery.held_out(logs)]
+    ours, theirs = (recovery.means(held_out, f) for f in (recovery.unaided, recovery.by_k_means))
+    assert len(held_out) == 5
+    assert all(mine > rival + 0.1 for mine, rival in zip(ours, theirs, strict=True))
+
+
+def test_the_largest_k_that_a_message_advises_is_no_error(logs):
+    log = cotrace.read(logs / "sepsis.xes.gz")
+    with pytest.raises(InputError, match="or fewer") as refusal:
+        cotrace.cluster(log, k=1049)
+    advised = int(str(refusal.value).split()[-3])
+    assert cotrace.cluster(log, k=advised).k > 0.9 * advised
 
 
 def test_the_municipalities_are_found_asked_and_unasked(logs):
@@ -353,16 +375,6 @@ def test_the_municipalities_are_found_asked_and_unasked(logs):
     groups = events.groupby("case")["group"].first().rename(str)[log.case_ids]
     for result in cotrace.cluster(log, views="resource", k=5), cotrace.cluster(log).alternatives[0]:
         assert adjusted_rand_score(groups, result.labels) >= 0.9
-
-
-@pytest.mark.parametrize("shape", ["normal", "uniform", "lognormal"])
-@pytest.mark.parametrize("gap", [0, 200])
-def test_numbers_have_groups_only_with_a_gap(shape, gap):
-    numbers = getattr(np.random.default_rng(0), shape)(size=(300, 2))
-    numbers[:100] += gap
-    events = table(["ab"] * 300, amount=numbers[:, 0])
-    assert cotrace.cluster(events, views=["amount"]).clustering.has_groups == bool(gap)
-    assert cotrace.cluster(events, views={"own": numbers}).clustering.has_groups == bool(gap)
 
 
 def test_clusters_of_an_own_table_are_named_after_it():

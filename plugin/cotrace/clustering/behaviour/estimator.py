@@ -140,7 +140,7 @@ class TraceClustering:
         """Give the objective for these traces in their predicted clusters. Higher is better."""
         log, mixture = _as_log(X), self._fitted
         rows = Rows.in_traits(log, mixture.traits, self._importance)
-        labels = rows.log_odds(mixture.counts[np.newaxis], mixture.weights[np.newaxis]).argmax(1)
+        labels = rows.log_odds(mixture.counts[np.newaxis], mixture.weights).argmax(1)
         counts = rows.counts(labels, mixture.k)[0]
         return Separation(rows).score(counts, np.bincount(separate_groups(log)))
 
@@ -189,7 +189,8 @@ def _as_log(given: Traces) -> Log:
     if isinstance(given, Log):
         return given.folded
     items = list(given)
-    if not items or any(isinstance(each, str) or not isinstance(each, Iterable) for each in items):
+    are_lists = all(isinstance(each, Iterable) and not isinstance(each, str) for each in items)
+    if not items or not are_lists or getattr(given, "dtype", None) == np.float64:
         raise InputError(
             "give the traces as lists of activities, such as [['order', 'ship'], ['order']]; "
             "cotrace.read makes a Log of a file or a table"

@@ -24,10 +24,12 @@ from cotrace.traits.table import members
 from cotrace.traits.trait import FLOW
 from cotrace.views.profiles import STANDARD
 
-WEIGHTINGS = np.array([[0.3, 1, 0.3, 0.5], [1, 0.7, 0.5, 1]], np.float32)
-"""The two sets of weights that are tried, for activities, steps, repeats and any other view. Under
-the first, EM keeps a split by the order of steps, and undoes one by a single activity. Under the
-second it does the opposite."""
+WEIGHTINGS = np.array([[0.6, 0.8, 0.4, 0.7], [0.3, 1, 0.3, 0.5], [1, 0.7, 0.5, 1]], np.float32)
+"""Weights for activities, steps, repeats and any other view. The search uses the first row.
+
+Leaning to the steps, as in the second, EM undoes a split by a single activity. Leaning to the
+activities, as in the third, it undoes one by the order of steps. Those two serve where several
+mixtures are tried."""
 
 _TINY = np.float32(1e-9)
 

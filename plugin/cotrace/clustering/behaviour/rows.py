@@ -96,7 +96,10 @@ class Rows:
         return counts.reshape(*memberships.shape[:-1], -1)
 
     def log_odds(self, counts: Floats, weights: Floats) -> Floats:
-        """Each row's score in each cluster of each split's mixture: (splits, k, rows)."""
+        """Each row's score in each cluster of each split's mixture: (splits, k, rows).
+
+        `weights` are by part, the same for all splits or with a row for each.
+        """
         present, absent = self.likelihood.coefficients(counts, weights)
         scores = (present + absent).reshape(-1, counts.shape[2]) @ self.matrix.T
         return scores.reshape(*counts.shape[:2], -1)

@@ -21,8 +21,8 @@ _SHARED_BY_ALL = 0.9
 """An activity of over this share of the cases, such as "register", links no groups. At 1, one case
 that lacks it would make it a link; much lower, a process would fall apart into its branches."""
 _LEAST_REST = 0.02
-"""The share from which the cases outside all separate groups are a group too. Lower makes a cluster
-of a few stray cases; higher puts a real process into an unrelated one's cluster."""
+"""The share from which the cases outside a log's only large group are a group too. Lower makes a
+cluster of a few that stop at once; higher puts a short process into an unrelated one's cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,12 @@ def separate_groups(log: Log) -> Ints:
     if len(sizes) == 1:
         return groups
     done = members(groups, len(sizes), table.index) @ has
-    is_separate = (sizes >= max(2, least_cases(len(log)))) & (done @ is_link > done @ ~is_link)
-    rest = len(sizes) if sizes[~is_separate].sum() >= _LEAST_REST * len(log) else sizes.argmax()
+    least = max(2, least_cases(len(log)))
+    is_separate = (sizes >= least) & (done @ is_link > done @ ~is_link)
+    # A few cases that only do what all do have stopped early, and are no group.
+    has_own = (done @ is_link)[~is_separate].any() and np.count_nonzero(is_separate) > 1
+    least_rest = least if has_own else _LEAST_REST * len(log)
+    rest = len(sizes) if sizes[~is_separate].sum() >= least_rest else sizes.argmax()
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
 
 

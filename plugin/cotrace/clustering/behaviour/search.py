@@ -8,6 +8,7 @@ gave together.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Search:
         self._groups = np.equal.outer(np.unique(sample.groups), sample.groups)
         parts = np.arange(len(rows.traits.part_names))
         in_use = np.isin(parts, rows.traits.parts[rows.importance > 0])
-        self._weightings = weightings(rows.traits) * in_use
+        self._weights = weightings(rows.traits)[0] * in_use
         self._points = starts.embed(rows, rng)
         cotrained = starts.cotrained(rows, self._points, self.separation, rng)
         self._cotrained = np.equal.outer(np.unique(cotrained), cotrained)
@@ -81,7 +82,7 @@ class Search:
         """The best splits into `first` to `last` clusters. None depends on which are asked for."""
         groups = len(self._groups)
         everything = self.rows.totals[np.newaxis]
-        best = self._placed(everything[np.newaxis], self._weightings[:1])[0]
+        best = self._placed(everything[np.newaxis], self._weights)[0]
         pool = self._halved([best])
         for k in range(groups if 1 < groups <= first else 2, min(last, MOST_CLUSTERS) + 1):
             self._progress("finding clusters", k / (last + 1))
@@ -89,15 +90,17 @@ class Search:
                 pool = [self._forced(self.rows.counts_of(self._groups))]
             elif not pool or not pool[0].is_sound:
                 pool = _ranked([*pool, self._grown(best, k)])
-            best, pool = self._improved(pool)
+            finer = self._finer(pool)
+            best = max(pool[:1] + self._merged(finer, pool[0]), key=lambda split: split.merit)
             if k >= first:
                 yield best
+            pool = finer if best is pool[0] else _ranked([*self._halved([best]), *finer])
         if last > MOST_CLUSTERS:
             start = self.rows.counts_of(self._groups) if best.k < groups <= last else best.counts
             yield self._many(self._forced(start), last)
 
-    def _improved(self, pool: Sequence[Split]) -> tuple[Split, list[Split]]:
-        """The best split with the pool's k, and a pool of splits with one more cluster.
+    def _finer(self, pool: Sequence[Split]) -> list[Split]:
+        """Splits with one more cluster than the pool's, by halving a cluster of its best.
 
         The split whose chains gain the most is halved too. Versions that differ in the order of
         their steps often take the lead only when several of them are apart.
@@ -105,11 +108,7 @@ class Search:
         best = pool[0]
         sound = [each for each in pool if each.is_sound] or [best]
         rival = max(sound, key=lambda each: float(self.separation.gain_beyond_a_choice(each.terms)))
-        finer = self._halved([best] if rival is best else [best, rival])
-        merged = self._merged(finer, best)
-        if merged and merged[0].merit > best.merit + 0.01:
-            return merged[0], _ranked([*self._halved(merged[:1]), *finer])
-        return best, finer
+        return self._halved([best] if rival is best else [best, rival])
 
     def _halved(self, splits: Sequence[Split]) -> list[Split]:
         """The refined best halvings of each split, taken from different clusters first."""
@@ -119,9 +118,7 @@ class Search:
             earlier = np.tril(clusters == clusters[:, np.newaxis], -1).sum(axis=1)
             is_spare = earlier * split.k >= _HALVINGS
             for way in np.argsort(is_spare, kind="stable")[:_HALVINGS]:
-                counts = _with_halves(split.counts, clusters[[way]], halves[[way]])
-                tried = self._weightings if split is splits[0] else [split.weights]
-                trials += [(counts, weights) for weights in tried]
+                trials.append(_with_halves(split.counts, clusters[[way]], halves[[way]]))
         return self._refined(trials)
 
     def _halvings(self, split: Split) -> tuple[Ints, Floats]:
@@ -168,7 +165,7 @@ class Search:
         merged = counts[:, first] + counts[:, second]
         others = terms.sum(axis=1, keepdims=True) - terms[:, first] - terms[:, second]
         separations = self.separation.of_terms(others + self.separation.terms(merged))
-        trials: list[tuple[Floats, Floats]] = []
+        trials: list[Floats] = []
         seen = {np.sort(known.counts[:, 0]).tobytes()}
         for place in np.argsort(-separations, axis=None, kind="stable"):
             split, pair = divmod(place, len(first))
@@ -177,7 +174,7 @@ class Search:
             sizes = np.sort(trial[:, 0]).tobytes()
             if sizes not in seen:
                 seen.add(sizes)
-                trials.append((trial, splits[split].weights))
+                trials.append(trial)
             if len(trials) == _MERGES:
                 break
         return self._refined(trials)
@@ -202,16 +199,16 @@ class Search:
 
     def _forced(self, counts: Floats) -> Split:
         """The split for these counts, under weights so high that no small cluster is drained."""
-        return self._placed(counts[np.newaxis], 10 * self._weightings[1:])[0]
+        return self._placed(counts[np.newaxis], 10 * self._weights)[0]
 
-    def _refined(self, trials: Sequence[tuple[Floats, Floats]]) -> list[Split]:
-        """The splits, best first, that co-EM reaches from each of these counts and weights."""
+    def _refined(self, trials: Sequence[Floats]) -> list[Split]:
+        """The splits, best first, that co-EM reaches from each of these counts."""
         if not trials:
             return []
-        counts, weights = (np.array(each, np.float32) for each in zip(*trials, strict=True))
+        counts = np.array(trials, np.float32)
         for _ in range(_EM_STEPS - 1):
-            counts = self.rows.counts_of(self.rows.memberships(counts, weights))
-        return self._placed(counts, weights)
+            counts = self.rows.counts_of(self.rows.memberships(counts, self._weights))
+        return self._placed(counts, self._weights)
 
     def _placed(self, fitted: Floats, weights: Floats) -> list[Split]:
         """The splits, best first, that the mixtures of these counts and weights give."""
@@ -221,7 +218,7 @@ class Search:
         terms = self.separation.terms(counts).sum(axis=1)
         faults = self._faults(labels, counts[..., 0])
         merits = self.separation.of_terms(terms) - _UNSOUND * faults
-        fields = (labels, counts, terms, fitted, weights, merits.tolist(), (faults == 0).tolist())
+        fields = (labels, counts, terms, fitted, repeat(weights), merits, faults == 0)
         return _ranked(list(map(Split, *fields)))
 
     def _faults(self, labels: Ints, sizes: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The objective of the default criterion. Every term and factor of it is in this file.
 
-    score = separation - 0.3 · overlap - unrelatedness · (k - separate groups)
+    score = separation - 0.4 · overlap - unrelatedness · (k - separate groups)
 
     separation = Σ over the views of  log(1 + decided + confined) + 0.25 · log(1 + information)
                  + log(1 + confined steps and repeats)
@@ -19,7 +19,7 @@ as do all activities of a long optional branch, so each counts with its `Rows.un
     confined      Σ u · c · (1 - support)³, with the `support` and the factor c of `Separation`
     gain          what the clusters' own Markov chains gain over one chain, in nats a case
     size entropy  the entropy of the clusters' shares of the cases
-    overlap       Σ over the clusters of the similarity to the most similar other one
+    overlap       Σ over the clusters of max(0, the similarity to the most similar other one - 0.2)
     unrelatedness the chance that two cases lie in different `sample.separate_groups`; mostly 0
 """
 
@@ -28,10 +28,13 @@ import numpy as np
 from cotrace._utils.arrays import Floats
 from cotrace.clustering.behaviour.mixture import x_log_x
 from cotrace.clustering.behaviour.rows import Rows
-from cotrace.clustering.behaviour.traits import ACTIVITIES, REPEATS, STEPS
+from cotrace.clustering.behaviour.traits import ACTIVITIES, REPEATS
 
-OVERLAP = 0.3
+OVERLAP = 0.4
 """Lower gives more clusters, some nearly alike. Higher joins close versions of one process."""
+_FREE_SIMILARITY = 0.2
+"""Clusters less similar than this cost nothing. Lower joins processes that only share a few common
+steps, once there are many; higher splits a process at each of its branches."""
 INFORMATION = 0.25
 """Lower prefers a small, sharp difference to a broad one. Higher cuts along long branches."""
 DEPENDENCE, LONE_CHOICES = 0.2, 1.5
@@ -67,7 +70,7 @@ class Separation:
 
         views = [ACTIVITIES, *range(REPEATS + 1, len(rows.traits.part_names))]
         in_view = (parts[:, np.newaxis] == views) * (rows.importance > 0)[:, np.newaxis]
-        is_step_or_repeat = np.isin(parts, (STEPS, REPEATS))
+        is_step_or_repeat = rows.traits.is_step_or_repeat
         shares = rows.totals / self._cases
         c = (1 + _FAINT_SHARE) * shares / (shares + _FAINT_SHARE) / (1 - rows.rates / 2) ** 3
         decidable = rows.uniqueness[coins] / np.square(self._whole[coins] + _FAINT_ENTROPY)
@@ -128,7 +131,7 @@ class Separation:
 
 
 def overlap(counts: Floats) -> float:
-    """The sum, over the clusters, of the similarity to the most similar other cluster.
+    """The sum, over the clusters, of how far the most similar other one is over 0.2 similar.
 
     With p and q two clusters' shares of cases with each trait, their similarity is Tanimoto's,
     p·q / (p·p + q·q - p·q): 1 if they are alike, and 0 if they share no trait. So unrelated
@@ -139,4 +142,4 @@ def overlap(counts: Floats) -> float:
     own = products.diagonal()
     similarities = products / (own + own[:, np.newaxis] - products + 1e-9)
     np.fill_diagonal(similarities, 0)
-    return float(similarities.max(axis=1).sum())
+    return float(np.maximum(similarities.max(axis=1) - _FREE_SIMILARITY, 0).sum())

@@ -11,7 +11,6 @@ from cotrace._utils.progress import silent
 from cotrace.clustering.behaviour.mixture import weightings
 from cotrace.clustering.behaviour.rows import Rows
 from cotrace.clustering.behaviour.separation import Separation
-from cotrace.clustering.behaviour.traits import REPEATS, STEPS
 from cotrace.clustering.cotraining import Plan, cotrain
 from cotrace.clustering.medoids import QUICK
 from cotrace.views.distances import Vectors, View
@@ -33,7 +32,7 @@ def embed(rows: Rows, rng: np.random.Generator) -> Floats:
     The first is of the steps and repeats as they are. The others are of the same, and of all other
     traits, each scaled to count by its uniqueness however rare it is.
     """
-    is_flow = np.isin(rows.traits.parts, (STEPS, REPEATS))
+    is_flow = rows.traits.is_step_or_repeat
     raw = np.sqrt(rows.importance)
     standard = np.sqrt(rows.uniqueness / (rows.covariances.diagonal() + _LEAST_VARIANCE))
     scales = np.array([raw * is_flow, standard * is_flow, standard * ~is_flow])
@@ -80,4 +79,4 @@ def cotrained(rows: Rows, points: Floats, separation: Separation, rng: np.random
     space = Space(views, keep=True)
     (run,) = cotrain(space, plan, [rng], lambda labels: separation(some.counts(labels, k)), silent)
     counts = some.counts(run.labels[np.newaxis], k)
-    return rows.log_odds(counts, weightings(rows.traits)[:1])[0].argmax(axis=0)
+    return rows.log_odds(counts, weightings(rows.traits)[0])[0].argmax(axis=0)

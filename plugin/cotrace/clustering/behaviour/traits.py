@@ -120,6 +120,11 @@ class Traits:
         return parts
 
     @cached_property
+    def is_step_or_repeat(self) -> Flags:
+        """Which traits say how activities follow each other, and not just what a case has."""
+        return (self.parts == STEPS) | (self.parts == REPEATS)
+
+    @cached_property
     def parents(self) -> Ints:
         """The column of each trait's parent."""
         column_of = {trait: column for column, trait in enumerate(self.columns)}

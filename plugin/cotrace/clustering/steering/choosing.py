@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
-from cotrace.clustering.behaviour.traits import REPEATS, STEPS
 from cotrace.clustering.steering.learning import Learner
 from cotrace.clustering.steering.space import CaseSpace
 
@@ -47,8 +46,9 @@ def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
 def further_clusters(space: CaseSpace) -> Iterator[Ints]:
     """Clusters of cases that are like no example, each as some rows that can stand in for one.
 
-    Of the quick clusters that hold no example, the next is always the one whose cases lie nearest
-    to its centre, compared with the nearest example or centre so far.
+    The candidates are the quick clusters that hold no example, and the cases with an activity that
+    no example has. The next is always the one whose cases lie nearest to its centre, compared with
+    the nearest example or centre so far.
     """
     rows, points = space.rows, _points(space)
     examples = rows.index[: len(space.labels)]
@@ -56,7 +56,8 @@ def further_clusters(space: CaseSpace) -> Iterator[Ints]:
     known = np.vstack([points[examples], groups @ points[examples] / groups.sum(1, keepdims=True)])
     nearest = np.square(_distances(known, points)).min(axis=0)
 
-    members = (space.memberships.T > 0.5) * rows.weights
+    sets = np.hstack([space.memberships, rows.matrix[:, ~rows.traits.is_step_or_repeat]])
+    members = (sets.T > 0.5) * rows.weights
     members = members[members.any(axis=1) & ~members[:, examples].any(axis=1)]
     while len(members):
         squares = np.square(_distances(members @ points / members.sum(1, keepdims=True), points))
@@ -82,7 +83,7 @@ def _points(space: CaseSpace) -> Floats:
     A last column sets unfinished cases apart by about as much as two cases usually differ.
     """
     rows = space.rows
-    is_step = np.isin(rows.traits.parts, (STEPS, REPEATS))
+    is_step = rows.traits.is_step_or_repeat
     blocks = [rows.matrix[:, ~is_step], space.memberships * np.sqrt(space.cluster_weights)]
     centred = [block - rows.weights @ block / rows.totals[0] for block in blocks]
     variances = [rows.weights @ np.square(block).sum(axis=1) / rows.totals[0] for block in centred]

@@ -15,7 +15,7 @@ import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
 from cotrace.clustering.behaviour.mixture import Mixture, TraitModel, softmax, weightings
-from cotrace.clustering.behaviour.traits import REPEATS, STEPS, Traits
+from cotrace.clustering.behaviour.traits import Traits
 from cotrace.clustering.steering.space import CaseSpace
 from cotrace.log.model import Log
 
@@ -86,7 +86,7 @@ class Learner:
         columns = np.hstack([rows.matrix, space.memberships])
         self._columns = columns - self._shares @ columns
         self._variances = self._shares @ np.square(self._columns)
-        is_step = np.isin(rows.traits.parts, (STEPS, REPEATS))
+        is_step = rows.traits.is_step_or_repeat
         of_traits = rows.uniqueness * np.where(is_step, 1, _ACTIVITIES_FIRST)
         self._priors = np.concatenate([of_traits, space.cluster_weights], dtype=np.float32)
         self._is_trait = np.arange(columns.shape[1]) < len(rows.traits)
@@ -136,7 +136,7 @@ class Learner:
         if are_named or not finished[self._examples].all():
             return None
         counts = rows.counts_of((labels == np.arange(self._k)[:, np.newaxis]) * finished)
-        return Mixture(rows.traits, counts, weightings(rows.traits)[1])
+        return Mixture(rows.traits, counts, weightings(rows.traits)[0])
 
     def _regression(self, examples: Floats, targets: Floats, relevance: Floats) -> Floats:
         """Each row's scores by ridge regression, solved in the space of the examples."""

@@ -9,7 +9,6 @@ import numpy as np
 
 from cotrace._utils.arrays import Flags, first_of_each
 from cotrace.clustering.behaviour.rows import Rows
-from cotrace.clustering.behaviour.traits import REPEATS, STEPS
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.steering.choosing import most_telling
 from cotrace.clustering.steering.space import CaseSpace
@@ -60,7 +59,7 @@ def _marks(rows: Rows, row: int, is_like: Flags) -> Iterator[str]:
     the traits so far have not ruled out do not.
     """
     has = rows.matrix[row] > 0
-    is_step = np.isin(rows.traits.parts, (STEPS, REPEATS))
+    is_step = rows.traits.is_step_or_repeat
     # That a case lacks a step says little, as it may take any other.
     priority = rows.importance * np.where(is_step, has / 2, 1)
     like, others = rows.weights * is_like, rows.weights * ~is_like

@@ -63,7 +63,7 @@ class CaseSpace:
         """
         rows, rng = self.rows, np.random.default_rng(self.seed)
         points = starts.embed(rows, rng)
-        weights = weightings(rows.traits)[[0, 0, 1]]  # the last embedding is that of activities
+        weights = weightings(rows.traits)[[1, 1, 2]]  # the last embedding is that of activities
         found = []
         for k in np.unique(np.minimum(_SCALES, len(rows))).tolist():
             memberships = _k_means(points[..., :k], rows.weights, k, rng)
