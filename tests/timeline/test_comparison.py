@@ -65,6 +65,14 @@ def test_a_name_that_no_longer_fits_is_told(tmp_path):
     assert "held for 100% of its cases, and holds for 0%" in notice
 
 
+def test_a_step_that_was_rare_is_not_said_to_be_new(tmp_path):
+    swapped = "open pay check close"
+    january = events([*drawn((OLD, 399)), swapped])
+    cotrace.cluster(january, k=2).save(tmp_path / "out", report=False)
+    _, text = february(tmp_path / "out", {swapped: 1})
+    assert "pay → check became more common (from <1% to 100% of the cases)" in text
+
+
 def test_open_cases_are_no_change(folder):
     comparison, text = february(folder, {"open check": 1}, running=True)
     assert (comparison.shifts, comparison.shifted, comparison.misnamed) == ([], (), {})
@@ -98,4 +106,4 @@ def test_format_1_gives_its_shares_and_what_its_names_say():
         (1, "pay", True),
     }
     assert baseline.whole.share(Trait("activity", "pay")) == 0.6
-    assert [baseline.knows(Trait("activity", name)) for name in ("open", "new")] == [False, True]
+    assert [baseline.having(Trait("activity", name)) for name in ("open", "new")] == [None, 0]

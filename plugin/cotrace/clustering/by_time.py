@@ -1,6 +1,6 @@
 """A run's log over time: its changes, its baseline, and the criterion `time`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -21,7 +21,7 @@ from cotrace.timeline.cases import Part, Timeline
 from cotrace.timeline.comparison import Comparison
 from cotrace.timeline.history import Change, History, dates, history_along
 from cotrace.traits.measures import Measure
-from cotrace.traits.trait import FLOW, Term
+from cotrace.traits.trait import FLOW, Term, Trait
 
 _TRIED_KS = range(2, 11)
 
@@ -78,12 +78,15 @@ def saved_baseline(clustering: Clustering, rules: Sequence[_Rule | None]) -> Bas
 
 
 def _baseline(
-    clustering: Clustering, measures: Sequence[Measure], claims: Sequence[Claim]
+    clustering: Clustering,
+    measures: Sequence[Measure],
+    claims: Sequence[Claim],
+    earlier: Collection[Trait] = (),
 ) -> Baseline:
     cites_attributes = any(term.trait.attribute for claim in claims for term in claim.terms)
     each_part = partial(clustering.collect, whole=bool(measures) or cites_attributes)
     sizes, ignore = clustering.partition.sizes, clustering.options.ignore
-    return counting.baseline_of(each_part, sizes, ignore, measures, claims)
+    return counting.baseline_of(each_part, sizes, ignore, measures, claims, earlier)
 
 
 def compared(
@@ -95,7 +98,7 @@ def compared(
     """
     return Comparison(
         before=before,
-        after=_baseline(clustering, measures, before.claims),
+        after=_baseline(clustering, measures, before.claims, before.whole.having),
         expected=expected,
         labels={counting.key_of(measure): measure.label for measure in measures},
     )

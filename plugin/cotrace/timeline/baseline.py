@@ -15,6 +15,9 @@ from cotrace.traits.facts import holds
 from cotrace.traits.trait import ACTIVITY, FLOW, Term, Trait
 from cotrace.traits.words import phrase
 
+RARE = 0.005
+"""Steps and repeats up to this share are not kept, and read as "<1%". A log can have millions."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
@@ -58,8 +61,7 @@ class Baseline:
     unfinished
         The share of its cases that were probably unfinished.
     activities
-        Given if `whole` lists only some traits: then any other is unknown, unless it has an
-        activity that is not among these.
+        Given only for a model of release 0.2.0, whose `whole` lacks some of them.
     """
 
     dates: tuple[str, ...] = ()
@@ -69,11 +71,15 @@ class Baseline:
     claims: Sequence[Claim] = ()
     activities: frozenset[str] | None = None
 
-    def knows(self, trait: Trait) -> bool:
-        """Whether it tells how many cases had a trait of the control flow."""
-        if self.activities is None or trait in self.whole.having:
-            return True
-        return not self.activities.issuperset(trait.activities)
+    def having(self, trait: Trait) -> float | None:
+        """How many cases had a trait of the flow, or at most had if it was rare. None if unknown."""
+        listed = self.whole.having
+        if trait in listed:
+            return listed[trait]
+        if self.activities is not None:
+            return None if self.activities.issuperset(trait.activities) else 0
+        was_possible = all(Trait(ACTIVITY, name) in listed for name in trait.activities)
+        return int(RARE * self.whole.cases) if was_possible else 0
 
     def to_json(self) -> dict[str, Any]:
         """The figures as JSON's types."""

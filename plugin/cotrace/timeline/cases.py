@@ -42,7 +42,8 @@ class Part:
     @classmethod
     def of(cls, log: Log, ignore: Sequence[str], cases: int) -> "Part":
         """Take it from a part of a log that has so many `cases` in all."""
-        seen, timed = log.seen(ignore), np.arange(len(log))
+        timed: Ints = np.arange(len(log))
+        seen = log.seen(ignore)
         traces, index = seen.traces, timed
         if cases > _TIMED_CASES:
             timed = np.flatnonzero(lots(log.ids, 0) < 2.0**64 * _TIMED_CASES / cases)

@@ -78,8 +78,11 @@ class Comparison:
     @cached_property
     def shifts(self) -> list[Shift]:
         """What differs in the activities, steps, times and measures of the whole log."""
-        known = {t: n for t, n in self.after.whole.having.items() if self.before.knows(t)}
-        return self._shifts(self.before.whole, replace(self.after.whole, having=known))
+        earlier = {trait: self.before.having(trait) for trait in self.after.whole.having}
+        known = {trait: count for trait, count in earlier.items() if count is not None}
+        later = {trait: self.after.whole.having[trait] for trait in known}
+        before = replace(self.before.whole, having={**self.before.whole.having, **known})
+        return self._shifts(before, replace(self.after.whole, having=later))
 
     @property
     def periods(self) -> str:

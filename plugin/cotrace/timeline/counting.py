@@ -1,6 +1,6 @@
 """The baseline of a whole log, whether it is in memory or with Dask's workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
 from cotrace.log.model import Log
-from cotrace.timeline.baseline import Baseline, Claim
+from cotrace.timeline.baseline import RARE, Baseline, Claim
 from cotrace.timeline.cases import Part, Timeline
 from cotrace.timeline.edges import Spans
 from cotrace.timeline.history import moment
@@ -24,10 +24,12 @@ def baseline_of(
     ignore: Sequence[str],
     measures: Sequence[Measure],
     claims: Sequence[Claim],
+    earlier: Collection[Trait] = (),
 ) -> Baseline:
     """Count a split log with clusters of these `sizes`, and how far the `claims` hold in it.
 
-    `collect` gives a function's value for each part of the log and its labels.
+    `collect` gives a function's value for each part of the log and its labels. The traits of an
+    `earlier` log are kept even if they are rare in this one.
     """
     take = partial(_take, ignore, sum(sizes), measures, claims)
     parts, labels, values, tallies = zip(*collect(take), strict=True)
@@ -40,16 +42,20 @@ def baseline_of(
         for size, own in zip(sizes, members, strict=True)
     ]
     flow, times = timeline.flow, timeline.times(0, sum(sizes)).spreads
-    traits = map(flow.trait, range(len(flow)))
-    having = zip(traits, timeline.having(0, sum(sizes)).tolist(), strict=True)
+    having = timeline.having(0, sum(sizes))
+    is_kept = having > RARE * sum(sizes)
+    is_kept[: len(flow.names)] = True
+    columns = flow.columns(list(earlier))
+    is_kept[columns[columns >= 0]] = True
+    kept = np.flatnonzero(is_kept & (having > 0)).tolist()
     whole = Period(
         cases=sum(sizes),
-        having={trait: count for trait, count in having if count},
+        having={flow.trait(column): float(having[column]) for column in kept},
         spreads={**times, **Period.of(sum(sizes), numbers).spreads},
     )
     starts = spans.starts[~np.isnan(spans.starts)]
     ends = (starts.min(), starts.max()) if len(starts) else ()
-    counted = zip(claims, sum(tallies).tolist(), strict=True)
+    counted = zip(claims, np.sum(tallies, axis=0).tolist(), strict=True)
     return Baseline(
         dates=tuple(str(moment(time).astype("datetime64[D]")) for time in ends),
         whole=whole,

@@ -156,7 +156,7 @@ class History:
     def section(self) -> Section:
         """Every change: the large ones with their shifts, then the small ones in a line each."""
         small = [change.sentence for change in self.changes if not change.large]
-        blocks = [
+        blocks: list[Block] = [
             Paragraph(self.headline, "finding"),
             *(change.bullets() for change in self.changes if change.large),
             *([Bullets(small, "Small changes")] if small else []),

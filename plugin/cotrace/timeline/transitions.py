@@ -72,7 +72,7 @@ def _is_beyond_the_end(table: Table, old: slice, new: slice, spans: Spans, ends:
     [having] = table.counts([new.start, new.stop])
     expected = np.clip(having / sizes[1], np.minimum(least, quick), most)
     strength = evidence((expected * sizes[0], having), sizes) / table.dispersion
-    differing = np.count_nonzero(matters(whole, having / sizes[1]))
+    differing = int(np.count_nonzero(matters(whole, having / sizes[1])))
     return bool(np.any((strength > needed(differing)) & matters(expected, having / sizes[1])))
 
 
@@ -128,7 +128,7 @@ def _are_stages(table: Table, first: int, run: list[Passage], stop: int) -> bool
     """
     counts = table.counts([first, *(passage.middle for passage in run), stop])
     sizes = counts[:, -1:]
-    shares, threshold = counts / sizes, needed(np.count_nonzero(counts.sum(axis=0)))
+    shares, threshold = counts / sizes, needed(int(np.count_nonzero(counts.sum(axis=0))))
     between = np.clip(shares, shares[[0, -1]].min(axis=0), shares[[0, -1]].max(axis=0))
     around = sizes[[0, -1]].min()
     is_own = evidence((counts, between * around), (sizes, around)) > threshold
@@ -159,7 +159,7 @@ def _joined(table: Table, first: int, left: int, right: int, stop: int) -> int |
     counts = table.counts([first, left, right, stop])
     sizes = counts[:, -1]
     old, middle, new = counts / sizes[:, None]
-    threshold = needed(np.count_nonzero(old + new))
+    threshold = needed(int(np.count_nonzero(old + new)))
     columns = np.flatnonzero(evidence(counts[::2], sizes[::2]) > threshold)
     if not len(columns):
         return None
