@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def candidate(problem: ClusteringProblem, model: TraitModel) -> Candidate:
 
 def used_views(rows: Rows) -> tuple[str, ...]:
     """The views that tell some of these cases apart."""
-    used = {rows.traits.columns[column].view for column in np.flatnonzero(rows.importance)}
+    used = {trait.view for trait in compress(rows.traits.columns, rows.importance)}
     return tuple(view for view in rows.traits.sources.views if view in used)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each
+from cotrace._utils.arrays import Flags, Ints, first_of_each
 from cotrace.clustering.behaviour.rows import Rows
 from cotrace.clustering.behaviour.traits import Sources, least_cases
 from cotrace.log.model import Log
@@ -34,14 +34,14 @@ class Sample:
     groups: Ints
 
     @property
-    def group_sizes(self) -> Floats:
+    def group_sizes(self) -> Ints:
         """The number of cases in each separate group. Most logs are one group."""
-        return np.bincount(self.groups, self.rows.weights)
+        return np.bincount(self.groups[self.rows.index])
 
     @classmethod
     def of(cls, log: Log, sources: Sources, *, size: int | None, k: int, seed: int) -> "Sample":
         """Finished cases in random order, with at least k distinct rows if the log has them."""
-        order = drawn_order(log.ids, seed, size or MEASURED)
+        order = first_drawn(log, size, seed)
         is_finished = ~log.unfinished[order]
         most = size or max(DISTINCT_CASES, 10 * k)
         finished = order[is_finished] if is_finished.any() else order
@@ -66,6 +66,11 @@ class Sample:
         rows = Rows.of(some, sources.fitted(some, cases), groups=groups, rare=rare)
         _, of_rows = np.unique(groups[first_of_each(rows.index)], return_inverse=True)
         return cls(cases, rows, of_rows)
+
+
+def first_drawn(log: Log, size: int | None, seed: int) -> Ints:
+    """The first cases in random order: `size` of them, or as many as are at hand even on Dask."""
+    return drawn_order(log.ids, seed, size or MEASURED)
 
 
 def first_distinct(log: Log, sources: Sources, cases: Ints, most: int) -> Ints:

@@ -25,7 +25,7 @@ as do all activities of a long optional branch, so each counts with its `Rows.un
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats
+from cotrace._utils.arrays import Floats, Ints
 from cotrace.clustering.behaviour.mixture import x_log_x
 from cotrace.clustering.behaviour.rows import Rows
 from cotrace.clustering.behaviour.traits import ACTIVITIES, REPEATS
@@ -84,7 +84,7 @@ class Separation:
         """The separation of each split, given counts of shape (..., k, traits)."""
         return self.of_terms(self.terms(counts).sum(axis=-2))
 
-    def score(self, counts: Floats, group_sizes: Floats) -> float:
+    def score(self, counts: Floats, group_sizes: Ints) -> float:
         """The score of one split with counts of shape (k, traits), given the separate groups.
 
         In a log of unrelated processes those are the clusters meant, so dividing one costs more.

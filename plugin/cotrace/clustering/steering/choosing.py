@@ -1,7 +1,5 @@
 """Which cases are most worth naming, and which are like no example."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
@@ -32,7 +30,7 @@ def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
     points = _points(space)
     distances = _distances(points[candidates], points)
     nearest = _distances(points[named], points).min(axis=0, initial=distances.max(initial=0) + 1)
-    owners, chosen = np.full(len(rows), -1), []
+    owners, chosen = np.full(len(rows), -1), list[int]()
     for place in range(min(count, len(candidates))):
         remaining = np.minimum(distances, nearest) @ weights
         remaining[chosen] = np.inf
@@ -43,29 +41,37 @@ def most_telling(space: CaseSpace, count: int) -> tuple[Ints, Ints]:
     return candidates[chosen], owners
 
 
-def further_clusters(space: CaseSpace) -> Iterator[Ints]:
-    """Clusters of cases that are like no example, each as some rows that can stand in for one.
+def with_further_clusters(space: CaseSpace, k: int) -> tuple[Ints, Ints]:
+    """The examples' rows and labels, with stand-ins for as many more clusters as make up to k.
 
     The candidates are the quick clusters that hold no example, and the cases with an activity that
-    no example has. The next is always the one whose cases lie nearest to its centre, compared with
-    the nearest example or centre so far.
+    no example has. The next is always the one whose cases score lowest for the groups so far, and
+    lie nearest to its own centre compared with the nearest example or group.
     """
-    rows, points = space.rows, _points(space)
-    examples = rows.index[: len(space.labels)]
-    groups = np.eye(space.labels.max() + 1, dtype=np.float32)[space.labels].T
-    known = np.vstack([points[examples], groups @ points[examples] / groups.sum(1, keepdims=True)])
-    nearest = np.square(_distances(known, points)).min(axis=0)
-
+    rows, labels = space.rows, space.labels
+    examples, shares = rows.index[: len(labels)], rows.weights / rows.totals[0]
     sets = np.hstack([space.memberships, rows.matrix[:, ~rows.traits.is_step_or_repeat]])
     members = (sets.T > 0.5) * rows.weights
-    members = members[members.any(axis=1) & ~members[:, examples].any(axis=1)]
-    while len(members):
-        squares = np.square(_distances(members @ points / members.sum(1, keepdims=True), points))
-        best = (members * (nearest - squares)).sum(axis=1).argmax()
+    for label in range(labels.max() + 1, k):
+        members = members[members.any(axis=1) & ~members[:, examples].any(axis=1)]
+        if not len(members):
+            break
+        points, groups = _points(space), np.eye(label, dtype=np.float32)[labels].T
+        known = np.vstack([points[examples], _centres(groups, points[examples])])
+        to_known = np.square(_distances(known, points)).min(axis=0)
+        to_own = np.square(_distances(_centres(members, points), points))
+        fit = Learner(space, examples, labels).scores().max(axis=1)
+        fit -= shares @ fit
+        fit /= np.sqrt(shares @ np.square(fit) + 1e-9)
+        best = (members * (to_known - to_own - fit)).sum(axis=1).argmax()
         stand_ins = rows.index[members[best, rows.index] > 0][:_STAND_INS]
-        yield stand_ins
-        nearest = np.minimum(nearest, squares[best])
-        members = members[~members[:, stand_ins].any(axis=1)]
+        examples = np.append(examples, stand_ins)
+        labels = np.append(labels, [label] * len(stand_ins))
+    return examples, labels
+
+
+def _centres(members: Floats, points: Floats) -> Floats:
+    return members @ points / members.sum(axis=1, keepdims=True)
 
 
 def _doubts(space: CaseSpace) -> Floats:

@@ -11,7 +11,7 @@ from cotrace.clustering.behaviour.criterion import candidate, dropped_views, use
 from cotrace.clustering.partition import Choice, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import feasible_ks
-from cotrace.clustering.steering.choosing import further_clusters
+from cotrace.clustering.steering.choosing import with_further_clusters
 from cotrace.clustering.steering.learning import Learner
 from cotrace.clustering.steering.space import CaseSpace, named_groups
 
@@ -23,11 +23,7 @@ def propose(problem: ClusteringProblem) -> Proposal:
     space = CaseSpace.of(problem)
     feasible_ks(problem, range(2, 3), len(space.rows))
     named = len(space.labels)
-    examples, labels = space.rows.index[:named], space.labels
-    if k > len(names):
-        for label, stand_ins in zip(range(len(names), k), further_clusters(space), strict=False):
-            examples = np.append(examples, stand_ins)
-            labels = np.append(labels, [label] * len(stand_ins))
+    examples, labels = with_further_clusters(space, k)
 
     problem.progress("learning from the examples", 0)
     learner = Learner(space, examples, labels)
@@ -74,7 +70,7 @@ def _checked_k(problem: ClusteringProblem, names: int) -> int:
 def _left_out_note(labels: Ints, placed: Ints) -> str:
     """How often an example is `placed` in its own group when it is left out."""
     is_tested = np.bincount(labels)[labels] > 1
-    right, tested = np.count_nonzero((placed == labels)[is_tested]), np.count_nonzero(is_tested)
+    right, tested = int((placed == labels)[is_tested].sum()), int(is_tested.sum())
     if not tested:
         return "Each group has one example, so none could be left out to test the others."
     note = f"When left out, {right} of {tested} examples are placed in the group that you named."

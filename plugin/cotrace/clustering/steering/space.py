@@ -11,10 +11,9 @@ from cotrace.clustering.behaviour import starts
 from cotrace.clustering.behaviour.criterion import sources_of
 from cotrace.clustering.behaviour.mixture import weightings
 from cotrace.clustering.behaviour.rows import Rows
-from cotrace.clustering.behaviour.sample import DISTINCT_CASES, first_distinct
+from cotrace.clustering.behaviour.sample import DISTINCT_CASES, first_distinct, first_drawn
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.log.sampling import drawn_order
-from cotrace.metrics.silhouette import MEASURED
 
 _SCALES = (3, 6, 12, 24)
 """The numbers of clusters in the quick clusterings. Without the small ones, examples of a large
@@ -46,7 +45,7 @@ class CaseSpace:
         """A random sample of a run's cases, and its examples."""
         log, options, sources = problem.seen, problem.options, sources_of(problem)
         _, groups = named_groups(problem)
-        drawn = drawn_order(log.ids, options.seed, options.sample or MEASURED)
+        drawn = first_drawn(log, options.sample, options.seed)
         drawn = first_distinct(log, sources, drawn, options.sample or DISTINCT_CASES)
         named = np.flatnonzero(groups >= 0)
         examples = _spread(named[drawn_order(log.ids.take(named), options.seed)], groups)
