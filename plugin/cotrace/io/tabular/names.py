@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from cotrace.io.options import ReadOptions
+from cotrace.values.times import resembles_date
 
 ROWS_SEARCHED = 50
 """How far down the header may be. Titles and filters take a few rows; more only cost time."""
@@ -52,8 +53,6 @@ _NAMES = {
 }
 _REPEAT = re.compile(r" \(\d+\)$")
 _CASE_PREFIX = re.compile(r"case:|\(case\) ", re.IGNORECASE)
-_MOMENT = re.compile(r"\s*\d{1,4}[-./]\d\d?[-./]\d{1,4}[ T]\d\d?:\d\d")
-"""A date with a time of day, which no header holds."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -83,9 +82,7 @@ def case_key(column: str) -> str | None:
 
 
 def likeness(row: Sequence[str], options: ReadOptions) -> int:
-    """How many roles a row has names for, were it the header."""
-    if any(_MOMENT.match(cell) for cell in row):
-        return 0
+    """How many roles a row has names for, were it the header; none if it holds a time."""
     cells = {plain(cell[:200]) for cell in row}
     named = {
         "case": options.case_column,
@@ -94,11 +91,13 @@ def likeness(row: Sequence[str], options: ReadOptions) -> int:
         "start": [options.start_column],
         "resource": [options.resource_column, options.resource],
     }
-    return sum(
+    roles = sum(
         not cells.isdisjoint(" ".join(_NAMES[role]).split())
         or any(plain(name) in cells for name in given if name)
         for role, given in named.items()
     )
+    is_event = roles and any(":" in cell and resembles_date(cell[:200]) for cell in row)
+    return 0 if is_event else roles
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> tuple[int, int]:
