@@ -26,7 +26,7 @@ from cotrace.presentation.folder import case_columns, page, save, summary
 from cotrace.traits.measures import decide
 from cotrace.views import tables
 from cotrace.views.features import Features, Scale
-from cotrace.views.profiles import STANDARD, profile
+from cotrace.views.profiles import STANDARD, case_numbers, profile, usual
 from cotrace.views.tables import FeatureMatrix
 
 if TYPE_CHECKING:
@@ -382,7 +382,7 @@ class Result:
         """
         return terminal.k_table(self._findings)
 
-    def features(self, view: str, *, scaled: bool = False) -> "FeatureMatrix":
+    def features(self, view: str, *, scaled: bool = False, of: Any = None) -> "FeatureMatrix":
         """Get one view's features for the cases of `log`.
 
         Parameters
@@ -392,6 +392,8 @@ class Result:
             of a view of your own.
         scaled
             Scale each feature to [0, 1] and drop the constant ones, as for the distances.
+        of
+            Another log, as in `apply`. Its cases get the same columns and the same scale.
 
         Returns
         -------
@@ -403,7 +405,8 @@ class Result:
         >>> cotrace.cluster("examples/orders.xes.gz", k=4).features("performance")
         <FeatureMatrix: 600 cases, 6 features>
         """
-        return tables.labelled(self._features(view, scaled), self.log.case_ids)
+        log = self.log if of is None else self.apply(of).log
+        return tables.labelled(self._features(view, scaled, log), log.case_ids)
 
     def distances(self, view: str, case_ids: Iterable[str | int]) -> "DataFrame":
         """Measure the distances among some cases in one view.
@@ -431,7 +434,7 @@ class Result:
             )
             distances = edit.points.distances(edit.points)[np.ix_(edit.index, edit.index)]
         else:
-            distances = tables.euclidean(self._features(view, scaled=True).take(cases))
+            distances = tables.euclidean(self._features(view, True, self.log).take(cases))
         return pd.DataFrame(distances, index=pd.Index(ids, name="case"), columns=ids)
 
     def describe(
@@ -537,19 +540,25 @@ class Result:
         announce(clustering.partition.notices)
         return type(self)(clustering)
 
-    def _features(self, view: str, scaled: bool) -> Features:
+    def _features(self, view: str, scaled: bool, log: Log) -> Features:
+        """A view of `log`, in the columns and on the scale that it has in this result's log."""
+        ignore, own = self.clustering.options.ignore, self.clustering.own_views.get(view)
+        if own is None and view in (EDIT, "standard"):
+            raise InputError(
+                f"{view!r} has no features of its own; choose from {listing(STANDARD)}"
+            )
+        if own is not None and log is not self.log:
+            raise InputError(f"another log has no rows in your own view {view!r}")
         fitted = self.clustering.backend.transformers.get(view)
-        features = self.clustering.own_views.get(view)
-        if features is None:
-            if view in (EDIT, "standard"):
-                raise InputError(
-                    f"{view!r} has no features of its own; choose from {listing(STANDARD)}"
-                )
-            viewed = self.log.without(self.clustering.options.ignore)
-            features = fitted.features(viewed) if fitted else profile(viewed, view)
+        viewed = self.log.without(ignore)
+        first = own or (fitted.features(viewed) if fitted else profile(viewed, view))
+        features = first
+        if log is not self.log:
+            fill = usual(case_numbers(viewed, view))
+            features = tables.in_columns(profile(log.without(ignore), view, fill), first.keys)
         if not scaled:
             return features
-        return tables.scaled(features, fitted.scale if fitted else Scale.of(features))
+        return tables.scaled(features, fitted.scale if fitted else Scale.of(first))
 
 
 def _ids(given: str | int | Iterable[str | int]) -> list[str]:
