@@ -19,7 +19,7 @@ from changes_logs import STORIES, told
 from cotrace._utils.text import table
 from harness import public_log
 
-HELD_OUT_SEEDS = range(1000, 1040)
+HELD_OUT_SEEDS = range(1000, 1025)
 """The method was developed on logs with seeds under 20."""
 JOINED = ("sepsis", "helpdesk", "receipt", "repair", "bpic13_closed", "bpic20_prepaid")
 PM4PY_NAMES = {

@@ -55,7 +55,7 @@ def test_large_changes_are_marked_and_eras_are_told():
 
     eras = mix((every >= 252).astype(int))
     assert [(mark.at, mark.change.position) for mark in eras.marks] == [(10.5, 252)]
-    assert "the start date alone tells the cluster of >99%" in eras.eras.sentence
+    assert "the start date alone tells the cluster of 100%" in eras.eras.sentence
     assert len(cotrace.read(events(traces), since=eras.eras.since)) == 228
     assert mix(every % 2).eras is None
     partly = mix(np.where((every < 252) & (every % 3 == 0), 2, every % 2)).eras

@@ -72,7 +72,7 @@ class Baseline:
     activities: frozenset[str] | None = None
 
     def having(self, trait: Trait) -> float | None:
-        """How many cases had a trait of the flow, or at most had if it was rare. None if unknown."""
+        """How many cases had a trait of the flow, at most if it was rare. None if unknown."""
         listed = self.whole.having
         if trait in listed:
             return listed[trait]

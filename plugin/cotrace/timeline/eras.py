@@ -7,13 +7,16 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.wording import percent
 from cotrace.timeline.cuts import LEAST_CASES
-from cotrace.timeline.history import History, moment
+from cotrace.timeline.history import Change, History, moment
 
 _BLOCKS = 200
-"""An era's bounds are placed to within one of so many blocks of cases."""
+"""An era's bounds lie where the cluster changes, or between so many blocks if that is oftener."""
 _TOLD = 2 / 3
 """Clusters are eras if the date places this share of the cases that the largest cluster does not.
 Much lower, clusters that run side by side for most of the log would count."""
+_COMPARABLE = 3 / 4
+"""The present version began with the last change that has this part of the size of the one that
+ended an era. Much lower, a late swing would leave too few cases to cluster."""
 _NEARLY_ALL = 0.95
 """A cluster is over when this share of its cases have started. Stragglers always remain."""
 
@@ -47,12 +50,14 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
         return None
     last_end = ends[is_over].max() if is_over.any() else ends.min()
     change = min(changes, key=lambda each: abs(each.position - last_end))
-    present = int(np.searchsorted(starts, change.span[1].astype(np.int64) / 1e6 - 1e-6))
-    since = _between(moment(starts[present - 1]), change.span[1])
+    later = [each for each in changes if each.size >= _COMPARABLE * change.size]
+    since = _start_after(starts, max(later, key=lambda each: each.position))[1]
+    command = "This clusters the present version alone:"
     if are_eras:
-        told = told_by_start(starts, labels)
-        cases = f"the start date alone tells the cluster of {percent(told)} of the cases"
-        return Eras(f"The clusters are eras: {cases}.", since)
+        told = percent(told_by_start(starts, labels))
+        cases = f"the start date alone tells the cluster of {told} of the cases"
+        return Eras(f"The clusters are eras: {cases}. {command}", since)
+    present, date = _start_after(starts, change)
     before = np.bincount(labels[:present], minlength=len(sizes))[clusters] / sizes[clusters]
     past = clusters[is_over & (before >= _NEARLY_ALL)]
     if not len(past):
@@ -60,8 +65,10 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     *others, last = (str(cluster + 1) for cluster in past)
     subject = f"Clusters {', '.join(others)} and {last} are" if others else f"Cluster {last} is"
     share = percent(np.isin(labels[:present], past).sum() / sizes[past].sum())
-    cases = f"{share} of {'their' if others else 'its'} cases started before {since}"
-    return Eras(f"{subject} of an earlier era: {cases}.", since)
+    cases = (
+        f"{share} of {'their' if others else 'its'} cases started before {date.replace('T', ' ')}"
+    )
+    return Eras(f"{subject} of an earlier era: {cases}. {command}", since)
 
 
 def follow_one_another(starts: Floats, labels: Ints) -> bool:
@@ -75,8 +82,11 @@ def told_by_start(starts: Floats, labels: Ints) -> float:
 
     Dynamic programming over blocks of cases finds those. Cases that start together share a block.
     """
-    k, size = int(labels.max()) + 1, max(len(labels) // _BLOCKS, LEAST_CASES // 2)
-    blocks = np.searchsorted(np.sort(starts), starts) // size
+    k, order = int(labels.max()) + 1, np.argsort(starts, kind="stable")
+    bounds = np.flatnonzero(np.diff(labels[order])) + 1
+    if len(bounds) > _BLOCKS:
+        bounds = np.arange(1, _BLOCKS) * len(labels) // _BLOCKS
+    blocks = np.searchsorted(starts[order][bounds], starts, "right")
     counts = np.bincount(blocks * k + labels, minlength=(blocks.max() + 1) * k).reshape(-1, k)
     # best[p, c]: the most cases placed so far with up to p + 1 periods, the last for cluster c
     best = np.zeros((min(k, len(counts)), k))
@@ -86,7 +96,10 @@ def told_by_start(starts: Floats, labels: Ints) -> float:
     return float(best.max() / len(labels))
 
 
-def _between(earlier: np.datetime64, later: np.datetime64) -> str:
-    """The shortest way to write a time that is after `earlier` and no later than `later`."""
+def _start_after(starts: Floats, change: Change) -> tuple[int, str]:
+    """The first position after a change, and the shortest time that parts it from those before."""
+    later = change.span[1]
+    position = int(np.searchsorted(starts, later.astype(np.int64) / 1e6 - 1e-6))
+    earlier = moment(starts[position - 1])
     rounded = (later.astype(f"datetime64[{unit}]") for unit in ("D", "m", "s"))
-    return str(next((time for time in rounded if time > earlier), later))
+    return position, str(next((time for time in rounded if time > earlier), later))
