@@ -524,6 +524,9 @@ class Result:
         """
         return summary(self._findings, SaveOptions(), DEFAULT_FOLDER)
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Clustering]]:
+        return type(self), (self.clustering,)  # the findings follow from it
+
     def __repr__(self) -> str:
         return f"<Result: {self.k} clusters of {self.sizes} cases>"
 

@@ -1,5 +1,7 @@
 """A result is right whatever the caller's tables, names and later edits."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -112,3 +114,10 @@ def test_the_name_of_an_own_view_changes_nothing():
         for name in ("mine", "transition_costs", "transition (cosine)")
     )
     assert [adjusted_rand_score(first, other) for other in others] == [1, 1]
+
+
+def test_a_result_can_be_pickled_after_it_was_explained(orders):
+    result = cotrace.cluster(orders, k=4).rename({1: "Mine"})
+    result.report()
+    again = pickle.loads(pickle.dumps(result))
+    assert (again.names, again.silhouette) == (result.names, result.silhouette)

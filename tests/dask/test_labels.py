@@ -101,7 +101,7 @@ def test_dates_are_settled_by_the_whole_log(tmp_path, client):
     late = frame.tail(1).with_columns(timestamp=pl.lit("13/01/2025 10:00"))
     pl.concat([frame, late]).write_csv(tmp_path / "events-3.csv")
     many, _ = both(tmp_path, client)
-    assert many.log.origin.layout.time.format == "%d/%m/%Y"
+    assert many.log.keys.date_order == "day-first"
 
 
 def test_a_log_within_the_sample_is_alike_by_any_method(tmp_path, client):
@@ -171,8 +171,7 @@ def test_correcting_saving_and_applying_part_by_part(folder, tmp_path, client, r
     assert f"no cluster fits {here['misfit'].sum()} case" in err
 
 
-def test_an_example_outside_the_sample_stays_where_it_was_put(folder, client, monkeypatch):
-    monkeypatch.setattr("cotrace.clustering.steering.space.MEASURED", 600)
+def test_an_example_outside_the_sample_stays_where_it_was_put(folder, client):
     case, found = unsampled(folder), cotrace.cluster(folder, k=3)
     kinds = dict(zip(found.case_ids, map(str, found.labels), strict=True))
     examples = dict(list(kinds.items())[:30]) | {case: str(1 + int(kinds[case]) % 3)}

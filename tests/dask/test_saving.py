@@ -35,7 +35,7 @@ def test_the_parts_have_the_rows_of_the_sublogs(results, tmp_path):
     assert_same_output(tmp_path / "many", tmp_path / "one")
     summary = json.loads((tmp_path / "many" / "summary.json").read_text())
     assert (summary["cases"], summary["events"]) == (900, one.log.events)
-    assert "900 cases; all but" in (tmp_path / "many" / "report.html").read_text()
+    assert "from a sample of 600 cases" in (tmp_path / "many" / "report.html").read_text()
     assert len(cotrace.read(tmp_path / "many" / "cluster-2")) == one.sizes[1]
 
 

@@ -32,6 +32,7 @@ from cotrace.io.output import ASSIGNMENTS, MODEL, SUMMARY
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
 from cotrace.log.unfinished import Endings
+from cotrace.metrics.silhouette import MEASURED, MEASURING_SEED
 from cotrace.timeline.baseline import Baseline
 from cotrace.traits.measures import Measure
 from cotrace.traits.trait import FLOW
@@ -41,8 +42,6 @@ FORMAT = 2
 
 FAITHFUL = 0.99
 """A model that gives back a smaller share of its split is called approximate."""
-_CHECKED = 50_000
-"""The cases that a mixture is fitted to and checked on: enough for a tenth of a per cent."""
 _CALIBRATING = 5000
 """The finished cases on which probabilities are calibrated. More would only cost time."""
 
@@ -124,7 +123,7 @@ class SavedModel:
     def of(cls, clustering: Clustering) -> "SavedModel":
         """The model of a run's split, as yet without names."""
         log, seen, partition = clustering.log, clustering.seen, clustering.partition
-        order = drawn_order(log.ids, 0, _CHECKED)
+        order = drawn_order(log.ids, MEASURING_SEED, MEASURED)  # at hand on Dask too
         extender, clusters, agreement, assigned = _best_extender(clustering, order)
         model = cls(
             extender=extender,
