@@ -13,12 +13,12 @@ from itertools import count
 PATIENCE = 300
 HEIGHT = 768
 KEYS = {
-    "Tab": (9, "\ue004"),
     "Enter": (13, "\ue006"),
     "Escape": (27, "\ue00c"),
     "PageDown": (34, "\ue00f"),
     "ArrowLeft": (37, "\ue012"),
     "ArrowRight": (39, "\ue014"),
+    "ArrowDown": (40, "\ue015"),
 }
 """Each named key's code for Chromium and its character for WebDriver."""
 

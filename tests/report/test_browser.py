@@ -143,9 +143,9 @@ def test_the_keyboard_changes_the_detail_and_a_map_is_saved_as_shown(browser, re
     assert browser.complaints() == []
 
 
-def test_an_enlarged_map_fits_zooms_pans_and_keeps_the_keyboard(browser, report):
-    def view():
-        return [float(n) for n in browser.on(".stage svg", "getAttribute('viewBox')").split()]
+def test_an_enlarged_map_is_larger_and_fits_zooms_and_pans(browser, report):
+    def width():
+        return browser.on(".stage svg", "getBoundingClientRect().width")
 
     browser.open(report)
     browser.on("#whole-log .enlarge", "focus()")
@@ -157,17 +157,17 @@ def test_an_enlarged_map_fits_zooms_pans_and_keeps_the_keyboard(browser, report)
     browser.press("0")
     edges = "[...document.querySelectorAll('.stage .node')].map(n => n.getBoundingClientRect())"
     assert browser.value(f"{edges}.every(r => r.top > 0 && r.bottom < innerHeight && r.left > 0)")
-    fitted = view()
-    browser.press("+")
-    assert view()[2] < fitted[2]
-    browser.press("0")
-    browser.drag((600, 400), (500, 400))
-    assert view()[0] > fitted[0]
+    fitted = width()
+    browser.press(*"++++")
+    assert width() > 2 * fitted
+    top = browser.on(".stage", "scrollTop")
+    browser.drag((600, 400), (600, 300))
+    assert browser.on(".stage", "scrollTop") == pytest.approx(top + 100, abs=1)
+    browser.press("ArrowDown")
+    browser.until(f"document.querySelector('.stage').scrollTop > {top + 110}")
+    zoomed = width()
     browser.wheel(600, 400, 300)
-    browser.until(f"document.querySelector('.stage svg').viewBox.baseVal.width > {fitted[2] + 1}")
-    for _ in range(9):
-        browser.press("Tab")
-        assert browser.value("document.activeElement.closest('dialog') !== null")
+    browser.until(f"document.querySelector('.stage svg').clientWidth < {zoomed - 10}")
     browser.press("PageDown", "Escape")
     assert not browser.on("dialog", "open")
     assert browser.value("scrollY") == scrolled

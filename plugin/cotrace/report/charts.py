@@ -9,7 +9,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
-from cotrace._utils.wording import DAY, HOUR, MINUTE, number, percent, span, time_unit
+from cotrace._utils.wording import DAY, MINUTE, number, percent, span
 from cotrace.clustering.partition import Clustering, Tree
 from cotrace.document import Cell, Cluster, Paragraph, Section, Table, palette
 from cotrace.document.html import Html, filled
@@ -25,8 +25,9 @@ LEAST_DRAWN = 0.004
 MOST_MIXED = 12
 """The clusters that have a column in the table of the mix; `mix.csv` has all."""
 _TICKS = (
-    *(0.001, 0.01, 0.1, 1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY),
-    *(days * DAY for days in (3, 10, 30, 100, 300, 1000, 3000)),
+    *(0.001, 0.01, 0.1, 1, 3, 10, 30),
+    *(minutes * MINUTE for minutes in (1, 3, 10, 30, 60, 120, 360, 720)),
+    *(days * DAY for days in (1, 2, 5, 10, 30, 100, 300, 1000, 3000)),
 )
 Scale = Callable[[float], float]
 Branch = tuple[int, ...]
@@ -47,8 +48,7 @@ class _BoxPlots:
 
     def markup(self, html: Html, table: Table) -> Content:
         times = [each for profile in self.profiles for each in profile.durations if each > 0]
-        is_wide = max(times) > 30 * min(times)
-        scale, ticks = _logarithmic(min(times), max(times)) if is_wide else _linear(max(times))
+        scale, ticks = _axis(min(times), max(times))
         labels = (tag("text", text, x=f"{scale(at):.1%}", y="80%") for at, text in ticks.items())
         rows = [
             [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *others]
@@ -57,30 +57,21 @@ class _BoxPlots:
         header = ["", tag("svg.plot", labels), *table.header[1:]]
         wider = replace(table, header=header, rows=rows, kinds=f"nn{table.kinds[1:]}")
         said = "A box holds the durations of the middle half of the cases, and its line 90%."
-        axis = " The axis is logarithmic." if is_wide else ""
-        return [html.table(wider), tag("p.note", said, axis)]
+        return [html.table(wider), tag("p.note", said, " The axis is logarithmic.")]
 
 
-def _logarithmic(shortest: float, longest: float) -> tuple[Scale, dict[float, str]]:
-    low = max(shortest, longest / 1e7) / 1.5
+def _axis(shortest: float, longest: float) -> tuple[Scale, dict[float, str]]:
+    """A logarithmic scale from 0 to 1, and labels at round times that leave each other room."""
+    low, high = max(shortest, longest / 1e7) / 1.5, longest * 1.5
 
     def scale(seconds: float) -> float:
-        return 0.06 + 0.88 * math.log(max(seconds, low) / low) / math.log(longest / low)
+        return 0.06 + 0.88 * math.log(max(seconds, low) / low) / math.log(high / low)
 
     ticks: dict[float, str] = {}
     for at in _TICKS:
-        if low <= at <= longest and scale(at) - max(map(scale, ticks), default=-1) > 0.2:
+        if low <= at <= high and scale(at) - max(map(scale, ticks), default=-1) > 0.2:
             ticks[at] = span(at)
     return scale, ticks
-
-
-def _linear(longest: float) -> tuple[Scale, dict[float, str]]:
-    unit, name = time_unit(longest)
-    power = 10 ** math.floor(math.log10(longest / unit / 4))
-    step = next(power * m for m in (1, 2, 5, 10) if longest / unit / (power * m) <= 4)
-    places = (step * turn for turn in range(int(longest / unit / step) + 1))
-    ticks = {at * unit: f"{number(at)} {name}" if at else "0" for at in places}
-    return lambda seconds: 0.06 + 0.88 * seconds / longest, ticks
 
 
 def _grid(scale: Scale, ticks: dict[float, str]) -> Iterator[Markup]:

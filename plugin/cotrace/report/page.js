@@ -142,10 +142,9 @@ document.addEventListener("click", ({ target }) => {
 
 const viewer = one("#viewer");
 const stage = one(".stage", viewer);
-const ZOOM_STEP = 1.3, PAN_STEP = 80, LEAST_SCALE = 0.05, MOST_SCALE = 8;
+const ZOOM_STEP = 1.3, LEAST_SCALE = 0.05, MOST_SCALE = 8;
 const LEAST_OPENED = 1.2, MOST_FITTED = 2; // the page itself shows a map at 0.82
-const pointers = new Map();
-let enlarged, view; // the figure; and the picture's point at the stage's middle, with the scale
+let enlarged, scale;
 
 function openViewer(figure) {
   enlarged = figure;
@@ -156,111 +155,63 @@ function openViewer(figure) {
   stage.focus();
 }
 
+// A picture that would shrink to fit is shown large instead, from its start on.
 function loadViewer() {
-  const svg = one(".canvas svg", enlarged).cloneNode(true);
-  const sameLayout = stage.dataset.whole === svg.getAttribute("viewBox") && view;
-  stage.dataset.whole = svg.getAttribute("viewBox");
+  const svg = one(".canvas svg", enlarged).cloneNode(true), before = stage.firstChild;
+  const isNew = before?.getAttribute("viewBox") !== svg.getAttribute("viewBox");
+  svg.style.width = before?.style.width;
   stage.replaceChildren(svg);
   one(".note", viewer).replaceChildren(one(".caption", enlarged).cloneNode(true));
-  if (sameLayout) drawView();
-  else enlarge();
+  if (!isNew) return;
+  resize(Math.max(fitting(), LEAST_OPENED));
+  one(".start", stage)?.scrollIntoView({ inline: "center" });
+  stage.scrollTop = 0;
 }
 
-// A picture that would shrink to fit is shown large instead, from its start on.
-function enlarge() {
-  fit();
-  if (view.scale >= LEAST_OPENED) return;
-  const [left, top, width, height] = stage.dataset.whole.split(" ").map(Number);
-  const across = stage.clientWidth / LEAST_OPENED, down = stage.clientHeight / LEAST_OPENED;
-  const start = one(".start", stage)?.cx.baseVal.value ?? left;
-  if (width > across) view.x = Math.min(Math.max(start, left + across / 2), left + width - across / 2);
-  if (height > down) view.y = top + down / 2;
-  view.scale = LEAST_OPENED;
-  drawView();
+function fitting() {
+  const { width, height } = stage.firstChild.viewBox.baseVal;
+  return Math.min(stage.offsetWidth / (width + 2), stage.offsetHeight / (height + 2), MOST_FITTED);
 }
 
-function fit() {
-  const [left, top, width, height] = stage.dataset.whole.split(" ").map(Number);
-  const scale = Math.min(stage.clientWidth / width, stage.clientHeight / height, MOST_FITTED);
-  view = { x: left + width / 2, y: top + height / 2, scale };
-  drawView();
+function resize(wanted) {
+  scale = Math.min(Math.max(wanted, LEAST_SCALE), MOST_SCALE);
+  stage.firstChild.style.width = `${scale * stage.firstChild.viewBox.baseVal.width}px`;
 }
 
-function drawView() {
-  const width = stage.clientWidth / view.scale, height = stage.clientHeight / view.scale;
-  const box = [view.x - width / 2, view.y - height / 2, width, height];
-  stage.firstChild.setAttribute("viewBox", box.join(" "));
-}
-
-function pan(right, down) {
-  view.x += right / view.scale;
-  view.y += down / view.scale;
-  drawView();
-}
-
-// The point under `at` stays where it is; without one, the stage's middle does.
-function zoom(factor, at) {
-  const { left, top, width, height } = stage.getBoundingClientRect();
-  const right = at ? at.clientX - left - width / 2 : 0;
-  const down = at ? at.clientY - top - height / 2 : 0;
-  pan(right, down);
-  view.scale = Math.min(Math.max(view.scale * factor, LEAST_SCALE), MOST_SCALE);
-  pan(-right, -down);
+// The point of the picture at `x` and `y` in the window stays where it is.
+function zoom(factor, x = innerWidth / 2, y = innerHeight / 2) {
+  const before = stage.firstChild.getBoundingClientRect();
+  resize(scale * factor);
+  const after = stage.firstChild.getBoundingClientRect(), growth = after.width / before.width;
+  stage.scrollBy(after.x + (x - before.x) * growth - x, after.y + (y - before.y) * growth - y);
 }
 
 const commands = {
   "+": () => zoom(ZOOM_STEP),
   "=": () => zoom(ZOOM_STEP),
   "-": () => zoom(1 / ZOOM_STEP),
-  0: fit,
-  ArrowLeft: () => pan(-PAN_STEP, 0),
-  ArrowRight: () => pan(PAN_STEP, 0),
-  ArrowUp: () => pan(0, -PAN_STEP),
-  ArrowDown: () => pan(0, PAN_STEP),
+  0: () => resize(fitting()),
   Escape: () => viewer.close(),
 };
 
-function keepFocus(event) {
-  const stops = all("input, select, button, .stage", viewer).filter((stop) => stop.offsetParent);
-  const [edge, next] = event.shiftKey ? [stops[0], stops.at(-1)] : [stops.at(-1), stops[0]];
-  if (document.activeElement !== edge) return;
-  event.preventDefault();
-  next.focus();
-}
-
 viewer.addEventListener("keydown", (event) => {
-  if (event.key === "Tab") return keepFocus(event);
-  const forControl = event.key.startsWith("Arrow") && event.target.matches("input, select");
-  if (forControl || event.ctrlKey || event.metaKey || !Object.hasOwn(commands, event.key)) return;
+  if (event.ctrlKey || event.metaKey || !Object.hasOwn(commands, event.key)) return;
   event.preventDefault();
   commands[event.key]();
 });
 viewer.addEventListener("click", ({ target }) => commands[target.dataset.key]?.());
-viewer.addEventListener("close", () => {
-  if (viewer.open) return;
-  view = null;
-  stage.replaceChildren();
-  one("button.enlarge", enlarged).focus({ preventScroll: true });
-});
-window.addEventListener("resize", () => viewer.open && drawView());
-
+viewer.addEventListener("close", () => viewer.open || stage.replaceChildren());
 stage.addEventListener("wheel", (event) => {
   event.preventDefault();
-  zoom(ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 100)), event);
+  zoom(ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 100)), event.x, event.y);
 }, { passive: false });
-stage.addEventListener("pointerdown", (event) => {
-  stage.setPointerCapture(event.pointerId);
-  pointers.set(event.pointerId, event);
-});
-stage.addEventListener("lostpointercapture", (event) => pointers.delete(event.pointerId));
-stage.addEventListener("pointermove", (event) => {
-  const before = pointers.get(event.pointerId);
-  if (!before) return;
-  pointers.set(event.pointerId, event);
-  const other = [...pointers.values()].find((pointer) => pointer !== event);
-  const apart = (at) => Math.hypot(at.clientX - other.clientX, at.clientY - other.clientY) || 1;
-  if (other) zoom(apart(event) / apart(before), other);
-  else pan(before.clientX - event.clientX, before.clientY - event.clientY);
+
+// A mouse drags the picture; a finger and the arrow keys scroll it without help.
+let pointer;
+stage.addEventListener("mousedown", (event) => (pointer = event));
+stage.addEventListener("mousemove", (event) => {
+  if (event.buttons && pointer) stage.scrollBy(pointer.x - event.x, pointer.y - event.y);
+  pointer = event;
 });
 
 // ---- Two clusters compared ----
