@@ -12,8 +12,7 @@ from cotrace._utils.errors import announce, spell
 from cotrace._utils.files import result_folder
 from cotrace._utils.processes import Unfinished
 from cotrace._utils.progress import Progress, silent
-from cotrace._utils.text import percentage, printable
-from cotrace.document import Section, Table, as_text
+from cotrace._utils.text import percentage, printable, table
 from cotrace.io.spreadsheet import write_csv
 from cotrace.models import export
 from cotrace.models.bpmn import bpmn
@@ -224,7 +223,11 @@ class Evaluation:
 
 def text_table(header: list[str], rows: list[list[str]], texts: int) -> str:
     """A table whose first `texts` columns are text, and whose others are figures."""
-    return as_text([Section("", "", [Table(header, rows, ("t" * texts).ljust(len(header), "n"))])])
+    for column in range(texts, len(header)):
+        width = max(len(row[column]) for row in (header, *rows))
+        for row in (header, *rows):
+            row[column] = row[column].rjust(width)
+    return table(header, rows)
 
 
 def advice(remedy: dict[str, Any]) -> str:
