@@ -153,7 +153,7 @@ def test_correcting_saving_and_applying_part_by_part(folder, tmp_path, client, r
         for dask in (client, None)
     )
     assert_alike(many, one)
-    columns = ["case", "cluster", "events", "duration"]
+    columns = ["case", "cluster", "probability", "silhouette", "events", "duration"]
     assert many.to_frame()[columns].equals(one.to_frame()[columns])
 
     one.merge(2, 3).save(tmp_path / "first", report=False)

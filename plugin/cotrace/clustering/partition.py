@@ -15,7 +15,7 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import AtHand, Backend, PerPart, is_sample
+from cotrace.clustering.backend import AtHand, Backend, PerPart, Reads, is_sample
 from cotrace.clustering.measuring import measure_apart
 from cotrace.clustering.options import ClusterOptions
 from cotrace.log.model import Log
@@ -328,7 +328,7 @@ class Clustering:
 
         Unless it is `whole`, a part may have only its activities, resources and times.
         """
-        reads: Any = "everything" if whole else "roles"
+        reads: Reads = "everything" if whole else "roles"
         asked = self.backend.map(function, self.partition.parts, reads=reads)
         return self.backend.gather(asked, "counting", progress)
 
@@ -336,18 +336,27 @@ class Clustering:
         self,
         details: Callable[[Log, Ints], Mapping[str, Any]] | None = None,
         progress: Progress = silent,
+        **known: Floats,
     ) -> Iterator[dict[str, Any]]:
         """The columns `case` and `cluster` of the whole log, in its order and in stretches.
 
-        `details` gives further arrays by name, for a part of the log and its labels.
+        `details` gives further arrays by name, for a part of the log and its labels. The `known`
+        columns have values for the cases at hand, and get NaN for the others.
         """
-        reads: Any = "everything" if details else "roles"
-        columns = self.backend.map(partial(_columns, details), self.partition.parts, reads=reads)
-        return self.backend.in_order(columns, progress)
+        backend, make = self.backend, partial(_columns, details, known)
+        reads: Reads = "everything" if details else "roles"
+        columns = backend.map(make, self.partition.parts, backend.at_hand, reads=reads)
+        return backend.in_order(columns, progress)
 
 
-def _columns(details: Any, log: Log, labels: Ints) -> dict[str, Any]:
-    return {"cluster": labels, **(details(log, labels) if details else {})}
+def _columns(
+    details: Any, known: Mapping[str, Floats], log: Log, labels: Ints, at_hand: AtHand
+) -> dict[str, Any]:
+    columns = {"cluster": labels, **(details(log, labels) if details else {})}
+    for name, values in known.items():
+        columns[name] = np.full(len(log), np.nan)
+        columns[name][at_hand.there] = values[at_hand.here]
+    return columns
 
 
 @dataclass(frozen=True, eq=False)

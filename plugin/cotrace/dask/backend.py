@@ -24,7 +24,6 @@ from cotrace.clustering.transformers import (
     EDIT,
     ProfileTransformer,
     profile_names,
-    view_key,
     view_names,
 )
 from cotrace.dask import sampling, writing
@@ -167,14 +166,10 @@ class DaskBackend:
 
     def _lacking_kinds(self, progress: Progress) -> Iterator[tuple[Sequence[str], int]]:
         """Views in which the sample has too few kinds of cases, with the number that it needs."""
-        problem = ClusteringProblem(self, self.options, {}, progress)
-        seen = {view.name for view in problem.views.standard}
-        seen |= {view_key(view.name, self.options) for view in problem.views.chosen}
-        varying = [name for name, fitted in self.transformers.items() if len(fitted.scale.varying)]
-        for name in varying:
-            if name not in seen:
-                yield [name], 2
+        varying = {name for name, fitted in self.transformers.items() if len(fitted.scale.varying)}
         named = [name for name in view_names(self.options, {}) if name in varying]
+        sample = Sample(ClusteringProblem(self, self.options, {}, progress))
+        yield from (([name], 2) for name in named if name not in sample.view_keys)
         needed = kinds_needed(self.options)
-        if named and len(Sample(problem).distinct) < needed:
+        if named and len(sample.distinct) < needed:
             yield named, needed

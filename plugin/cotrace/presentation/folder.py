@@ -112,19 +112,14 @@ def case_columns(findings: Findings, progress: Progress) -> Iterator[dict[str, A
     silhouette = clustering.silhouette(progress=progress)
     widths = np.full(len(log), np.nan)
     widths[silhouette.cases] = silhouette.widths
-    width_of = None
-    if clustering.is_sample:
-        width_of = dict(zip(log.case_ids, widths.tolist(), strict=True))
-    for stretch in clustering.columns(details, progress):
-        ids, labels = stretch.pop("case"), stretch.pop("cluster")
-        if width_of is not None:
-            widths = np.array([width_of.get(case, np.nan) for case in ids])
+    for stretch in clustering.columns(details, progress, silhouette=widths.round(4)):
+        labels = stretch.pop("cluster")
         yield {
-            "case": ids,
-            "cluster": labels.astype(np.int64) + 1,
+            "case": stretch.pop("case"),
+            "cluster": labels + 1,
             "name": Column(labels, names),
             "probability": stretch.pop("probability"),
-            "silhouette": widths.round(4),
+            "silhouette": stretch.pop("silhouette"),
             **stretch,
         }
 
