@@ -355,3 +355,13 @@ def test_named_cases_give_the_clusters_and_more_can_be_named(window):
     again = fields(window.ask("open", "examples", more["options"], found))["examples"]
     assert again["value"] == {case: names[case] for case in asked[1:]}
     assert again["value"].keys() <= {row["key"] for row in again["rows"]}
+
+
+def test_a_mistyped_pattern_loses_no_name_that_was_typed(window):
+    entries = untouched(window.ask("open", "examples")) | {"examples": {"c0": "first"}}
+    page = window.ask(
+        "update", "examples", {**entries, "patterns": "z*", "edited fields": ["patterns"]}
+    )
+    assert "there is no activity 'z*'" in page["note"].lower()
+    assert [row["key"] for row in fields(page)["examples"]["rows"]] == ["c0"]
+    assert fields(page)["examples"]["value"] == {"c0": "first"}

@@ -6,6 +6,7 @@ of a split comes from `Result.describe`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -62,7 +63,7 @@ def _viewed(result: Result, call: Call) -> Message:
     atlas = described.maps
     heading = [tag("h1", described.title), Paragraph(described.size, "note")]
     pages = [
-        swing.page("Findings", [*heading, *described.opening]),
+        swing.page("Findings", [*heading, *map(_without_mix, described.opening)]),
         swing.page("All maps", [], maps=atlas.numbers),
     ]
     for number, (name, size) in enumerate(zip(result.names, result.sizes, strict=True), 1):
@@ -86,6 +87,12 @@ def _viewed(result: Result, call: Call) -> Message:
         "level": atlas.level,
         **maps_of(result, atlas.numbers, atlas.level, call),
     }
+
+
+def _without_mix(section: Section) -> Section:
+    """The mix over time is left to the report, since its caption speaks of the chart there."""
+    blocks = [b for b in section.blocks if section.key != "mix" or not isinstance(b, Table)]
+    return replace(section, blocks=blocks)
 
 
 @lru_cache(maxsize=KEPT)

@@ -110,7 +110,7 @@ def _kept(name: str, call: Call, result: Result) -> list[Message]:
 def _restored(call: Call) -> Result:
     """The split that a history describes. One that is no longer kept is computed again."""
     if not call.history and call.source.parts:
-        return joined(call.source, {})
+        return joined(call.source.log({}), call.source.parts, {})
     if not call.history:
         raise InputError("this result has no clusters; choose one of Cotrace: Cluster")
     *before, last = call.history

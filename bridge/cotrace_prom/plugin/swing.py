@@ -79,9 +79,7 @@ def link(words: Content, kind: str, number: int) -> Markup:
 
 @dataclass(frozen=True)
 class _Drawer:
-    """Draws blocks and cells. Charts are left to the report, and a log in ProM has no file that a
-    command could name.
-    """
+    """Draws blocks and cells. It leaves out commands, as a log in ProM has no file to name."""
 
     all_rows: bool
 
@@ -102,9 +100,9 @@ class _Drawer:
             case Bullets(items, title):
                 listed = tag("ul", (tag("li", self._cell(item)) for item in items))
                 return [tag("h3", title) if title else None, listed]
-            case Table(chart=None):
+            case Table():
                 return self._table(part)
-            case Table() | Command():
+            case Command():
                 return None
             case _:
                 return part

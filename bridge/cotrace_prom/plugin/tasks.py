@@ -5,14 +5,14 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import cotrace
-from cotrace import InputError, Position, Result
+from cotrace import InputError, Log, Position, Result
 from cotrace.hosting import (
     ClusterOptions,
     Column,
@@ -41,7 +41,6 @@ from cotrace_prom.plugin.call import (
     PlaceOptions,
     QueryOptions,
     ReportOptions,
-    Source,
     TopOptions,
 )
 from cotrace_prom.plugin.forms import Dialog
@@ -98,19 +97,24 @@ def _import(call: Call) -> Result:
     names = [summary["names"][int(part["name"]) - 1] for part in call.source.parts]
     numbers = [int(part["name"]) for part in call.source.parts]
     options = {name: value for name, value in summary["options"].items() if value}
-    return joined(call.source, options, numbers, names)
+    log = replace(call.source.log(options), path=Path(summary["log"]))
+    return joined(log, call.source.parts, options, numbers, names)
 
 
 def joined(
-    source: Source, options: Given, numbers: Sequence[int] = (), names: Sequence[str] = ()
+    log: Log,
+    parts: Sequence[Message],
+    options: Given,
+    numbers: Sequence[int] = (),
+    names: Sequence[str] = (),
 ) -> Result:
     """The split of a log that was joined from its clusters, under their own names or these."""
-    sizes = [int(part["size"]) for part in source.parts]
+    sizes = [int(part["size"]) for part in parts]
     labels = np.repeat(numbers or range(1, len(sizes) + 1), sizes)
     shown = {name: options.get(name, ()) for name in ("ignore", "measure")}
-    result = cotrace.from_labels(source.log(options), labels, **shown)
+    result = cotrace.from_labels(log, labels, **shown)
     firsts = np.cumsum(sizes) - sizes
-    named = zip(firsts, sizes, names or [part["name"] for part in source.parts], strict=True)
+    named = zip(firsts, sizes, names or [part["name"] for part in parts], strict=True)
     taken = {name: int(result.labels[first]) for first, size, name in named if size and name}
     return result.rename({number: name for name, number in taken.items()})
 

@@ -45,6 +45,8 @@ final class Control {
 
     final JComponent component;
     Supplier<Object> value;
+    /** Its line of text, if that is what the user enters. */
+    JTextField typed;
 
     private final String kind;
     private final Runnable onEdit;
@@ -96,10 +98,10 @@ final class Control {
     }
 
     private JTextField text(String content) {
-        JTextField text = new JTextField(content);
-        onTyping(text, onEdit);
-        value = text::getText;
-        return text;
+        typed = new JTextField(content);
+        onTyping(typed, onEdit);
+        value = typed::getText;
+        return typed;
     }
 
     private JComponent lines(String content) {

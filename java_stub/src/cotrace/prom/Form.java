@@ -24,7 +24,6 @@ import javax.swing.JLabel;
 import javax.swing.JPanel;
 import javax.swing.JTabbedPane;
 import javax.swing.JTextArea;
-import javax.swing.JTextField;
 import javax.swing.Scrollable;
 import javax.swing.SwingUtilities;
 import javax.swing.Timer;
@@ -75,9 +74,9 @@ final class Form {
     /** Lets typing go to the first text field that applies. */
     void focus() {
         for (Row row : rows.values()) {
-            if (row.control.component instanceof JTextField && row.holder.isEnabled()) {
-                ((JTextField) row.control.component).selectAll();
-                row.control.component.requestFocusInWindow();
+            if (row.control.typed != null && row.holder.isEnabled()) {
+                row.control.typed.selectAll();
+                row.control.typed.requestFocusInWindow();
                 return;
             }
         }

@@ -4,6 +4,7 @@ import java.io.File;
 import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -49,6 +50,7 @@ public final class ImportPlugin {
         } catch (Exception e) {
             throw new CotraceException("cotrace cannot read " + file + " (" + e.getMessage() + "); export the result again.");
         }
+        clusters.sort(Comparator.comparingInt(cluster -> Integer.parseInt(cluster.getKey())));
         Task task = new Task("import", Snapshot.joining(clusters, null));
         task.fixed.with("file", file.getAbsolutePath());
         return task;

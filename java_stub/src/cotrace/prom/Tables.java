@@ -16,13 +16,14 @@ import javax.swing.JOptionPane;
 import javax.swing.JPanel;
 import javax.swing.JTable;
 import javax.swing.JTextArea;
+import javax.swing.JTextField;
 import javax.swing.table.DefaultTableCellRenderer;
 import javax.swing.table.DefaultTableModel;
 import org.deckfour.xes.model.XTrace;
 
 /** The two tables of the plugins: one case's events, and the cases that the user is asked to name. */
 final class Tables {
-    private static final int WIDEST_COLUMN = 330;
+    private static final int WIDEST_COLUMN = 480;
 
     private Tables() {}
 
@@ -52,7 +53,7 @@ final class Tables {
         Message given = field.message("value");
         int last = header.size() - 1;
         JTable table = table(rows.stream().map(row -> cells(row, given)).toArray(Object[][]::new), header.toArray(), last);
-        table.getColumnModel().getColumn(last).setMinWidth(WIDEST_COLUMN / 3);
+        table.getColumnModel().getColumn(last).setMinWidth(WIDEST_COLUMN / 4);
         table.putClientProperty("terminateEditOnFocusLost", true);
         table.getModel().addTableModelListener(event -> onEdit.run());
         JTextArea detail = Control.paragraph("");
@@ -65,8 +66,8 @@ final class Tables {
         control.value = () -> {
             Message answers = new Message();
             for (int row = 0; row < rows.size(); row++) {
-                Object typed = table.getEditingRow() == row ? table.getCellEditor().getCellEditorValue() : table.getValueAt(row, last);
-                answers.with(rows.get(row).text("key"), typed);
+                JTextField editor = table.getEditingRow() == row ? (JTextField) table.getEditorComponent() : null;
+                answers.with(rows.get(row).text("key"), editor == null ? table.getValueAt(row, last) : editor.getText());
             }
             return answers;
         };
@@ -99,13 +100,14 @@ final class Tables {
                 width = Math.max(width, table.getFontMetrics(table.getFont()).stringWidth(row[column].toString()));
             }
             table.getColumnModel().getColumn(column).setPreferredWidth(Math.min(width + Control.LINE, WIDEST_COLUMN));
-            table.getColumnModel().getColumn(column).setMinWidth(Math.min(width + Control.LINE / 2, WIDEST_COLUMN / 4));
+            table.getColumnModel().getColumn(column).setMinWidth(Math.min(width + Control.LINE / 2, WIDEST_COLUMN / 6));
         }
         return table;
     }
 
     private static JPanel withText(JTable table, JTextArea text) {
-        text.setRows(4);
+        text.setRows(5);
+        text.setFont(table.getFont());
         JPanel panel = new JPanel(new BorderLayout(0, 4));
         panel.add(Control.scrolling(table));
         panel.add(Control.scrolling(text), BorderLayout.SOUTH);

@@ -1,7 +1,9 @@
 package cotrace.prom;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -36,23 +38,37 @@ final class Workbench {
         List<XLog> logs = result.getLogs();
         for (int i = logs.size() - 1; i >= 0; i--) {
             String name = logs.get(i).getAttributes().get("concept:name").toString();
-            publish(context, name, logs.get(i), XLog.class, result.source.source(), parent);
+            publish(context, name, logs.get(i), XLog.class, parent, result.source.source());
         }
         for (int i = result.alignments.size() - 1; i >= 0; i--) {
-            Nets.publish(context, result.getNets().get(i), result.source.source(), parent);
+            Nets.publish(context, result.getNets().get(i), parent, result.source.source());
             if (result.alignments.get(i) != null) {
                 result.alignments.get(i).publish(context);
             }
         }
     }
 
-    /** Puts an object in the workspace as a favourite, and as a child of those `parents` that are there. */
+    /** Puts an object in the workspace as a favourite, and as a child of those `parents` that are there, the nearest first. */
     static <T> void publish(PluginContext context, String name, T object, Class<? super T> type, Object... parents) {
         context.getProvidedObjectManager().createProvidedObject(name, object, type, context);
         Object resource = resource(context, object);
         if (resource != null) {
-            call(resource, "setParents", Arrays.stream(parents).map(each -> resource(context, each)).filter(Objects::nonNull).collect(Collectors.toSet()));
+            List<Object> known = Arrays.stream(parents).map(each -> resource(context, each)).filter(Objects::nonNull).collect(Collectors.toList());
+            call(resource, "setParents", new HashSet<>(known));
             call(resource, "setFavorite", true);
+            Object task = call(context, "getTask");
+            credit(resource, task != null ? call(task, "getAction") : known.isEmpty() ? null : call(known.get(0), "getSourceAction"));
+        }
+    }
+
+    /** Names the action that made a resource. Without one, the workspace calls the resource imported. */
+    private static void credit(Object resource, Object action) {
+        try {
+            Field field = resource.getClass().getSuperclass().getDeclaredField("sourceAction");
+            field.setAccessible(true);
+            field.set(resource, action);
+        } catch (ReflectiveOperationException e) {
+            // Only that word depends on it.
         }
     }
 
