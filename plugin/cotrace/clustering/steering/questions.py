@@ -60,8 +60,8 @@ def _marks(rows: Rows, row: int, is_like: Flags) -> Iterator[str]:
     """
     has = rows.matrix[row] > 0
     is_step = rows.traits.is_step_or_repeat
-    # That a case lacks a step says little, as it may take any other.
-    priority = rows.importance * np.where(is_step, has / 2, 1)
+    # What a case has reads better than what it lacks, and that it lacks a step says little.
+    priority = rows.importance * np.where(is_step, has / 2, np.where(has, 1, 0.9))
     like, others = rows.weights * is_like, rows.weights * ~is_like
     shares_of_like = like @ rows.matrix / like.sum()
     for _ in range(_MOST_MARKS):
