@@ -78,7 +78,8 @@ class Picture:
         nodes += map(self._painted_box, shown.boxes)
         edges = map(self._painted_arrow, shown.arrows)
         title = {"label": drawing.label(shown.title, width=60), "labelloc": "t"}
-        return drawing.png(nodes, edges, layout="nop2", bgcolor="white", pad=0.2, dpi=96, **title)
+        paper = {"bgcolor": "white", "pad": 0.2, "dpi": 96, "outputorder": "edgesfirst"}
+        return drawing.png(nodes, edges, layout="nop2", **paper, **title)
 
     @property
     def _shown(self) -> Diagram:
