@@ -58,9 +58,9 @@ def backend_of(
     The cases with these `ids` will be at hand.
     """
     if isinstance(log, Log):
-        from cotrace.clustering.backend import LocalBackend
+        from cotrace.clustering.backend import Backend
 
-        return LocalBackend(log)
+        return Backend(log)
     from cotrace.dask.backend import DaskBackend
 
     return DaskBackend.of(log, options, progress, ids)

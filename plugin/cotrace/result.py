@@ -13,7 +13,6 @@ from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import InputError, announce, listing
 from cotrace._utils.progress import Progress, silent
 from cotrace.clustering import editing, pipeline
-from cotrace.clustering.backend import LocalBackend
 from cotrace.clustering.options import SaveOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.transformers import EDIT, edit_transformer
@@ -151,7 +150,7 @@ class Result:
         list
             DataFrames for a DataFrame, EventLogs for an EventLog, and otherwise `Log`s.
         """
-        if not isinstance(self.clustering.backend, LocalBackend):
+        if self.clustering.backend.flags:
             raise InputError(
                 "the cases are with Dask's workers; write the sublogs with save(), and read the "
                 "folder of the cluster that you need"

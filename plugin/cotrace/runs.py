@@ -18,7 +18,7 @@ from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
 from cotrace.clustering import by_time, editing, pipeline
 from cotrace.clustering.assigning import applied, has_attribute
-from cotrace.clustering.backend import LocalBackend, collect
+from cotrace.clustering.backend import Backend, collect
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.problem import ClusteringProblem
@@ -107,7 +107,7 @@ def labelled(
     if (labels is None) == (attribute is None):
         raise InputError(f"give either labels or {spell('attribute')}")
     measures = decide(log, options.measure)
-    problem = pipeline.prepare(LocalBackend(log), options, {}, progress)
+    problem = pipeline.prepare(Backend(log), options, {}, progress)
     source = Path(labels).expanduser().absolute() if isinstance(labels, str | os.PathLike) else None
     known: dict[str, str] = {}
     if attribute is not None:

@@ -26,7 +26,7 @@ def client(tmp_path_factory):
 @pytest.fixture
 def small_samples(monkeypatch):
     """Let a log of a few thousand cases be a large one, in three parts."""
-    searches = ("clustering.behaviour.sample", "clustering.steering.space", "clustering.saved")
+    searches = ("clustering.behaviour.sample", "clustering.saved")
     for module in ("metrics.silhouette", "dask.backend", *searches):
         monkeypatch.setattr(f"cotrace.{module}.MEASURED", 600)
     for module in ("metrics.silhouette", "clustering.sample"):

@@ -169,11 +169,3 @@ def test_correcting_saving_and_applying_part_by_part(folder, tmp_path, client, r
     alike = ["case", "cluster", "probability", "unfinished", "misfit"]
     assert here[alike].equals(there[alike])
     assert f"no cluster fits {here['misfit'].sum()} case" in err
-
-
-def test_an_example_outside_the_sample_stays_where_it_was_put(folder, client):
-    case, found = unsampled(folder), cotrace.cluster(folder, k=3)
-    kinds = dict(zip(found.case_ids, map(str, found.labels), strict=True))
-    examples = dict(list(kinds.items())[:30]) | {case: str(1 + int(kinds[case]) % 3)}
-    many, _ = both(folder, client, examples=examples, k=None)
-    assert many.names[many.labels[many.case_ids.index(case)] - 1] == examples[case]

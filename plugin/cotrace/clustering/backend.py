@@ -1,14 +1,14 @@
 """Where a log's cases are: in this process, or in parts on Dask's workers.
 
 Some cases are always *at hand*: all of them, or else a large sample. Work on every case is a
-function that `Backend.map` runs on each part, so it is written once for both kinds of backend.
+function that `Backend.map` runs on each part, so it is written once for both places.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -36,55 +36,64 @@ class PerPart:
 class AtHand(NamedTuple):
     """A part's cases at the positions `there` are the cases at hand at the positions `here`."""
 
-    here: Ints | slice
-    there: Ints | slice
+    here: Ints | slice = slice(None)
+    there: Ints | slice = slice(None)
 
 
-class Backend(Protocol):
-    """A log in one or more parts, of which at least a sample is at hand."""
+@dataclass(frozen=True, eq=False)
+class Backend:
+    """A log in memory: one part, with every case at hand. `DaskBackend` is one of many parts.
 
-    @property
-    def log(self) -> Log:
-        """The cases at hand: all that the search and an estimated silhouette look at."""
+    Attributes
+    ----------
+    log, at_hand
+        The cases at hand, which are all that a search looks at, and each part's `AtHand`.
+    transformers
+        Each profile with the whole log's ranges; empty if `log` itself gives them.
+    notices, flags
+        What differs from a run on one machine, and the words of a command that ask for it.
+    """
 
-    @property
-    def at_hand(self) -> PerPart:
-        """Each part's `AtHand`."""
+    log: Log
+    at_hand: PerPart = field(default_factory=lambda: PerPart({0: AtHand()}))
+    transformers: Mapping[str, ProfileTransformer] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
 
     @property
     def cases(self) -> int:
         """The number of cases in the whole log."""
+        return len(self.log)
 
     @property
     def events(self) -> int:
         """The number of events in the whole log."""
+        return self.log.as_read.events
 
     @property
-    def transformers(self) -> Mapping[str, ProfileTransformer]:
-        """Each profile with the whole log's ranges; empty if `log` itself gives them."""
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What differs from a run on one machine."""
-
-    @property
-    def flags(self) -> tuple[str, ...]:
-        """The words of a command that ask for this backend."""
+    def is_sample(self) -> bool:
+        """Whether some of the log's cases are not at hand."""
+        return len(self.log) < self.cases
 
     def map(self, function: Callable[..., Any], *inputs: PerPart, reads: Reads) -> PerPart:
         """Call `function` for each part: with its log, unless it `reads` nothing, and its inputs.
 
         An input that has no value for a part gives None.
         """
+        log = [] if reads == "nothing" else [self.log]
+        return PerPart({0: function(*log, *(each.values[0] for each in inputs))})
 
     def gather(self, handle: PerPart, stage: str, progress: Progress) -> list[Any]:
         """Bring the values here, in the order of the parts."""
-
-    def survey(self, function: Callable[[Log], Any]) -> list[Any]:
-        """A function's value for each part of the log as it was before any filter."""
+        return [handle.values[0]]
 
     def in_order(self, columns: PerPart, progress: Progress) -> Iterator[dict[str, Any]]:
         """Bring arrays with a value a case here, in stretches of the log, after a column `case`."""
+        yield {"case": self.log.case_ids, **columns.values[0]}
+
+    def survey(self, function: Callable[[Log], Any]) -> list[Any]:
+        """A function's value for each part of the log as it was before any filter."""
+        return [function(self.log.unfiltered or self.log)]
 
     def for_run(
         self,
@@ -93,21 +102,19 @@ class Backend(Protocol):
         *,
         only: PerPart | None = None,
         ids: Collection[str] = (),
-    ) -> Self:
+    ) -> "Backend":
         """The log, or `only` its flagged cases, with what a run needs at hand, and these `ids`."""
+        return self if only is None else Backend(self.log.take(np.flatnonzero(only.values[0])))
 
     def working(self) -> AbstractContextManager[object]:
         """A block in which distances and mining use this backend's machines."""
+        return nullcontext()
 
     def write_logs(
         self, labels: PerPart, folder: Path, suffix: str, key: str | None, progress: Progress
     ) -> None:
         """Write each cluster's log or, with a `key`, one log that has the clusters under it."""
-
-
-def is_sample(backend: Backend) -> bool:
-    """Whether some of the log's cases are not at hand."""
-    return len(backend.log) < backend.cases
+        write_logs(self.log, labels.values[0], folder, suffix, key, progress)
 
 
 def collect(
@@ -117,60 +124,4 @@ def collect(
     return backend.gather(backend.map(function, reads=reads), "reading", progress)
 
 
-@dataclass(frozen=True, eq=False)
-class LocalBackend:
-    """The `Backend` of a log in memory, which is one part with every case at hand."""
-
-    log: Log
-    notices: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    transformers: Mapping[str, ProfileTransformer] = field(default_factory=dict)
-    at_hand = PerPart({0: AtHand(slice(None), slice(None))})
-
-    @property
-    def cases(self) -> int:
-        """The number of cases."""
-        return len(self.log)
-
-    @property
-    def events(self) -> int:
-        """The number of events."""
-        return self.log.as_read.events
-
-    def map(self, function: Callable[..., Any], *inputs: PerPart, reads: Reads) -> PerPart:
-        """Call `function` at once."""
-        log = [] if reads == "nothing" else [self.log]
-        return PerPart({0: function(*log, *(each.values[0] for each in inputs))})
-
-    def gather(self, handle: PerPart, stage: str, progress: Progress) -> list[Any]:
-        """The one value."""
-        return [handle.values[0]]
-
-    def survey(self, function: Callable[[Log], Any]) -> list[Any]:
-        """A function's value for the log before any filter."""
-        return [function(self.log.unfiltered or self.log)]
-
-    def in_order(self, columns: PerPart, progress: Progress) -> Iterator[dict[str, Any]]:
-        """The columns as one stretch."""
-        yield {"case": self.log.case_ids, **columns.values[0]}
-
-    def for_run(
-        self,
-        options: ClusterOptions,
-        progress: Progress,
-        *,
-        only: PerPart | None = None,
-        ids: Collection[str] = (),
-    ) -> Self:
-        """This backend, or that of the flagged cases."""
-        return self if only is None else type(self)(self.log.take(np.flatnonzero(only.values[0])))
-
-    def working(self) -> AbstractContextManager[object]:
-        """A block that changes nothing."""
-        return nullcontext()
-
-    def write_logs(
-        self, labels: PerPart, folder: Path, suffix: str, key: str | None, progress: Progress
-    ) -> None:
-        """Write each cluster's log, or one log with the clusters under `key`."""
-        write_logs(self.log, labels.values[0], folder, suffix, key, progress)
+LocalBackend = Backend  # GOING

@@ -5,8 +5,8 @@ Nearness is taken between the cases' mean distances to each cluster's landmarks 
 costs a few hundred distances a case.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -15,14 +15,12 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints, first_of_each, largest_first
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import AtHand, is_sample
+from cotrace.clustering.backend import AtHand
 from cotrace.clustering.behaviour.traits import FLOW
-from cotrace.clustering.options import ClusterOptions
-from cotrace.clustering.partition import Candidate, Extender, Partition
+from cotrace.clustering.partition import Candidate, Extender, Found, Partition
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import SAMPLE
 from cotrace.clustering.transformers import (
-    EDIT,
     ProfileTransformer,
     ViewTransformer,
     edit_transformer,
@@ -52,7 +50,7 @@ def extend(problem: ClusteringProblem, candidates: Sequence[Candidate]) -> Parti
     tried = []
     for candidate in candidates[:_TRIED]:
         tried.append(_extended(problem, candidate))
-        if min(tried[-1].sizes) >= problem.min_cluster_size:
+        if min(tried[-1].floored_sizes) >= problem.min_cluster_size:
             break
     return max(
         tried, key=lambda partition: (np.count_nonzero(partition.sizes), min(partition.sizes))
@@ -106,26 +104,18 @@ def _extended(problem: ClusteringProblem, candidate: Candidate) -> Partition:
             labels = labeller(problem.log)
     else:
         assert labels is not None, "a candidate has labels or an extender"
-        if is_sample(problem.backend):
+        if problem.backend.is_sample:
             nearest = _nearest_case(problem, cases, labels)
             labeller, whole = nearest.labels, nearest.needs_attributes
         if cases is not None:
             labels = labels_at_hand(problem, cases, labels)
     labels[list(candidate.pinned)] = list(candidate.pinned.values())
     partition = spread(problem, labels, labeller, whole)
-    return replace(
-        partition,
-        sizes=partition.sizes + [0] * (len(candidate.names) - partition.k),
-        extender=extender,
-        numbers=candidate.numbers,
-        names=candidate.names,
-        automatic_names=frozenset(() if candidate.named_by_user else filter(None, candidate.names)),
-        score=candidate.score,
-        small_groups=candidate.small_groups,
-        rounds=candidate.rounds,
-        models=candidate.models,
-        notes=candidate.notes,
-    )
+    found = {each.name: getattr(candidate, each.name) for each in fields(Found)}
+    if not candidate.named_by_user:
+        found["automatic_names"] = frozenset(filter(None, candidate.names))
+    empty = [0] * (len(candidate.names) - partition.k)
+    return replace(partition, sizes=partition.sizes + empty, **found)
 
 
 def _by_extender(extender: Extender, numbers: Ints | None, ignore: Sequence[str], log: Log) -> Ints:
@@ -145,21 +135,20 @@ def _nearest_case(problem: ClusteringProblem, cases: Ints | None, labels: Ints) 
     drawn = labels[problem.order]
     rare = [np.flatnonzero(drawn == cluster)[:_LEAST_OF_A_CLUSTER] for cluster in np.unique(drawn)]
     cases = problem.order[np.union1d(np.arange(len(drawn))[:SAMPLE], np.concatenate(rare))]
+    transformers, viewed = _deciding_views(problem), problem.viewed.take(cases)
+    placer = Placer.of([each.view(viewed) for each in transformers], labels[cases])
+    return NearestCase(transformers, problem.options.ignore, placer)
+
+
+def _deciding_views(problem: ClusteringProblem) -> list[ViewTransformer]:
+    """The views in which the clusters were made, and so in which cases are near."""
     options, chosen = problem.options, problem.views.transformers
-    transformers = list(_deciding_views(problem.log, options, chosen, problem.progress).values())
-    return NearestCase.of(problem.log.take(cases), labels[cases], transformers, options.ignore)
-
-
-def _deciding_views(
-    log: Log, options: ClusterOptions, chosen: Mapping[str, ViewTransformer], progress: Progress
-) -> Mapping[str, ViewTransformer]:
-    """The views in which the clusters of `log` were made, and so in which cases are near."""
     if options.select == "models":
-        flow = [name for name in chosen if view_key(name, options) in FLOW]
-        return {name: chosen[name] for name in flow} or chosen
+        flow = [each for name, each in chosen.items() if view_key(name, options) in FLOW]
+        return flow or list(chosen.values())
     if options.method == "hierarchical":
-        return {EDIT: edit_transformer(log.without(options.ignore), options, progress)}
-    return chosen
+        return [edit_transformer(problem.viewed, options, problem.progress)]
+    return list(chosen.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,18 +159,6 @@ class NearestCase:
     ignore: tuple[str, ...]
     placer: "Placer"
 
-    @classmethod
-    def of(
-        cls,
-        sample: Log,
-        labels: Ints,
-        transformers: Sequence[ViewTransformer],
-        ignore: tuple[str, ...],
-    ) -> "NearestCase":
-        """From sampled cases, in random order, and their labels."""
-        viewed = sample.without(ignore)
-        return cls(transformers, ignore, Placer.of([t.view(viewed) for t in transformers], labels))
-
     @property
     def needs_attributes(self) -> bool:
         """Whether some view is not a standard one."""
@@ -189,10 +166,10 @@ class NearestCase:
             isinstance(t, ProfileTransformer) and t.name in STANDARD for t in self.transformers
         )
 
-    def labels(self, log: Log, progress: Progress = silent) -> Ints:
+    def labels(self, log: Log) -> Ints:
         """The cluster, from 0, of each case of `log`."""
         viewed = log.without(self.ignore)
-        return self.placer.place([t.view(viewed) for t in self.transformers], progress)
+        return self.placer.place([t.view(viewed) for t in self.transformers])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from scipy import sparse
 from cotrace._utils.arrays import Ints, offsets_of
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.progress import Progress
-from cotrace.clustering.backend import Backend, LocalBackend, PerPart, collect, is_sample
+from cotrace.clustering.backend import Backend, PerPart, collect
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.transformers import (
     ProfileTransformer,
@@ -40,7 +40,7 @@ def silhouettes(
     in each view here, though none of its events.
     """
     with backend.working():
-        if options.exact and is_sample(backend):
+        if options.exact and backend.is_sample:
             return _of_all_cases(backend, options.ignore, views, list(splits), progress)
         return measure(
             views.scored,
@@ -75,7 +75,7 @@ def measure_apart(
     names = [name for name in profile_names(view_names(options, own)) if name not in own]
     fitted = fitted or fit_profiles(names, over_parts)
     fitted = {**fitted, **{n: ProfileTransformer(n, Scale.of(each)) for n, each in own.items()}}
-    sample = LocalBackend(log.take(only))
+    sample = Backend(log.take(only))
     views = build_views(
         sample.log, options, {n: f.take(only) for n, f in own.items()}, progress, fitted
     )

@@ -15,7 +15,7 @@ import numpy as np
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import AtHand, Backend, PerPart, Reads, is_sample
+from cotrace.clustering.backend import AtHand, Backend, PerPart, Reads
 from cotrace.clustering.measuring import measure_apart
 from cotrace.clustering.options import ClusterOptions
 from cotrace.log.model import Log
@@ -40,73 +40,63 @@ class Extender(Protocol):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Candidate:
-    """A split that a criterion proposes: an `extender`, or `labels`, or both.
+class Found:
+    """What a criterion says of a split, beside the labels.
 
     Attributes
     ----------
-    labels, cases
-        The clusters of the cases at these positions, or without `cases` of all cases at hand. Any
-        other case is labelled by the extender, or else like the nearest of these.
-    pinned
-        By position, cases at hand that go into a given cluster whatever the extender says.
-    named_by_user
-        Whether the `names` are the user's, and not made up by the criterion.
-
-    The other fields become those of the `Partition`.
-    """
-
-    extender: Extender | None = None
-    numbers: Ints | None = None
-    labels: Ints | None = None
-    cases: Ints | None = None
-    pinned: Mapping[int, int] = field(default_factory=dict)
-    names: tuple[str | None, ...] = ()
-    named_by_user: bool = False
-    score: float | None = None
-    small_groups: int = 0
-    rounds: int | None = None
-    models: "Evaluation | None" = None
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Partition:
-    """One split of a whole log, with clusters numbered from 0.
-
-    Attributes
-    ----------
-    labels, parts
-        The cluster of each case at hand, and the backend's handle to those of all cases.
-    sizes
-        The number of cases in each cluster, in the whole log.
     extender, numbers
         What labels further cases, if the criterion has such a thing. Its label `i` is cluster
-        `numbers[i]` here; without `numbers`, cluster `i`.
+        `numbers[i]`; without `numbers`, cluster `i`.
     names, automatic_names
         The names that are settled, with None for a cluster that is to be named by its traits;
         and those of them that no user gave.
     score, rounds, models
-        What the search found beside the labels: the criterion's score, the rounds of
-        co-training, and the clusters' process models.
+        The criterion's score, the rounds of co-training, and the clusters' process models.
     small_groups
         How many clusters may lie under the size floor, as they share no activity with the others.
-    notes, notices
-        The criterion's own sentences on the split, and warnings about it.
+    notes
+        The criterion's own sentences on the split.
     """
 
-    labels: Ints
-    parts: PerPart
-    sizes: list[int]
     extender: Extender | None = None
     numbers: Ints | None = None
     names: tuple[str | None, ...] = ()
     automatic_names: frozenset[str] = frozenset()
     score: float | None = None
-    small_groups: int = 0
     rounds: int | None = None
     models: "Evaluation | None" = None
+    small_groups: int = 0
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidate(Found):
+    """A split that a criterion proposes: an `extender`, or `labels`, or both.
+
+    `labels` are of the `cases` at these positions, or else of all cases at hand. Any other case is
+    labelled by the extender, or like the nearest of these. `pinned` has, by position, cases that go
+    into a given cluster whatever the extender says. The `names` are the criterion's own, unless
+    they are `named_by_user`.
+    """
+
+    labels: Ints | None = None
+    cases: Ints | None = None
+    pinned: Mapping[int, int] = field(default_factory=dict)
+    named_by_user: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Partition(Found):
+    """One split of a whole log, with clusters numbered from 0, and any warnings about it.
+
+    `labels` has the cluster of each case at hand, and `parts` is the backend's handle to those of
+    all cases. `sizes` counts the whole log's.
+    """
+
+    labels: Ints
+    parts: PerPart
+    sizes: list[int]
     notices: tuple[str, ...] = ()
 
     @classmethod
@@ -301,7 +291,7 @@ class Clustering:
     @property
     def is_sample(self) -> bool:
         """Whether `log` is only a sample of a log that Dask's workers hold."""
-        return is_sample(self.backend)
+        return self.backend.is_sample
 
     def with_only(self, partition: Partition) -> "Clustering":
         """The same run with another split, and without what was true only of the former ones."""

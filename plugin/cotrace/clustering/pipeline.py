@@ -10,7 +10,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import InputError, counted, spell
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import Backend, LocalBackend, collect
+from cotrace.clustering.backend import Backend, collect
 from cotrace.clustering.extension import extend, largest_first_in_log
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Alternative, Choice, Clustering, Partition, Proposal
@@ -145,7 +145,7 @@ def rerun(clustering: Clustering, cases: Ints, progress: Progress = silent) -> I
     """
     options = replace(clustering.options, k=clustering.k, k_range=(), split=())
     own = {name: features.take(cases) for name, features in clustering.own_views.items()}
-    backend = LocalBackend(clustering.log.take(cases))
+    backend = Backend(clustering.log.take(cases))
     return run(ClusteringProblem(backend, options, own, progress)).partition.labels
 
 

@@ -4,10 +4,9 @@ The sample at hand has every case that the search and an estimated silhouette lo
 are those of a run on one machine, which also searches on a sample and then places the other cases.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,13 +15,12 @@ import numpy as np
 from cotrace._utils.errors import InputError, spell
 from cotrace._utils.parallel import spreading
 from cotrace._utils.progress import Progress, silent
-from cotrace.clustering.backend import AtHand, PerPart, Reads, is_sample
+from cotrace.clustering.backend import Backend, PerPart, Reads
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.sample import Sample, kinds_needed
 from cotrace.clustering.transformers import (
     EDIT,
-    ProfileTransformer,
     profile_names,
     view_names,
 )
@@ -33,15 +31,11 @@ from cotrace.log.model import Log
 from cotrace.metrics.silhouette import MEASURED, MEASURING_SEED
 
 
-@dataclass(frozen=True, eq=False)
-class DaskBackend:
-    """The `whole` log, its `sample` for a run with these `options`, and the whole log's ranges."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DaskBackend(Backend):
+    """The `whole` log on the workers, with a sample of it at hand."""
 
     whole: DistributedLog
-    options: ClusterOptions
-    sample: sampling.Fetched
-    transformers: Mapping[str, ProfileTransformer]
-    flags: tuple[str, ...] = ("--dask", "local")
 
     @classmethod
     def of(
@@ -56,30 +50,30 @@ class DaskBackend:
         fitted = sampling.fit_transformers(whole, profile_names(names), options.ignore, progress)
         counts = {MEASURING_SEED: MEASURED, options.seed: max(MEASURED, options.sample or 0)}
         chosen = sampling.first_by_lot(whole, counts, frozenset(ids))
-        backend = cls(whole, options, sampling.fetch(whole, chosen, progress), fitted)
-        if not is_sample(backend):
+
+        def fetched(chosen: Sequence[Future]) -> Self:
+            log, pairs = sampling.fetch(whole, chosen, progress)
+            return cls(
+                log=log,
+                at_hand=_handle(whole, list(map(whole.executor.share, pairs))),
+                transformers=fitted,
+                notices=_notices(options, len(log)) if len(log) < len(whole) else (),
+                flags=("--dask", "local"),
+                whole=whole,
+            )
+
+        backend = fetched(chosen)
+        if not backend.is_sample:
             return backend
         if options.exact and EDIT in names:
             raise InputError(
                 f"{spell('exact')} cannot measure the edit view of a log that only the workers "
                 f"hold; leave out one of the two, or {spell('dask')}"
             )
-        kinds = list(backend._lacking_kinds(progress))
+        kinds = list(_lacking_kinds(ClusteringProblem(backend, options, {}, progress)))
         if not kinds:
             return backend
-        more = sampling.with_rare_kinds(whole, chosen, fitted, kinds, options.ignore, options.seed)
-        return replace(backend, sample=sampling.fetch(whole, more, progress))
-
-    @cached_property
-    def at_hand(self) -> PerPart:
-        """Which cases of each part are in the sample."""
-        pairs = map(AtHand, self.sample.here, self.sample.there)
-        return self._handle([self.whole.executor.share(pair) for pair in pairs])
-
-    @property
-    def log(self) -> Log:
-        """The sample."""
-        return self.sample.log
+        return fetched(sampling.with_rare_kinds(whole, chosen, fitted, kinds, options))
 
     @property
     def cases(self) -> int:
@@ -91,23 +85,6 @@ class DaskBackend:
         """The number of events in the whole log."""
         return self.whole.events
 
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What differs from a run on one machine."""
-        if not is_sample(self):
-            return ()
-        sample = f"a sample of {len(self.log):,} cases"
-        causes = {
-            "the hierarchy was built": self.options.method == "hierarchical",
-            "the models were mined": self.options.select == "models",
-            "the edit view was made": EDIT in view_names(self.options, {}),
-        }
-        effect = f"on {sample}, so a run without Dask can give other clusters"
-        return (
-            f"the clusters' names and the report, but for the sizes, come from {sample}",
-            *(f"{cause} {effect}" for cause, holds in causes.items() if holds),
-        )
-
     def working(self) -> AbstractContextManager[object]:
         """A block in which distances and mining run on the workers."""
         return spreading(self.whole.executor.map)
@@ -117,8 +94,10 @@ class DaskBackend:
         futures = [self._futures(each) for each in inputs]
         if reads == "nothing":
             submit = self.whole.executor.submit
-            return self._handle([submit(function, *own) for own in zip(*futures, strict=True)])
-        return self._handle(self.whole.each(function, *futures, whole=reads == "everything"))
+            return _handle(
+                self.whole, [submit(function, *own) for own in zip(*futures, strict=True)]
+            )
+        return _handle(self.whole, self.whole.each(function, *futures, whole=reads == "everything"))
 
     def gather(self, handle: PerPart, stage: str, progress: Progress) -> list[Any]:
         """Wait for the values."""
@@ -157,19 +136,35 @@ class DaskBackend:
         """Let the workers write their parts of each cluster's log."""
         writing.write_parts(self.whole, self._futures(labels), folder, suffix, key, progress)
 
-    def _handle(self, futures: Sequence[Future]) -> PerPart:
-        numbers = (part.number for part in self.whole.parts)
-        return PerPart(dict(zip(numbers, futures, strict=True)))
-
     def _futures(self, handle: PerPart) -> list[Future]:
         return [handle.values.get(part.number) for part in self.whole.parts]
 
-    def _lacking_kinds(self, progress: Progress) -> Iterator[tuple[Sequence[str], int]]:
-        """Views in which the sample has too few kinds of cases, with the number that it needs."""
-        varying = {name for name, fitted in self.transformers.items() if len(fitted.scale.varying)}
-        named = [name for name in view_names(self.options, {}) if name in varying]
-        sample = Sample(ClusteringProblem(self, self.options, {}, progress))
-        yield from (([name], 2) for name in named if name not in sample.view_keys)
-        needed = kinds_needed(self.options)
-        if named and len(sample.distinct) < needed:
-            yield named, needed
+
+def _handle(whole: DistributedLog, futures: Sequence[Future]) -> PerPart:
+    return PerPart({part.number: each for part, each in zip(whole.parts, futures, strict=True)})
+
+
+def _notices(options: ClusterOptions, sampled: int) -> tuple[str, ...]:
+    """What differs from a run on one machine, as only so many cases are at hand."""
+    sample = f"a sample of {sampled:,} cases"
+    causes = {
+        "the hierarchy was built": options.method == "hierarchical",
+        "the models were mined": options.select == "models",
+        "the edit view was made": EDIT in view_names(options, {}),
+    }
+    effect = f"on {sample}, so a run without Dask can give other clusters"
+    return (
+        f"the clusters' names and the report, but for the sizes, come from {sample}",
+        *(f"{cause} {effect}" for cause, holds in causes.items() if holds),
+    )
+
+
+def _lacking_kinds(problem: ClusteringProblem) -> Iterator[tuple[Sequence[str], int]]:
+    """Views in which the sample has too few kinds of cases, with the number that it needs."""
+    fitted, sample = problem.backend.transformers, Sample(problem)
+    names = view_names(problem.options, {})
+    varying = [name for name in names if name in fitted and len(fitted[name].scale.varying)]
+    yield from (([name], 2) for name in varying if name not in sample.view_keys)
+    needed = kinds_needed(problem.options)
+    if varying and len(sample.distinct) < needed:
+        yield varying, needed

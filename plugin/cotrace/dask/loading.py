@@ -121,7 +121,7 @@ def _with_endings(log: DistributedLog, progress: Progress) -> DistributedLog:
     """The log whose parts mark the same cases unfinished as one machine would."""
     if log.roles is None or log.roles.time is None:
         return log
-    sample = fetch(log, first_by_lot(log, {SAMPLE_SEED: SAMPLE_CASES}), progress).log
+    sample, _ = fetch(log, first_by_lot(log, {SAMPLE_SEED: SAMPLE_CASES}), progress)
     reading = replace(log.reading, endings=sample.known_endings)
     return log.read_as(reading)
 

@@ -1,7 +1,7 @@
 """What the client needs of a distributed log: the features' ranges, and a sample."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from cotrace._utils.arrays import Flags, Ints
 from cotrace._utils.progress import Progress
+from cotrace.clustering.backend import AtHand
+from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.sample import first_of_each_kind
 from cotrace.clustering.transformers import ProfileTransformer, fit_profiles
 from cotrace.dask.executor import Future
@@ -16,15 +18,6 @@ from cotrace.dask.parts import PLACE, Core, DistributedLog, unpacked
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order, lots
 from cotrace.views.profiles import STANDARD
-
-
-@dataclass(frozen=True, eq=False)
-class Fetched:
-    """Some cases in the log's order. Part `p`'s cases `there[p]` are the sample's `here[p]`."""
-
-    log: Log
-    here: Sequence[Ints]
-    there: Sequence[Ints]
 
 
 def fit_transformers(
@@ -65,16 +58,17 @@ def with_rare_kinds(
     chosen: Sequence[Future],
     transformers: Mapping[str, ProfileTransformer],
     kinds: Sequence[tuple[Sequence[str], int]],
-    ignore: Sequence[str],
-    seed: int,
+    options: ClusterOptions,
 ) -> list[Future]:
     """Also choose each part's first cases of `kinds`: so many that these views tell apart."""
-    add = partial(_rare_kinds, transformers, kinds, ignore, seed)
+    add = partial(_rare_kinds, transformers, kinds, options)
     return log.each(add, chosen, whole=needs_whole(list(transformers)))
 
 
-def fetch(log: DistributedLog, chosen: Sequence[Future], progress: Progress) -> Fetched:
-    """Bring the chosen cases here."""
+def fetch(
+    log: DistributedLog, chosen: Sequence[Future], progress: Progress
+) -> tuple[Log, list[AtHand]]:
+    """Bring the chosen cases here, in the log's order; gives them and where each part's are."""
     pairs = zip(log.parts, chosen, strict=True)
     asked = [log.executor.submit(_sampled, part.rows, part.core, own) for part, own in pairs]
     rows, there, places = zip(*log.executor.gather(asked, "sampling", progress), strict=True)
@@ -82,7 +76,7 @@ def fetch(log: DistributedLog, chosen: Sequence[Future], progress: Progress) -> 
     here = [np.searchsorted(in_order, own) for own in places]
     sample = log.reading.log(unpacked(*rows).sort(PLACE))
     left_out = 0 if log.others is None else len(log.others)
-    return Fetched(replace(sample, notices=log.notices, left_out=left_out), here, there)
+    return replace(sample, notices=log.notices, left_out=left_out), list(map(AtHand, here, there))
 
 
 # What follows runs on the workers.
@@ -115,12 +109,12 @@ def _any(*chosen: Flags) -> Flags:
 def _rare_kinds(
     transformers: Mapping[str, ProfileTransformer],
     kinds: Sequence[tuple[Sequence[str], int]],
-    ignore: Sequence[str],
-    seed: int,
+    options: ClusterOptions,
     log: Log,
     chosen: Flags,
 ) -> Flags:
-    viewed, order, chosen = log.without(ignore), drawn_order(log.ids, seed), chosen.copy()
+    viewed, chosen = log.without(options.ignore), chosen.copy()
+    order = drawn_order(log.ids, options.seed)
     views = {name: transformer.view(viewed) for name, transformer in transformers.items()}
     for names, count in kinds:
         chosen[first_of_each_kind([views[name] for name in names], order)[:count]] = True

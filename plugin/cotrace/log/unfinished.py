@@ -28,8 +28,8 @@ _PRIOR_CASES = 2
 stay would decide a rare state; with many, rare states could not differ from their activity."""
 _MOST_STATES = 2000
 """Only the commonest fine states have a patience of their own, which keeps `model.json` small."""
-_FOREVER = 128
-"""The number of spans that times are counted in, four to each doubling from a second on."""
+_FOREVER = 64
+"""The number of spans that times are counted in, two to each doubling from a second on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +64,16 @@ class Endings:
         if np.isnan(end):
             return nothing
         learned = replace(nothing, patience=_patience(sample, end))
-        is_finished = ~learned.unfinished(sample)
-        look_unfinished = learned._patience_of(sample.traces)[is_finished] > 0
+        patience = learned._patience_of(sample.traces)
+        is_finished = learned._silences(sample) >= patience
+        look_unfinished = patience[is_finished] > 0
         return learned if 2 * look_unfinished.sum() <= is_finished.sum() else nothing
 
     def unfinished(self, cases: Durations) -> Flags:
         """Whether each of these cases probably goes on."""
         if self.running or not self.patience or not len(cases.traces.codes):
             return np.full(len(cases.traces), self.running)
-        patience = self._patience_of(cases.traces)
-        doubtful = np.flatnonzero(patience)
-        silences = np.nan_to_num(self.as_of - cases.case_ends[doubtful])
-        is_unfinished = np.zeros(len(patience), bool)
-        is_unfinished[doubtful] = _spans(silences) < patience[doubtful]
-        return is_unfinished
+        return self._silences(cases) < self._patience_of(cases.traces)
 
     def to_json(self) -> dict[str, Any]:
         """What judges the cases of another log, as plain values."""
@@ -90,13 +86,19 @@ class Endings:
         patience = {int(state, 16): int(span) for state, span in data["patience"].items()}
         return cls(as_of=float(data["as_of"]) if patience else np.nan, patience=patience)
 
+    def _silences(self, cases: Durations) -> Ints:
+        return _spans(np.nan_to_num(self.as_of - cases.case_ends))
+
     def _patience_of(self, traces: Sequences) -> Ints:
         """The patience of each case's last state: the fine one if that has its own."""
         variants = traces.variants.sequences
         last_events = np.maximum(variants.offsets[1:] - 1, 0)
-        coarse, fine = (states[last_events].tolist() for states in _states(variants))
-        get = self.patience.get
-        found = np.array([get(f, get(c, 0)) for c, f in zip(coarse, fine, strict=True)])
+        known = np.array([0, *sorted(self.patience)], np.uint64)
+        spans = np.array([self.patience.get(state, 0) for state in known.tolist()])
+        found = np.zeros(len(variants), np.int64)
+        for states in _states(variants):
+            places = np.searchsorted(known, states[last_events], "right") - 1
+            found = np.where(known[places] == states[last_events], spans[places], found)
         return (found * (variants.lengths > 0))[traces.variants.index]
 
 
@@ -114,7 +116,7 @@ def _states(traces: Sequences) -> tuple[Ints, Ints]:
 
 
 def _spans(seconds: Floats) -> Ints:
-    return np.minimum(4 * np.log2(1 + seconds.clip(0)), _FOREVER - 1).astype(np.int64)
+    return np.minimum(2 * np.log2(1 + seconds.clip(0)), _FOREVER - 1).astype(np.int64)
 
 
 def _patience(sample: Durations, log_end: float) -> dict[int, int]:
@@ -138,6 +140,7 @@ def _patience(sample: Durations, log_end: float) -> dict[int, int]:
 
     fine, firsts, codes, counts = np.unique(of_fine, True, True, True)
     common = np.argsort(-counts, kind="stable")[:_MOST_STATES]
+    common = common[counts[common] > _PRIOR_CASES]  # fewer stays cannot outweigh the prior
     rows = np.full(len(fine), -1)
     rows[common] = np.arange(len(common))
     kept, parents = rows[codes] >= 0, coarse_codes[firsts[common]]
