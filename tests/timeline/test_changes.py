@@ -132,7 +132,7 @@ def test_the_versions_are_clusters_in_order(three_versions, tmp_path):
 
 def test_k_takes_the_largest_changes(three_versions):
     assert cotrace.cluster(three_versions, select="time", k=2).sizes == [240, 720]
-    with pytest.raises(cotrace.InputError, match="has 2 changes"):
+    with pytest.raises(cotrace.InputError, match="these cases have 2"):
         cotrace.cluster(three_versions, select="time", k=4)
     assert cotrace.cluster(events(drawn((OLD, 100))), select="time").sizes == [100]
 

@@ -155,8 +155,8 @@ def propose(problem: ClusteringProblem) -> Proposal:
     ks = options.ks(_TRIED_KS)
     if ks[0] > len(found.changes) + 1 and (options.k or options.k_range):
         raise InputError(
-            f"{spell('k')} is {ks[0]}, but the log has {counted(len(found.changes), 'change')} "
-            f"over time, so {counted(len(found.changes) + 1, 'version')}; leave out {spell('k')}"
+            f"{ks[0]} versions need {counted(ks[0] - 1, 'change')} over time, but these cases have "
+            f"{len(found.changes) or 'none'}; ask for fewer clusters, or leave out {spell('k')}"
         )
     if options.k or options.k_range:
         ks = range(ks[0], max(min(ks[-1], len(apart) + 1), ks[0]) + 1)

@@ -53,15 +53,6 @@ class Spans:
         ends = np.partition(finished.starts + finished.durations, _FIRST_ENDS - 1)
         return float(ends[_FIRST_ENDS - 1] - np.median(finished.durations))
 
-    def weights_as_of(self, later: "Spans") -> tuple[Floats, Floats]:
-        """Two weights for each of these cases, had it started when one of the `later` ones did.
-
-        The first is its chance of finishing before the log's end. The second, which has a mean
-        of 1, is how much likelier it is in an export that has only the finished cases.
-        """
-        time_left = np.sort(self.end - later.starts)
-        finishing = np.searchsorted(np.sort(self.durations), time_left, "right")
-        too_soon = np.searchsorted(time_left, self.durations)
-        # A later case is equally likely to be like any of those that would have finished by then.
-        shares = np.append(np.cumsum(1 / np.maximum(finishing[::-1], 1))[::-1], 0)[too_soon]
-        return 1 - too_soon / len(time_left), shares / max(shares.mean(), np.finfo(float).tiny)
+    def finishing(self, time_left: Floats) -> Floats:
+        """Each case's chance of finishing, if it is given one of these times at random."""
+        return 1 - np.searchsorted(np.sort(time_left), self.durations) / len(time_left)

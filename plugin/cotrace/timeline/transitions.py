@@ -56,9 +56,12 @@ def _is_beyond_the_end(table: Table, old: slice, new: slice, spans: Spans, ends:
     """Whether the `new` cases differ from anything that the log's end could make of the `old`.
 
     Cut short, the old cases keep at least the traits of those that finish in time. They gain none
-    but an early ending, unless only the finished ones are exported.
+    but an early ending, unless only the quick ones are exported. Those are taken to be the ones
+    that need half the time left, since later cases may be slower than the old ones were.
     """
-    finishing, selected = spans.take(old).weights_as_of(spans.take(new))
+    time_left = spans.end - spans.starts[new]
+    finishing, quick_ones = (spans.take(old).finishing(time_left / part) for part in (1, 2))
+    selected = quick_ones / max(quick_ones.mean(), 1e-9)
     if new.start >= (1 - _TAIL) * len(spans.starts):
         finishing = np.zeros_like(finishing)
     if finishing.min() == 1:
