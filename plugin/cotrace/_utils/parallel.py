@@ -4,9 +4,11 @@ import contextvars
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+from cotrace._utils.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,6 +45,31 @@ def thread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[Progress], object], progress: Progress) -> Iterator[None]:
+    """Do `work` on another thread during a block, which waits for it at its end.
+
+    Only this thread calls `progress`. If the block fails or is cancelled, the work is stopped.
+    """
+    latest, is_stopped = ("working", 0.0), False
+
+    def note(stage: str, share: float) -> None:
+        nonlocal latest
+        if is_stopped:
+            raise CancelledError
+        latest = (stage, share)
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(contextvars.copy_context().run, work, note)
+        try:
+            yield
+            while not wait([future], timeout=0.2).done:
+                progress(*latest)
+        finally:
+            is_stopped = True
+        future.result()
 
 
 def spread_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -19,6 +19,8 @@ _MIDDLES = np.convolve([0, *EDGES, 1], [0.5, 0.5], "valid")
 
 _CUTS = 4000
 """The cut-off cases. A bin with 100 of them has a standard error of at most 0.05."""
+_MOST_EVENTS = 500_000
+"""Fewer cases are cut if they are so long that their copies would have more events than this."""
 _PRIOR_CASES = 5
 """The weight of all clusters' rate within one cluster's bin, which decides a nearly empty bin."""
 
@@ -53,7 +55,7 @@ def cut_off(log: Log) -> tuple[Log, Ints]:
         return log.take(places), places
     waits = np.nan_to_num(np.diff(log.durations.event_ends)[places]).clip(0)
     running_sum = np.cumsum(waits if waits.any() else np.ones(len(places)))
-    count = min(_CUTS, len(places))
+    count = min(_CUTS, len(places), 1 + _MOST_EVENTS * len(log) // log.events)
     moments = (np.arange(count) + 0.5) / count * running_sum[-1]
     last_events = places[np.searchsorted(running_sum, moments)]
 

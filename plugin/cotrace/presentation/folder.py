@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cotrace._utils.arrays import Ints
+from cotrace._utils.parallel import meanwhile
 from cotrace._utils.progress import Progress
 from cotrace.clustering.options import SaveOptions
 from cotrace.clustering.partition import Drift
@@ -18,33 +19,39 @@ from cotrace.log.columns import Column
 from cotrace.log.model import Log
 from cotrace.presentation.command import repeating_command
 from cotrace.presentation.findings import Findings
+from cotrace.views.kernel import one_blas_thread
 
 
 def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progress) -> list[Path]:
     """Write the whole folder, or nothing. Gives what was written."""
-    log, partition = findings.clustering.log, findings.clustering.partition
+    clustering, log = findings.clustering, findings.clustering.log
     suffix = output.check_saving(log.path, log.suffix, place, saving.format)
     content: dict[str, Any] = {}
-    with output.output_folder(place, content, log.path) as draft:
+    with one_blas_thread(), output.output_folder(place, content, log.path) as draft:
         # The sublogs come first, while little else is held in memory.
         key = output.free_key(log.as_read) if saving.one_log else None
-        findings.clustering.backend.write_logs(partition.parts, draft, suffix, key, progress)
-        stretches = findings.clustering.columns(progress=progress)
-        numbered = (each | {"cluster": each["cluster"] + 1} for each in stretches)
-        write_columns(draft / output.ASSIGNMENTS, numbered)
+        clustering.backend.write_logs(clustering.partition.parts, draft, suffix, key, progress)
+        with meanwhile(partial(clustering.silhouette, None), progress):
+            _write_without_silhouette(findings, draft, progress)
         write_columns(draft / output.CASES, case_columns(findings, progress))
-        findings.named_model(progress).write(draft / output.MODEL)
-        if findings.clustering.examples:
-            named = findings.clustering.examples.items()
-            write_csv(draft / output.EXAMPLES, ["case", "cluster"], named)
-        if findings.mix:
-            write_csv(draft / output.MIX, findings.mix.header, findings.mix.rows())
         if saving.report:
             html = page(findings, saving, place, progress)
             (draft / output.REPORT).write_text(html, encoding="utf-8")
         content.update(summary(findings, saving, place))
         names = sorted(path.name for path in draft.iterdir())
     return [place / name for name in (*names, output.SUMMARY)]
+
+
+def _write_without_silhouette(findings: Findings, draft: Path, progress: Progress) -> None:
+    clustering = findings.clustering
+    stretches = clustering.columns(progress=progress)
+    numbered = (each | {"cluster": each["cluster"] + 1} for each in stretches)
+    write_columns(draft / output.ASSIGNMENTS, numbered)
+    findings.named_model(progress).write(draft / output.MODEL)
+    if clustering.examples:
+        write_csv(draft / output.EXAMPLES, ["case", "cluster"], clustering.examples.items())
+    if findings.mix:
+        write_csv(draft / output.MIX, findings.mix.header, findings.mix.rows())
 
 
 def page(findings: Findings, saving: SaveOptions, place: Path, progress: Progress) -> str:
