@@ -19,7 +19,7 @@ import numpy as np
 from cotrace._utils.arrays import numbering
 from cotrace._utils.errors import counted, unknown
 from cotrace._utils.wording import Phrase, Value
-from cotrace.clustering.backend import LocalBackend, PerPart
+from cotrace.clustering.backend import Backend, PerPart
 from cotrace.clustering.partition import Clustering, Partition
 from cotrace.document import Case, Cluster, Steps
 from cotrace.log.columns import MISSING, Column, joined
@@ -79,7 +79,7 @@ class Mask:
         hidden = tuple("PATTERN" for _ in source.options.ignore)
         return Clustering(
             log=log,
-            backend=LocalBackend(log),
+            backend=Backend(log),
             options=replace(source.options, ignore=hidden, measure=()),
             partitions=partitions,
             k=source.k,
