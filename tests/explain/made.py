@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from cotrace._utils.arrays import offsets_of
-from cotrace.clustering.backend import LocalBackend
+from cotrace.clustering.backend import Backend
 from cotrace.clustering.options import ClusterOptions
 from cotrace.clustering.partition import Clustering, Partition
 from cotrace.explain.explanation import Explanation
@@ -44,7 +44,7 @@ def clustering_of(log, labels, **options):
     partition = Partition.of(np.array(labels))
     return Clustering(
         log=log,
-        backend=LocalBackend(log),
+        backend=Backend(log),
         options=ClusterOptions(**options),
         partitions={partition.k: partition},
         k=partition.k,
