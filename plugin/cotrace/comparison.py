@@ -19,7 +19,7 @@ from cotrace._utils.errors import InputError, announce, spell
 from cotrace._utils.progress import Progress
 from cotrace._utils.text import encodable, unused
 from cotrace.clustering import pipeline
-from cotrace.clustering.backend import LocalBackend
+from cotrace.clustering.backend import Backend
 from cotrace.clustering.baselines import by_chance, by_frequency
 from cotrace.clustering.by_models import silhouettes_in
 from cotrace.clustering.options import (
@@ -232,7 +232,7 @@ def _sweep(
 
 
 def _problem(log: Log, options: ClusterOptions, progress: Progress) -> ClusteringProblem:
-    return pipeline.prepare(LocalBackend(log), options, {}, progress)
+    return pipeline.prepare(Backend(log), options, {}, progress)
 
 
 def _run(log: Log, options: ClusterOptions, progress: Progress) -> Clustering:
