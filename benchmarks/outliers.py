@@ -64,7 +64,8 @@ def altered(log: cotrace.Log, seed: int) -> tuple[cotrace.Log, np.ndarray]:
         for start, stop, length in zip(log.offsets, log.offsets[1:], lengths, strict=False)
     ]
     activity = Column.coded(np.concatenate(traces), log.activity.names)
-    fields = {"resource": None, "start_times": None, "event_attributes": {}, "parent": None}
+    attributes = {log.roles.activity[0]: activity}
+    fields = {"resource": None, "start_times": None, "event_attributes": attributes, "parent": None}
     times = log.times[np.concatenate(rows)]
     log = replace(log, offsets=offsets_of(lengths), activity=activity, times=times, **fields)
     return log, truth

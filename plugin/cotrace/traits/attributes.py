@@ -17,8 +17,10 @@ EXCEPTIONS = 0.1
 """An attribute restates the activity if knowing that leaves this share of the wrong guesses at it.
 Near 0, a few renamed steps let a translation of the activities fill every list of differences."""
 
-_NUMBERING = re.compile(r"@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant([ -]index)?")
-"""The keys under which pm4py, pandas, Celonis, bupaR and Disco number rows, cases and variants."""
+_NUMBERING = re.compile(
+    r"concept:instance|identity:id|@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant([ -]index)?"
+)
+"""The keys under which XES, pm4py, pandas, Celonis, bupaR and Disco number rows and variants."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CODE_WORDS = {"id", "code", "key", "nr", "no", "zip", "postcode", "org", "resource", "user"}
 
