@@ -161,7 +161,12 @@ def _start_quickly() -> None:
     if sys.argv[1:2] not in (["cluster"], ["report"], ["assign"]):
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # these commands spread work themselves
+    import ctypes
+
     import numpy
+
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(-8, 1)  # M_ARENA_MAX: with one heap, a thread reuses what another has freed
 
     # scipy.sparse touches each of numpy's attributes, which would import these two and their own
     # dependencies. They still load if anything uses them.

@@ -122,6 +122,3 @@ def collect(
 ) -> list[Any]:
     """A function's value for each part of the log."""
     return backend.gather(backend.map(function, reads=reads), "reading", progress)
-
-
-LocalBackend = Backend  # GOING
