@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from statistics import fmean, stdev
 from typing import Any
@@ -26,10 +25,8 @@ from cotrace.clustering.options import (
     BY_MODELS,
     COMPARED,
     SINGLE_VIEWS,
-    ClusterOptions,
     CompareOptions,
 )
-from cotrace.clustering.partition import Clustering
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.log.model import Log
 from cotrace.log.sampling import drawn_order
@@ -114,19 +111,18 @@ def compare(
 ) -> list[Row]:
     """A row for each run. With logs by name, its first column is `log`."""
     if isinstance(logs, Log):
-        return _rows(logs, _truth(logs, options), options, functions, splits, progress)
+        return _Comparison(logs, options, splits, progress).rows(functions)
     if not logs:
         raise InputError("the list of logs is empty; give at least one")
     if splits and len(logs) > 1:
         raise InputError(f"{spell('splits')} are those of one log; compare that log alone")
     rows: list[Row] = []
     try:
-        truths = {}
+        checked = {}
         for name, log in logs.items():  # before hours are spent on the first log
-            truths[name] = _truth(log, options)
-        for name, log in logs.items():
-            runs = _rows(log, truths[name], options, functions, splits, progress)
-            rows += ({"log": name, **row} for row in runs)
+            checked[name] = _Comparison(log, options, splits, progress)
+        for name, comparison in checked.items():
+            rows += ({"log": name, **row} for row in comparison.rows(functions))
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     return rows
@@ -165,35 +161,77 @@ def as_frame(rows: Sequence[Row]) -> Any:
     return frame.astype(dict.fromkeys(empty, "float64") | whole)
 
 
-def _truth(log: Log, options: CompareOptions) -> Ints | None:
-    return None if options.truth is None else known_groups(log, options.truth).codes
+class _Comparison:
+    """The runs on one log. Making it checks the known groups and the user's splits."""
 
+    def __init__(self, log: Log, options: CompareOptions, splits: Any, progress: Progress) -> None:
+        self.log, self.options, self.progress = log, options, progress
+        self.groups = None if options.truth is None else known_groups(log, options.truth).codes
+        self.own = list(_own(log, splits, progress))
 
-def _rows(
-    log: Log,
-    groups: Ints | None,
-    options: CompareOptions,
-    functions: Mapping[str, Method],
-    splits: Any,
-    progress: Progress,
-) -> list[Row]:
-    if options.mining:
-        prepare()  # pm4py loads while the methods run
-    whole = _Run(method=WHOLE, k=1, split=Assignment.numbered(np.zeros(len(log), np.int64)))
-    own = list(_own(log, splits, progress))
-    runs = [whole, *_sweep(log, options, functions, progress), *own]
-    problem = _problem(log, options.for_run(BY_MODELS, None, options.seed), progress)
-    assignments = [each.split for each in runs]
-    silhouettes = silhouettes_in(problem, assignments)
-    if options.mining:
-        evaluations = judge(log, assignments, silhouettes, options, progress)
-        scores = list(map(_scores, evaluations))
-        # Splits by chance or frequency leave a tangle in any case, so they do not decide this.
-        judged = zip(runs[1:], evaluations[1:], strict=True)
-        announce({advice(e.remedy) for run, e in judged if run.method not in BASELINES} - {""})
-    else:
-        scores = [{"silhouette": None if each is None else each.mean} for each in silhouettes]
-    return [_row(each, score, groups) for each, score in zip(runs, scores, strict=True)]
+    def rows(self, functions: Mapping[str, Method]) -> list[Row]:
+        """Run every method, and score its splits and the user's."""
+        log, options = self.log, self.options
+        if options.mining:
+            prepare()  # pm4py loads while the methods run
+        whole = _Run(method=WHOLE, k=1, split=Assignment.numbered(np.zeros(len(log), np.int64)))
+        runs = [whole, *self._sweep(functions), *self.own]
+        splits = [each.split for each in runs]
+        problem = self._problem(BY_MODELS, None, options.seed, self.progress)
+        silhouettes = silhouettes_in(problem, splits)
+        if options.mining:
+            evaluations = judge(log, splits, silhouettes, options, self.progress)
+            scores = list(map(_scores, evaluations))
+            # The whole log and the baselines are expected to give a tangle.
+            judged = zip(runs[1:], evaluations[1:], strict=True)
+            announce({advice(e.remedy) for run, e in judged if run.method not in BASELINES} - {""})
+        else:
+            scores = [{"silhouette": None if each is None else each.mean} for each in silhouettes]
+        return [_row(each, score, self.groups) for each, score in zip(runs, scores, strict=True)]
+
+    def _sweep(self, functions: Mapping[str, Method]) -> list[_Run]:
+        """Every method at every k and seed. One that cannot run is left out, unless none can."""
+        options, first = self.options, self.options.seed
+        ks = options.k or [pipeline.run(self._problem(COMPARED[0], None, first, self.progress)).k]
+        methods = (*BASELINES, *options.to_run, *functions)
+        plan = list(product(dict.fromkeys(ks), methods, range(first, first + options.seeds)))
+        runs: list[_Run] = []
+        refused: dict[str, dict[str, None]] = {}
+        for done, (k, method, seed) in enumerate(plan):
+            try:
+                runs.append(self._timed(method, functions.get(method), k, seed, done / len(plan)))
+            except InputError as error:
+                refused.setdefault(str(error), {})[method] = None
+        met = {each.k for each in runs if each.method not in BASELINES or not refused}
+        if not met:
+            raise InputError(next(iter(refused)))
+        for cause, names in refused.items():
+            announce([f"left out {', '.join(names)} on {self.log.name}: {cause}"])
+        return [each for each in runs if each.k in met]
+
+    def _timed(self, method: str, function: Method | None, k: int, seed: int, done: float) -> _Run:
+        def progress(*_: object) -> None:
+            self.progress("comparing methods", done)
+
+        log, start = self.log, time.perf_counter()
+        details: dict[str, Any] = {}
+        if function:
+            labels = assign(log, function(log, k=k, seed=seed), progress).labels
+        elif method in BASELINES:
+            order = drawn_order(log.ids, seed)
+            labels = by_chance(order, k) if method == "random" else by_frequency(log, order, k)
+        else:
+            found = pipeline.run(self._problem(method, k, seed, progress)).partition
+            labels, details = found.labels, {"rounds": found.rounds, "notices": found.notices}
+        seconds = time.perf_counter() - start
+        split = Assignment.numbered(largest_first(labels))
+        return _Run(method=method, k=k, seed=seed, seconds=seconds, split=split, **details)
+
+    def _problem(
+        self, method: str, k: int | None, seed: int, report: Progress
+    ) -> ClusteringProblem:
+        options = self.options.for_run(method, k, seed)
+        return pipeline.prepare(Backend(self.log), options, {}, report)
 
 
 def _own(log: Log, splits: Any, progress: Progress) -> Iterator[_Run]:
@@ -206,72 +244,6 @@ def _own(log: Log, splits: Any, progress: Progress) -> Iterator[_Run]:
     for name, given in splits.items():
         split = assign(log, given, progress)
         yield _Run(method=_own_name(name), k=len(split.names), split=split)
-
-
-def _sweep(
-    log: Log, options: CompareOptions, functions: Mapping[str, Method], progress: Progress
-) -> list[_Run]:
-    """Every method at every k and seed. One that cannot run is left out, unless none can."""
-    ks = options.k or [_run(log, options.for_run(COMPARED[0], None, options.seed), progress).k]
-    seeds = range(options.seed, options.seed + options.seeds)
-    plan = list(product(dict.fromkeys(ks), (*BASELINES, *options.to_run, *functions), seeds))
-    runs: list[_Run] = []
-    refused: dict[str, dict[str, None]] = {}
-    for done, (k, method, seed) in enumerate(plan):
-        report = partial(_report, progress, done / len(plan))
-        try:
-            runs.append(_timed(log, options, functions, method, k, seed, report))
-        except InputError as error:
-            refused.setdefault(str(error), {})[method] = None
-    met = {each.k for each in runs if each.method not in BASELINES or not refused}
-    if not met:
-        raise InputError(next(iter(refused)))
-    for cause, methods in refused.items():
-        announce([f"left out {', '.join(methods)} on {log.name}: {cause}"])
-    return [each for each in runs if each.k in met]
-
-
-def _problem(log: Log, options: ClusterOptions, progress: Progress) -> ClusteringProblem:
-    return pipeline.prepare(Backend(log), options, {}, progress)
-
-
-def _run(log: Log, options: ClusterOptions, progress: Progress) -> Clustering:
-    return pipeline.run(_problem(log, options, progress))
-
-
-def _report(progress: Progress, share: float, *_: object) -> None:
-    progress("comparing methods", share)
-
-
-def _timed(
-    log: Log,
-    options: CompareOptions,
-    functions: Mapping[str, Method],
-    method: str,
-    k: int,
-    seed: int,
-    progress: Progress,
-) -> _Run:
-    start = time.perf_counter()
-    rounds = None
-    notices: tuple[str, ...] = ()
-    if method in functions:
-        labels = assign(log, functions[method](log, k=k, seed=seed), progress).labels
-    elif method in BASELINES:
-        order = drawn_order(log.ids, seed)
-        labels = by_chance(order, k) if method == "random" else by_frequency(log, order, k)
-    else:
-        split = _run(log, options.for_run(method, k, seed), progress).partition
-        labels, rounds, notices = split.labels, split.rounds, split.notices
-    return _Run(
-        method=method,
-        k=k,
-        seed=seed,
-        seconds=time.perf_counter() - start,
-        split=Assignment.numbered(largest_first(labels)),
-        rounds=rounds,
-        notices=notices,
-    )
 
 
 def _scores(evaluation: Evaluation) -> Row:
