@@ -19,8 +19,8 @@ from changes_logs import STORIES, told
 from cotrace._utils.text import table
 from harness import public_log
 
-HELD_OUT_SEEDS = range(1000, 1025)
-"""The method was developed on logs with seeds under 20."""
+HELD_OUT_SEEDS = range(3000, 3025)
+"""The method was developed on logs with seeds under 3,000."""
 JOINED = ("sepsis", "helpdesk", "receipt", "repair", "bpic13_closed", "bpic20_prepaid")
 PM4PY_NAMES = {
     "case": "case:concept:name",

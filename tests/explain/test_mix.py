@@ -7,8 +7,8 @@ import pytest
 import cotrace
 from cotrace.explain.mix import mix_along
 from cotrace.timeline.edges import Spans
-from cotrace.timeline.history import History, history
-from tests.timeline.stories import NEW, OLD, events
+from cotrace.timeline.history import History
+from tests.timeline.stories import NEW, OLD, events, history
 from tests.timeline.stories import drawn as traces_of
 
 DAYS = np.arange(3660) // 10

@@ -3,6 +3,10 @@
 import numpy as np
 import polars as pl
 
+from cotrace._utils.progress import silent
+from cotrace.clustering.backend import LocalBackend
+from cotrace.clustering.by_time import changes_in
+
 HOUR = 3600
 OLD = {"open check pay close": 3, "open check reject close": 1}
 NEW = {"open audit pay close": 3, "open audit reject close": 1}
@@ -29,6 +33,10 @@ def events(traces, *, hours=lambda case, activity: 1, apart=HOUR, start="2024-01
     cases, activities, seconds = zip(*rows, strict=True)
     times = np.datetime64(start, "us") + np.array(seconds, "timedelta64[s]")
     return pl.DataFrame({"case": cases, "activity": activities, "timestamp": times})
+
+
+def history(log):
+    return changes_in(LocalBackend(log), (), silent)
 
 
 def hour(number):

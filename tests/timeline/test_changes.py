@@ -5,8 +5,7 @@ import pytest
 
 import cotrace
 from cotrace.cli.main import main
-from cotrace.timeline.history import history
-from tests.timeline.stories import MAILING, NEW, OLD, drawn, events, hour
+from tests.timeline.stories import MAILING, NEW, OLD, drawn, events, history, hour
 
 
 def positions(table, **options):

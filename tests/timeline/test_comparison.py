@@ -34,7 +34,7 @@ def test_a_like_month_names_both_periods_and_no_difference(folder):
     comparison, text = february(folder)
     assert "300 cases that started from 2024-02-01 to 2024-02-13" in text
     assert "400 cases that started from 2024-01-01 to 2024-01-17" in text
-    assert "No activity, step, time or measure differs beyond chance." in text
+    assert "none has changed." in text
     assert not list(comparison.notices())
 
 

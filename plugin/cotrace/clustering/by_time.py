@@ -1,10 +1,10 @@
 """A run's log over time: its changes, its baseline, and the criterion `time`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,34 +15,24 @@ from cotrace.clustering.backend import Backend, collect
 from cotrace.clustering.partition import Candidate, Choice, Clustering, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.log.model import Log
-from cotrace.timeline import counting
-from cotrace.timeline.baseline import Baseline, Claim
+from cotrace.timeline.baseline import Baseline, Claim, Tally
 from cotrace.timeline.cases import Part, Timeline
 from cotrace.timeline.comparison import Comparison
 from cotrace.timeline.history import Change, History, dates, history_along
 from cotrace.traits.measures import Measure
-from cotrace.traits.trait import FLOW, Term, Trait
+from cotrace.traits.trait import FLOW
 
 _TRIED_KS = range(2, 11)
 
 
-def timeline_of(backend: Backend, ignore: Sequence[str], progress: Progress = silent) -> Timeline:
-    """All cases of a log in the order of their start, wherever they are held."""
-    take = partial(Part.of, ignore=ignore, cases=backend.cases)
-    return Timeline.of(collect(backend, take, progress))
-
-
-def history_of(clustering: Clustering, progress: Progress = silent) -> History:
+def history_of(clustering: Clustering) -> History:
     """The changes of a split's whole log. There are none if it has no times."""
-    if clustering.log.roles.time is None:
-        return History()
-    timeline = timeline_of(clustering.backend, clustering.options.ignore, progress)
-    return history_along(timeline, progress)
+    return _history(clustering.backend, clustering.options.ignore, silent)
 
 
 def changes_in(backend: Backend, ignore: Sequence[str], progress: Progress) -> History:
     """The changes of a log that was asked for them, and so must have times."""
-    found = history_along(timeline_of(backend, ignore, progress), progress)
+    found = _history(backend, ignore, progress)
     if found.span is None:
         raise InputError(
             "the log has no times, so its cases have no order in which to look for changes; if a "
@@ -51,42 +41,29 @@ def changes_in(backend: Backend, ignore: Sequence[str], progress: Progress) -> H
     return found
 
 
-class _Rule(Protocol):
-    @property
-    def terms(self) -> tuple[Term, ...]: ...
+def _history(backend: Backend, ignore: Sequence[str], progress: Progress) -> History:
+    if backend.log.roles.time is None:
+        return History()
+    parts = collect(backend, partial(Part.of, ignore=ignore, cases=backend.cases), progress)
+    return history_along(Timeline.of(parts), progress)
 
-    @property
-    def either(self) -> bool: ...
 
-
-def saved_baseline(clustering: Clustering, rules: Sequence[_Rule | None]) -> Baseline:
-    """What `model.json` keeps of a split's whole log. `rules` are what the clusters' names say.
+def saved_baseline(clustering: Clustering, rules: Sequence[Any]) -> Baseline:
+    """What `model.json` keeps of a split's whole log, given each cluster's `Rule` or None.
 
     Names that are dates or an attribute's values say nothing of the cases. Those of an applied
     model go on saying what they did.
     """
     if clustering.drift is not None:
         earlier = clustering.drift.comparison.before.claims
-        return replace(_baseline(clustering, clustering.measures, ()), claims=earlier)
+        return replace(_counted(clustering, clustering.measures, Baseline()), claims=earlier)
     are_given = clustering.criterion == "time" or clustering.attribute is not None
     claims = [
         Claim(cluster=cluster, terms=rule.terms, either=rule.either)
         for cluster, rule in enumerate(rules)
         if rule is not None and not are_given
     ]
-    return _baseline(clustering, clustering.measures, claims)
-
-
-def _baseline(
-    clustering: Clustering,
-    measures: Sequence[Measure],
-    claims: Sequence[Claim],
-    earlier: Collection[Trait] = (),
-) -> Baseline:
-    cites_attributes = any(term.trait.attribute for claim in claims for term in claim.terms)
-    each_part = partial(clustering.collect, whole=bool(measures) or cites_attributes)
-    sizes, ignore = clustering.partition.sizes, clustering.options.ignore
-    return counting.baseline_of(each_part, sizes, ignore, measures, claims, earlier)
+    return _counted(clustering, clustering.measures, Baseline(claims=claims))
 
 
 def compared(
@@ -96,12 +73,16 @@ def compared(
 
     `expected` has the number of cases that the model puts into each cluster there.
     """
-    return Comparison(
-        before=before,
-        after=_baseline(clustering, measures, before.claims, before.whole.having),
-        expected=expected,
-        labels={counting.key_of(measure): measure.label for measure in measures},
-    )
+    after = _counted(clustering, measures, before)
+    return Comparison(before=before, after=after, expected=expected, measures=measures)
+
+
+def _counted(clustering: Clustering, measures: Sequence[Measure], like: Baseline) -> Baseline:
+    """The baseline of a split's whole log, with the claims and the traits of another."""
+    cites_attributes = any(term.trait.attribute for claim in like.claims for term in claim.terms)
+    take = partial(Tally.of, clustering.options.ignore, clustering.cases, measures, like.claims)
+    tallies = clustering.collect(take, whole=bool(measures) or cites_attributes)
+    return like.recounted(tallies, clustering.partition.k)
 
 
 @dataclass(frozen=True)
@@ -150,18 +131,18 @@ class ByStart:
 def propose(problem: ClusteringProblem) -> Proposal:
     """For each k, the versions between the k - 1 largest changes."""
     options = problem.options
+    if "views" in options.changed() or problem.own_views:
+        raise InputError(f"{spell('views')} has no effect where {spell('select')} is time")
     found = changes_in(problem.backend, options.ignore, problem.progress)
     apart, others = _ranked(found, problem)
     ks = options.ks(_TRIED_KS)
-    if ks[0] > len(found.changes) + 1 and (options.k or options.k_range):
+    fewest = ks[0] if options.k or options.k_range else min(ks[0], len(apart) + 1)
+    if fewest > len(found.changes) + 1:
         raise InputError(
-            f"{ks[0]} versions need {counted(ks[0] - 1, 'change')} over time, but these cases have "
-            f"{len(found.changes) or 'none'}; ask for fewer clusters, or leave out {spell('k')}"
+            f"{fewest} versions need {counted(fewest - 1, 'change')} over time, but these cases "
+            f"have {len(found.changes) or 'none'}; ask for fewer, or leave out {spell('k')}"
         )
-    if options.k or options.k_range:
-        ks = range(ks[0], max(min(ks[-1], len(apart) + 1), ks[0]) + 1)
-    else:
-        ks = range(min(ks[0], len(apart) + 1), min(ks[-1], len(apart) + 1) + 1)
+    ks = range(fewest, max(min(ks[-1], len(apart) + 1), fewest) + 1)
     candidates = {k: [_versions([*apart, *others][: k - 1], found)] for k in ks}
     notices = () if found.changes else ("found no change over time, so the log is one version",)
     sample = np.arange(len(problem.log))

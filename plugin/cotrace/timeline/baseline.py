@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags
+from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.wording import Phrase, join
 from cotrace.log.model import Log
-from cotrace.timeline.periods import Period, Spread
+from cotrace.timeline.cases import Part, Timeline
+from cotrace.timeline.periods import DURATION, Period, Spread
 from cotrace.traits.facts import holds
+from cotrace.traits.measures import Measure
 from cotrace.traits.trait import ACTIVITY, FLOW, Term, Trait
 from cotrace.traits.words import phrase
 
-RARE = 0.005
+_RARE = 0.005
 """Steps and repeats up to this share are not kept, and read as "<1%". A log can have millions."""
 
 
@@ -42,10 +44,38 @@ class Claim:
         """The claim as a name states it."""
         return join([phrase(*term) for term in self.terms], " or " if self.either else ", ")
 
-    def is_met(self, log: Log, ignore: Sequence[str]) -> Flags:
-        """Whether each case of any log meets it."""
-        met = np.array([holds(log, term, ignore) for term in self.terms])
-        return np.asarray(met.any(axis=0) if self.either else met.all(axis=0))
+
+class Tally(NamedTuple):
+    """Of a part of a split log: each case's label and measures, and each claim's two counts."""
+
+    part: Part
+    labels: Ints
+    numbers: Mapping[Trait, Floats]
+    claims: Ints
+
+    @classmethod
+    def of(
+        cls,
+        ignore: Sequence[str],
+        cases: int,
+        measures: Sequence[Measure],
+        claims: Sequence[Claim],
+        log: Log,
+        labels: Ints,
+    ) -> "Tally":
+        """Count a part of a log that has so many `cases` in all."""
+        part, counts = Part.of(log, ignore, cases), np.zeros((len(claims), 2), int)
+        for row, claim in zip(counts, claims, strict=True):
+            met = np.array([holds(log, term, ignore) for term in claim.terms])
+            own = met[:, (labels == claim.cluster) & ~log.unfinished]
+            row[:] = np.sum(own.any(axis=0) if claim.either else own.all(axis=0)), own.shape[1]
+        numbers = {key_of(measure): measure.values(log) for measure in measures}
+        return cls(part, labels, {DURATION: part.spans.durations, **numbers}, counts)
+
+
+def key_of(measure: Measure) -> Trait:
+    """What a period knows a measure by."""
+    return Trait(measure.kind, str(measure.label))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +109,34 @@ class Baseline:
         if self.activities is not None:
             return None if self.activities.issuperset(trait.activities) else 0
         was_possible = all(Trait(ACTIVITY, name) in listed for name in trait.activities)
-        return int(RARE * self.whole.cases) if was_possible else 0
+        return int(_RARE * self.whole.cases) if was_possible else 0
+
+    def recounted(self, tallies: Sequence[Tally], k: int) -> "Baseline":
+        """The baseline of another log, with these claims, and these traits even if rare there."""
+        parts, labels, values, counts = zip(*tallies, strict=True)
+        timeline, clusters = Timeline.of(parts), np.concatenate(labels)
+        numbers = {key: np.concatenate([each[key] for each in values]) for key in values[0]}
+        flow, having = timeline.flow, timeline.having(0, len(clusters))
+        is_kept = having > _RARE * len(clusters)
+        is_kept[: len(flow.names)] = True
+        is_kept |= np.isin(np.arange(len(flow)), flow.columns(list(self.whole.having)))
+        kept = np.flatnonzero(is_kept & (having > 0)).tolist()
+        whole = Period.of(len(clusters), numbers)
+        claims = zip(self.claims, np.sum(counts, axis=0).tolist(), strict=True)
+        return Baseline(
+            dates=tuple(str(time.astype("datetime64[D]")) for time in timeline.span or ()),
+            whole=Period(
+                cases=whole.cases,
+                having={flow.trait(column): float(having[column]) for column in kept},
+                spreads={**timeline.times(0, whole.cases).spreads, **whole.spreads},
+            ),
+            clusters=[
+                Period.of(int(own.sum()), {key: each[own] for key, each in numbers.items()})
+                for own in (clusters == cluster for cluster in range(k))
+            ],
+            unfinished=float(np.isinf(numbers[DURATION]).mean()),
+            claims=[replace(claim, meeting=met, cases=cases) for claim, (met, cases) in claims],
+        )
 
     def to_json(self) -> dict[str, Any]:
         """The figures as JSON's types."""

@@ -125,6 +125,16 @@ class Timeline:
             clocks=clocks,
         )
 
+    @property
+    def starts(self) -> Floats:
+        """The starts of the cases that have one."""
+        return self.spans.starts[: np.searchsorted(self.spans.starts, np.inf)]
+
+    @property
+    def span(self) -> tuple[np.datetime64, np.datetime64] | None:
+        """The first start and the last."""
+        return (moment(self.starts[0]), moment(self.starts[-1])) if len(self.starts) else None
+
     @cached_property
     def common(self) -> Ints:
         """The columns of the traits that enough cases have to tell anything, with their parents."""
@@ -150,6 +160,11 @@ class Timeline:
     @cached_property
     def _traits(self) -> list[Trait]:
         return list(map(self.flow.trait, self.common.tolist()))
+
+
+def moment(seconds: float) -> np.datetime64:
+    """A time in seconds since 1970, as a time of day in UTC."""
+    return np.datetime64(round(seconds * 1e6), "us")
 
 
 def _times(whole: Part) -> tuple[list[Trait], Floats]:

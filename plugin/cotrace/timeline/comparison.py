@@ -1,6 +1,6 @@
 """How a new log differs from the one whose saved clusters it was put into."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,16 +20,18 @@ from cotrace.document.blocks import (
     Share,
     Table,
 )
-from cotrace.timeline.baseline import Baseline, Claim
+from cotrace.timeline.baseline import Baseline, Claim, key_of
 from cotrace.timeline.history import leading
 from cotrace.timeline.periods import AMOUNT, DURATION, RATE, Period, Shift, figure, matters, shifts
 from cotrace.traits.evidence import evidence, needed
+from cotrace.traits.measures import Measure
 from cotrace.traits.trait import TRANSITION, Trait
 
 _STILL_FITS = 3 / 4
 """A name fits while it holds for this part of the share that it held for. Nearer to 1, a name would
 be called wrong that is still true of most of its cases."""
 _IN_A_LIST, _IN_A_NOTICE = 6, 2
+_ALIKE = "Of the activities, steps, times and measures that can be compared, none has changed."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,14 +44,16 @@ class Comparison:
         The logs, with the same claims.
     expected
         How many cases of the first log the model puts into each cluster.
-    labels
-        The words for each measure.
     """
 
     before: Baseline
     after: Baseline
     expected: Sequence[int]
-    labels: Mapping[Trait, Phrase]
+    measures: Sequence[Measure]
+
+    @cached_property
+    def _labels(self) -> dict[Trait, Phrase]:
+        return {key_of(measure): measure.label for measure in self.measures}
 
     @cached_property
     def shifted(self) -> tuple[int, ...]:
@@ -107,7 +111,7 @@ class Comparison:
         told += self._within_clusters()
         blocks: list[Block] = [
             Paragraph(self.periods),
-            Bullets(told) if told else Paragraph(f"No {self._compared} differs beyond chance."),
+            Bullets(told) if told else Paragraph(_ALIKE),
             self._shares(),
             *(Paragraph(words, "finding") for words in self.misnamed.values()),
             *self._numbers(),
@@ -152,15 +156,9 @@ class Comparison:
         return [period.cases for period in self.after.clusters]
 
     @property
-    def _compared(self) -> str:
-        if DURATION not in self._shared_numbers:
-            return "activity or step"
-        return "activity, step, time or measure" if self.labels else "activity, step or time"
-
-    @property
     def _shared_numbers(self) -> list[Trait]:
         both = self.before.whole.spreads.keys() & self.after.whole.spreads.keys()
-        return [key for key in (DURATION, *self.labels) if key in both]
+        return [key for key in (DURATION, *self._labels) if key in both]
 
     def _main(self, most: int) -> list[Shift]:
         """The shifts of the duration and of every measure, and so many of the others."""
@@ -181,7 +179,7 @@ class Comparison:
             is_ending = view == TRANSITION and isinstance(key, tuple) and key[1] is None
             may_follow = is_ending or shift.rose == (more_open < 0)
             if not (may_follow and shift.size < 2 * abs(more_open)):
-                found.append(replace(shift, label=self.labels.get(shift.trait)))
+                found.append(replace(shift, label=self._labels.get(shift.trait)))
         return found
 
     def _within_clusters(self) -> Iterator[Phrase]:
@@ -210,7 +208,7 @@ class Comparison:
         rows: list[list[Cell]] = []
         for key in self._shared_numbers:
             spreads = self.before.whole.spreads[key], self.after.whole.spreads[key]
-            label = self.labels.get(key, Phrase("time of a case"))
+            label = self._labels.get(key, Phrase("time of a case"))
             if key.view != RATE:
                 rows.append([label.within("{}, median"), *(figure(key, s.median) for s in spreads)])
             if key.view in (AMOUNT, RATE):

@@ -141,7 +141,7 @@ class Stretch:
         strength = evidence((having, others), (able, others_able)) / self.dispersion
         cases, inside = self.stop - self.first, self.bounds[stops] - self.bounds[firsts]
         shorter = np.minimum(inside, cases - inside)
-        # So many windows of this length fit in, and one with two free ends has as many again.
+        # A test for each window of this length that fits in, and for an inner one at each length.
         windows = 2 * cases / np.maximum(shorter, 1) * np.where(firsts > 0, np.log2(_BLOCKS), 1)
         margins: Floats = strength - needed(self.tests) - np.log(windows)[:, None]
         margins[shorter < self.table.least] = -np.inf

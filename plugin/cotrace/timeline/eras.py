@@ -6,8 +6,9 @@ import numpy as np
 
 from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.wording import percent
+from cotrace.timeline.cases import moment
 from cotrace.timeline.cuts import LEAST_CASES
-from cotrace.timeline.history import Change, History, moment
+from cotrace.timeline.history import Change, History
 
 _BLOCKS = 200
 """An era's bounds lie where the cluster changes, or between so many blocks if that is oftener."""
@@ -44,7 +45,8 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     # By chance, the rest of the log would hold many more of a cluster than its stragglers.
     rest = 1 - ends / len(labels)
     is_over = (rest > 3 * (1 - _NEARLY_ALL)) & (rest * sizes[clusters] >= LEAST_CASES)
-    are_eras = follow_one_another(starts, labels)
+    told, by_size = _told_by_start(starts, labels), sizes.max() / len(labels)
+    are_eras = told - by_size > _TOLD * (1 - by_size)
     changes = history.large or (history.changes if are_eras else ())
     if not changes or not (are_eras or is_over.any()):
         return None
@@ -54,8 +56,7 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     since = _start_after(starts, max(later, key=lambda each: each.position))[1]
     command = "This clusters the present version alone:"
     if are_eras:
-        told = percent(told_by_start(starts, labels))
-        cases = f"the start date alone tells the cluster of {told} of the cases"
+        cases = f"the start date alone tells the cluster of {percent(told)} of the cases"
         return Eras(f"The clusters are eras: {cases}. {command}", since)
     present, date = _start_after(starts, change)
     before = np.bincount(labels[:present], minlength=len(sizes))[clusters] / sizes[clusters]
@@ -65,28 +66,20 @@ def eras(starts: Floats, labels: Ints, history: History) -> Eras | None:
     *others, last = (str(cluster + 1) for cluster in past)
     subject = f"Clusters {', '.join(others)} and {last} are" if others else f"Cluster {last} is"
     share = percent(np.isin(labels[:present], past).sum() / sizes[past].sum())
-    cases = (
-        f"{share} of {'their' if others else 'its'} cases started before {date.replace('T', ' ')}"
-    )
+    cases = f"{share} of {'their' if others else 'its'} cases started before {date}"
     return Eras(f"{subject} of an earlier era: {cases}. {command}", since)
 
 
-def follow_one_another(starts: Floats, labels: Ints) -> bool:
-    """Whether the start tells a case's cluster much better than the largest cluster does."""
-    by_size = np.bincount(labels).max() / len(labels)
-    return bool(told_by_start(starts, labels) - by_size > _TOLD * (1 - by_size))
-
-
-def told_by_start(starts: Floats, labels: Ints) -> float:
+def _told_by_start(starts: Floats, labels: Ints) -> float:
     """The share of the cases in their period's main cluster, for the best k periods.
 
     Dynamic programming over blocks of cases finds those. Cases that start together share a block.
     """
-    k, order = int(labels.max()) + 1, np.argsort(starts, kind="stable")
-    bounds = np.flatnonzero(np.diff(labels[order])) + 1
+    k = int(labels.max()) + 1
+    bounds = np.flatnonzero(np.diff(labels)) + 1
     if len(bounds) > _BLOCKS:
         bounds = np.arange(1, _BLOCKS) * len(labels) // _BLOCKS
-    blocks = np.searchsorted(starts[order][bounds], starts, "right")
+    blocks = np.searchsorted(starts[bounds], starts, "right")
     counts = np.bincount(blocks * k + labels, minlength=(blocks.max() + 1) * k).reshape(-1, k)
     # best[p, c]: the most cases placed so far with up to p + 1 periods, the last for cluster c
     best = np.zeros((min(k, len(counts)), k))

@@ -10,21 +10,15 @@ from typing import Any
 import numpy as np
 
 from cotrace._utils.errors import counted
-from cotrace._utils.progress import Progress, silent
+from cotrace._utils.progress import Progress
 from cotrace._utils.wording import DAY, Phrase, join
 from cotrace.document.blocks import Block, Bullets, Paragraph, Section
-from cotrace.log.model import Log
-from cotrace.timeline.cases import Part, Timeline
+from cotrace.timeline.cases import Timeline, moment
 from cotrace.timeline.periods import LARGE, Shift, shifts
 from cotrace.timeline.search import LASTING, Version, versions
 
 _IN_A_SENTENCE, _IN_A_LIST = 2, 6
 """The most shifts that are spelled out for one change."""
-
-
-def moment(seconds: float) -> np.datetime64:
-    """A time in seconds since 1970, as a time of day in UTC."""
-    return np.datetime64(round(seconds * 1e6), "us")
 
 
 def dates(times: Sequence[np.datetime64]) -> list[str]:
@@ -65,7 +59,7 @@ class Change:
 
     @property
     def large(self) -> bool:
-        """Whether it concerns a third of the cases, or a third of a case's time."""
+        """Whether it moves a third of the cases, and lasts."""
         return self.size >= LARGE
 
     @property
@@ -134,8 +128,7 @@ class History:
     @property
     def headline(self) -> str:
         """How many changes there are, and in which period."""
-        if self.span is None:
-            return "The log has no times, so it shows no change."
+        assert self.span is not None
         period = "in the cases that started from {} to {} (UTC)".format(*dates(self.span))
         if not self.changes:
             return f"There is no change {period}."
@@ -179,16 +172,11 @@ class History:
         }
 
 
-def history(log: Log, ignore: Sequence[str] = (), progress: Progress = silent) -> History:
-    """The changes of a log that is in memory."""
-    return history_along(Timeline.of([Part.of(log, ignore, len(log))]), progress)
-
-
 def history_along(timeline: Timeline, progress: Progress) -> History:
     """Find a timeline's changes and describe them."""
-    starts = timeline.spans.starts[: np.searchsorted(timeline.spans.starts, np.inf)]
-    if not len(starts):
+    if timeline.span is None:
         return History()
+    starts = timeline.starts
     found = versions(timeline, progress)
     bounds = [0, *(position for version in found for position in (version.first, version.stop))]
     times = [moment(starts[min(position, len(starts) - 1)]) for position in bounds]
@@ -211,17 +199,15 @@ def history_along(timeline: Timeline, progress: Progress) -> History:
         )
         changes.append(change)
     notes = _notes(len(timeline.rows), len(starts), found[0].first, found[-1].stop)
-    return History(changes=changes, span=(times[0], moment(starts[-1])), notes=notes)
+    return History(changes=changes, span=timeline.span, notes=notes)
 
 
 def _lasting_size(timeline: Timeline, old: Version, new: Version) -> float:
     """The size of the largest shift, where a short version is diluted with the cases beyond it."""
     cases = len(timeline.rows)
     reach = math.ceil(LASTING * cases)
-    first, stop = (
-        max(min(old.first, old.stop - reach), 0),
-        min(max(new.stop, new.first + reach), cases),
-    )
+    first = max(min(old.first, old.stop - reach), 0)
+    stop = min(max(new.stop, new.first + reach), cases)
     before = timeline.having(first, old.stop) / (old.stop - first)
     after = timeline.having(new.first, stop) / (stop - new.first)
     columns = timeline.flow.columns([shift.trait for shift in new.shifts])

@@ -1,6 +1,6 @@
 """The search for a timeline's changes: first in the control flow, then in each version's times."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,22 +25,17 @@ the times must then see two generations of them through, or every rush hour woul
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
-class Steady(NamedTuple):
-    """The positions from `first` to before `stop`, after a change that mainly `came` at another."""
-
-    came: int
-    first: int
-    stop: int
-
-
 class Version(NamedTuple):
-    """A steady stretch, what its cases are like, and their `shifts` from those before."""
+    """The steady stretch from `first` to before `stop`, after a change that `came` at a position.
+
+    Once described, it has its cases' `period`, and their `shifts` from the version before.
+    """
 
     came: int
     first: int
     stop: int
-    period: Period
-    shifts: list[Shift]
+    period: Period = Period.of(0, {})
+    shifts: Sequence[Shift] = ()
 
 
 def versions(timeline: Timeline, progress: Progress) -> list[Version]:
@@ -52,7 +47,7 @@ def versions(timeline: Timeline, progress: Progress) -> list[Version]:
     return _distinct(_by_time(timeline, stretches, progress), timeline.period)
 
 
-def _by_flow(timeline: Timeline, progress: Progress) -> list[Steady]:
+def _by_flow(timeline: Timeline, progress: Progress) -> list[Version]:
     spans, flow = timeline.spans, timeline.flow
     first, stop = np.searchsorted(spans.starts, [spans.opening, np.inf]).tolist()
     first = first if first >= LEAST_CASES else 0  # every log begins with a few such cases
@@ -63,10 +58,10 @@ def _by_flow(timeline: Timeline, progress: Progress) -> list[Steady]:
     table = replace(table, least=max(LEAST_CASES, int(_SHORTEST * stop)))
     bounds = find_cuts(table, first, stop, progress)
     bounds = without_the_end(table, bounds, spans, np.append(ends[common], False))
-    return _between(Steady(first, first, bounds[-1]), passages(table, bounds))
+    return _between(Version(first, first, bounds[-1]), passages(table, bounds))
 
 
-def _by_time(timeline: Timeline, stretches: list[Steady], progress: Progress) -> Iterable[Steady]:
+def _by_time(timeline: Timeline, stretches: list[Version], progress: Progress) -> Iterable[Version]:
     """Divide each stretch where its times change."""
     timed = timeline.timed[~np.isnan(timeline.spans.starts[timeline.timed])]
     spans = timeline.spans.take(timed)
@@ -77,9 +72,8 @@ def _by_time(timeline: Timeline, stretches: list[Steady], progress: Progress) ->
     least = max(LEAST_CASES, LASTING * len(timed))
     if table.dispersion.max() > _QUEUED:
         ends = spans.starts + np.quantile(spans.durations, 0.75, method="lower")
-        least = max(
-            least, 2 * np.median(np.searchsorted(spans.starts, ends) - np.arange(len(ends)))
-        )
+        together = np.searchsorted(spans.starts, ends) - np.arange(len(ends))
+        least = max(least, 2 * float(np.median(together)))
     table = replace(table, least=int(least))
     positions = np.append(np.searchsorted(timeline.spans.starts, spans.starts), len(timeline.rows))
     for stretch in stretches:
@@ -87,11 +81,7 @@ def _by_time(timeline: Timeline, stretches: list[Steady], progress: Progress) ->
         bounds = find_cuts(table, lowest, beyond, progress)
         bounds = without_the_end(table, bounds, spans, np.zeros(len(table.parents), bool))
         found = [Passage(*positions[list(each)].tolist()) for each in passages(table, bounds)]
-        if not found:
-            yield stretch
-            continue
-        for version in _distinct(_between(stretch, found), timeline.times):
-            yield Steady(*version[:3])
+        yield from _distinct(_between(stretch, found), timeline.times) if found else [stretch]
 
 
 def _table_of_times(seconds: Floats, starts: Floats) -> Table:
@@ -105,18 +95,20 @@ def _table_of_times(seconds: Floats, starts: Floats) -> Table:
     return Table.of(matrix, np.arange(len(seconds)), parents, starts)
 
 
-def _between(whole: Steady, changes: list[Passage]) -> list[Steady]:
+def _between(whole: Version, changes: list[Passage]) -> list[Version]:
     """The parts of a stretch that these changes leave."""
     starts = [(whole.came, whole.first), *((change.middle, change.stop) for change in changes)]
     stops = [*(change.first for change in changes), whole.stop]
-    return [Steady(*start, stop) for start, stop in zip(starts, stops, strict=True)]
+    return [Version(*start, stop) for start, stop in zip(starts, stops, strict=True)]
 
 
-def _distinct(stretches: Iterable[Steady], describe: Callable[[int, int], Period]) -> list[Version]:
+def _distinct(
+    stretches: Iterable[Version], describe: Callable[[int, int], Period]
+) -> list[Version]:
     """The stretches as versions, with neighbours joined of which no difference can be told."""
     kept: list[Version] = []
-    for came, first, stop in stretches:
-        version = Version(came, first, stop, describe(first, stop), [])
+    for came, first, stop, *_ in stretches:
+        version = Version(came, first, stop, describe(first, stop))
         while kept and not (found := shifts(kept[-1].period, version.period)):
             earlier = kept.pop()
             version = earlier._replace(stop=stop, period=describe(earlier.first, stop))

@@ -56,27 +56,30 @@ def _is_beyond_the_end(table: Table, old: slice, new: slice, spans: Spans, ends:
     """Whether the `new` cases differ from anything that the log's end could make of the `old`.
 
     Cut short, the old cases keep at least the traits of those that finish in time. They gain none
-    but an early ending, unless only the quick ones are exported. Those are taken to be the ones
-    that need half the time left, since later cases may be slower than the old ones were.
+    but an early ending, unless only the quick ones are exported. Later cases may be slower than
+    the old ones were, so the quick ones are those that need a part of the time left.
     """
-    time_left = spans.end - spans.starts[new]
-    finishing, quick_ones = (spans.take(old).finishing(time_left / part) for part in (1, 2))
-    selected = quick_ones / max(quick_ones.mean(), 1e-9)
-    if new.start >= (1 - _TAIL) * len(spans.starts):
-        finishing = np.zeros_like(finishing)
+    is_tail = new.start >= (1 - _TAIL) * len(spans.starts)
+    earlier, time_left = spans.take(old), spans.end - spans.starts[new]
+    finishing = np.zeros(len(earlier.starts)) if is_tail else earlier.finishing(time_left)
     if finishing.min() == 1:
         return True
+    quick = [earlier.finishing(time_left * part) for part in (1 / 2, _TAIL if is_tail else 1)]
     sizes = old.stop - old.start, new.stop - new.start
-    whole, least, quick = (
+    least, whole, *selected = (
         table.counts([old.start, old.stop], weights)[0] / sizes[0]
-        for weights in (None, finishing, selected)
+        for weights in (finishing, None, *(each / max(each.mean(), 1e-9) for each in quick))
     )
-    most = np.maximum(np.where(ends, least + 1 - finishing.mean(), whole), quick)
+    most = np.max([np.where(ends, least + 1 - finishing.mean(), whole), *selected], axis=0)
     [having] = table.counts([new.start, new.stop])
-    expected = np.clip(having / sizes[1], np.minimum(least, quick), most)
+    expected = np.clip(having / sizes[1], np.min([least, *selected], axis=0), most)
     strength = evidence((expected * sizes[0], having), sizes) / table.dispersion
-    differing = int(np.count_nonzero(matters(whole, having / sizes[1])))
-    return bool(np.any((strength > needed(differing)) & matters(expected, having / sizes[1])))
+    shares = having / sizes[1]
+    is_certain = strength > needed(int(np.count_nonzero(matters(whole, shares))))
+    # In the tail, a change is the log's end if that accounts for most of it, and for all that came.
+    slight = LARGE * np.abs(shares - whole).max() if is_tail else 0
+    stands_out = (np.abs(shares - expected) > slight) | _came_or_went(table, expected, shares)
+    return bool(np.any(is_certain & matters(expected, shares) & stands_out))
 
 
 def passages(table: Table, bounds: list[int]) -> list[Passage]:
