@@ -9,6 +9,7 @@ from cotrace._utils.arrays import Flags
 from cotrace._utils.errors import InputError, listing
 from cotrace.io.assemble import reassign, transitions_of, with_transitions
 from cotrace.io.options import RoleOptions
+from cotrace.log.lifecycle import STANDARD, meaning
 from cotrace.log.model import Log
 from cotrace.traits.table import flow
 from cotrace.traits.trait import TRANSITION, Trait
@@ -53,7 +54,8 @@ class Vocabulary:
     def applied(self, log: Log) -> Log:
         """`log` with its activity and resource from the same attributes, as far as it has them."""
         keys, options = log.event_attributes, log.options
-        activity = log.roles.activity if self.folds else self._own_activity(log)
+        has_statuses = any(meaning(name) not in STANDARD for name in self.transitions)
+        activity = self._own_activity(log) if has_statuses or not self.folds else log.roles.activity
         resource = next((key for key in self.resource_keys if key in keys), log.roles.resource)
         if (activity, resource) != (log.roles.activity, log.roles.resource):
             log = reassign(log, RoleOptions(activity=activity, resource=resource))
