@@ -67,6 +67,7 @@ def read(
     resource_column: str | None = None,
     lifecycle_column: str | None = None,
     date_format: str | None = None,
+    decimal_mark: Literal["point", "comma"] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     header: bool = True,
@@ -104,6 +105,8 @@ def read(
         Sort the events of an XES or MXML trace by time, in place of their stored order.
     date_format
         "day-first", "month-first", "excel", "unix", "unix-ms", or a pattern such as "%d/%m/%Y".
+    decimal_mark
+        What stands before the decimals, where numbers such as 1.234 or 1,234 leave that open.
     encoding, sheet, header
         A CSV file's encoding, a workbook's sheet, and whether the first row names the columns.
     skip_bad_rows

@@ -27,7 +27,7 @@ def outcome(rows):
     """The layout, or None if the dates are refused, when it is settled or when they are read."""
     try:
         layout = infer(rows, ReadOptions())
-        layout.time.read(rows).times
+        _ = layout.time.read(rows).times
     except InputError:
         return None
     return layout

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -44,14 +44,14 @@ class DaskBackend(Backend):
         options: ClusterOptions,
         progress: Progress,
         ids: Collection[str] = (),
-    ) -> Self:
+    ) -> "DaskBackend":
         """Find each feature's range, and fetch the sample with the cases that have these `ids`."""
         names = view_names(options, {})
         fitted = sampling.fit_transformers(whole, profile_names(names), options.ignore, progress)
         counts = {MEASURING_SEED: MEASURED, options.seed: max(MEASURED, options.sample or 0)}
         chosen = sampling.first_by_lot(whole, counts, frozenset(ids))
 
-        def fetched(chosen: Sequence[Future]) -> Self:
+        def fetched(chosen: Sequence[Future]) -> "DaskBackend":
             log, pairs = sampling.fetch(whole, chosen, progress)
             return cls(
                 log=log,
@@ -122,7 +122,7 @@ class DaskBackend(Backend):
         *,
         only: PerPart | None = None,
         ids: Collection[str] = (),
-    ) -> Self:
+    ) -> "DaskBackend":
         """The log, or `only` its flagged cases, with the sample that a run needs."""
         whole = self.whole
         if only is not None:
