@@ -65,6 +65,15 @@ def test_a_value_that_is_no_number_is_shown(read, written, shown):
     assert repr(shown) in str(caught.value)
 
 
+@pytest.mark.parametrize("count", [3, 40])
+def test_a_view_stops_at_a_stray_value_but_counts_codes_as_names(read, count):
+    amounts = list(range(count))
+    for fill in (None, 2.0):  # as for this log, and for a later one
+        with pytest.raises(cotrace.InputError, match="'12 kg'"):
+            profiles.profile(read([*amounts, "12 kg"]), "amount", fill)
+    assert profiles.case_numbers(read([*amounts, "M11"]), "amount") is None
+
+
 @pytest.mark.parametrize("where", ["amount>100", "amount=1234"])
 @pytest.mark.parametrize(("value", "mark"), [("1.234", "comma"), ("1,234", "point")])
 def test_a_mark_that_may_be_either_is_a_question(read, value, mark, where):

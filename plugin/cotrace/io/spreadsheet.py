@@ -18,10 +18,6 @@ FORMULA = r"'*[=+\-@\t\r]"
 NUMBER = r"[+-]\d+(\.\d+)?"
 
 _FORMULA = re.compile(rf"(?!{NUMBER}\Z){FORMULA}")
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
-_SPECIAL = re.compile(rf"{_NEEDS_QUOTES.pattern}|\0{FORMULA}")
-_ROWS_AT_ONCE = 50_000
-"""Rows that are joined into one text, which bounds the memory."""
 
 
 def guarded(text: str) -> str:
@@ -43,40 +39,26 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def write_columns(path: Path, blocks: Iterable[Mapping[str, Values]]) -> None:
-    """Like `write_csv`, several times as fast, for blocks of rows that are given by column.
+    """Like `write_csv`, far faster, for blocks of rows that are given by column.
 
     A column is a list of texts, a `Column`, or an array. Round floats first: each distinct value is
     formatted once. NaN is an empty cell.
     """
     with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
         for number, block in enumerate(blocks):
             if number == 0:
-                file.write(",".join(_text_cells(list(block))) + "\r\n")
-            columns = list(map(_cells, block.values()))
-            for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
-                parts = [column[start : start + _ROWS_AT_ONCE].tolist() for column in columns]
-                file.write("\r\n".join(map(",".join, zip(*parts, strict=True))) + "\r\n")
+                writer.writerow(map(guarded, block))
+            writer.writerows(zip(*map(_cells, block.values()), strict=True))
 
 
-def _cells(values: Values) -> NDArray[Any]:
-    """A column's cells as they are written, in an array of objects."""
+def _cells(values: Values) -> Iterable[str]:
+    """A column's cells as they are written."""
     if isinstance(values, Column):
-        return np.array([*_text_cells(values.names), ""], object)[values.codes]
-    if not isinstance(values, np.ndarray):
-        return np.array(_text_cells(values), object)
-    distinct, codes = np.unique(values, return_inverse=True)
-    texts = np.array(list(map(str, distinct.tolist())), object)
-    texts[distinct != distinct] = ""
-    return texts[codes]
-
-
-def _text_cells(texts: Sequence[str]) -> Sequence[str]:
-    """Texts with guards and quotes. One search shows that most columns need neither."""
-    if not _SPECIAL.search("\0" + "\0".join(texts)):
-        return texts
-    cells = {text: _quoted(guarded(text)) for text in set(texts)}
-    return list(map(cells.__getitem__, texts))
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+        texts, codes = [*map(guarded, values.names), ""], values.codes
+    elif isinstance(values, np.ndarray):
+        distinct, codes = np.unique(values, return_inverse=True)
+        texts = [str(value) if value == value else "" for value in distinct.tolist()]
+    else:
+        return map(guarded, values)
+    return iter(np.array(texts, object)[codes])

@@ -10,13 +10,14 @@ from typing import Self
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats, Ints, factorize
+from cotrace._utils.arrays import Flags, Floats, Ints, factorize
 from cotrace._utils.errors import InputError, spell
 from cotrace.values import numbers as numerals
 
 MISSING = -1
 """The code of a cell without a value."""
 
+_DIGIT = re.compile(r"\d")
 _FIRST_NAMES = 50
 """Numbers sort before words, so a column without one among this many names is text."""
 _NUMBERS_PER_WORD = 10
@@ -74,18 +75,19 @@ class Column:
         encoded = (name.encode(errors="surrogatepass") for name in (*self.names, ""))
         return np.fromiter(map(zlib.crc32, encoded), np.uint32)[self.codes]
 
+    def having(self, test: Callable[[str], object]) -> Flags:
+        """Which rows have a value that passes a test."""
+        return np.array([*(bool(test(name)) for name in self.names), False])[self.codes]
+
     @cached_property
     def numbers(self) -> Floats | None:
         """Each row as a number, NaN for a gap; None for a column of text. It never raises."""
         if not any(value is not None for value in islice(self._read(), _FIRST_NAMES)):
             return None
-        spare_words = len(self.names) // (_NUMBERS_PER_WORD + 1)
-        for name in self._unread():
-            spare_words -= 1
-            if spare_words < 0 or re.search(r"\d", name):
-                return None
         is_text = self.is_doubtful or np.isnan(self.name_numbers).all()
-        return None if is_text else self.name_numbers[self.codes]
+        if is_text or not self.is_nearly_numeric or any(map(_DIGIT.search, self.unread)):
+            return None
+        return self.name_numbers[self.codes]
 
     @cached_property
     def name_numbers(self) -> Floats:
@@ -95,16 +97,27 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         """Whether most distinct values, gaps aside, are numbers. `amounts` may still refuse one."""
-        return int(np.isfinite(self.name_numbers).sum()) > len(list(self._unread()))
+        return int(np.isfinite(self.name_numbers).sum()) > len(self.unread)
+
+    @property
+    def is_nearly_numeric(self) -> bool:
+        """Whether so few values are not numbers that the column cannot be meant as names."""
+        return len(self.unread) <= len(self.names) // (_NUMBERS_PER_WORD + 1)
+
+    @cached_property
+    def unread(self) -> list[str]:
+        """The names that are neither numbers nor gaps."""
+        others = np.flatnonzero(np.isnan(self.name_numbers[:-1])).tolist()
+        return list(filterfalse(numerals.is_gap, map(self.names.__getitem__, others)))
 
     @property
     def is_doubtful(self) -> bool:
         """Whether the numbers depend on a decimal mark that is not known."""
         return not self._point and any(map(numerals.is_doubtful, self.names))
 
-    def amounts(self, key: str) -> Floats:
+    def amounts(self, key: str, *, words_are_gaps: bool = False) -> Floats:
         """Each row as a number, NaN for a gap. Any other value of the attribute `key` raises."""
-        if (name := next(self._unread(), None)) is not None:
+        for name in filter(_DIGIT.search, self.unread) if words_are_gaps else self.unread:
             raise InputError(
                 f"{key!r} has the value {name[:60]!r}, which cannot be read as a number like its "
                 "others; correct it or leave it blank"
@@ -119,11 +132,6 @@ class Column:
     @cached_property
     def _point(self) -> str:
         return numerals.decimal_mark(self.names) if self.point is None else self.point
-
-    def _unread(self) -> Iterator[str]:
-        """The names that are neither numbers nor gaps."""
-        others = np.flatnonzero(np.isnan(self.name_numbers[:-1])).tolist()
-        return filterfalse(numerals.is_gap, map(self.names.__getitem__, others))
 
     def _read(self) -> Iterator[float | None]:
         return numerals.read(self.names, self._point or ".")

@@ -49,7 +49,8 @@ class Format:
     The user may have named the `order` of day and month, the `unit` of counts, the `language` of
     months and the offsets of `zones`. `settled` has the reading of each family of spellings.
     `serial_days` is the unit of days in the source. A format `is_tied` if another would have given
-    the same times, so that it says nothing about further values.
+    the same times, so that it says nothing about further values. For a part of a log, `era` is
+    that of the whole log.
     """
 
     order: str | None = None
@@ -59,6 +60,7 @@ class Format:
     settled: Mapping[str, str] = field(default_factory=dict)
     serial_days: str = "excel"
     is_tied: bool = False
+    era: tuple[int, int] | None = None
 
     @classmethod
     def given(cls, option: str | None) -> "Format":

@@ -8,18 +8,18 @@ them all, and differently, the user is asked.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from cotrace._utils.arrays import Flags, Times
-from cotrace._utils.errors import InputError, OptionsNeeded, Tally, spell
+from cotrace._utils.errors import InputError, OptionsNeeded, spell
 from cotrace.values import calendars
-from cotrace.values.parsing import NO_TIME, ORDERS, UNITS, by_shape, counts_of, parse
+from cotrace.values.parsing import ORDERS, UNITS, by_shape, counts_of, parse
 from cotrace.values.parsing import Dates as Dates
 from cotrace.values.parsing import Format as Format
 from cotrace.values.parsing import Stamps as Stamps
 from cotrace.values.spellings import COUNT, DIGITS, Spelling, spelling_of
+from cotrace.values.strays import of_events as of_events
 
 LONGEST = 100
 """The bytes of a text that are looked at; twice those of any real time."""
@@ -33,14 +33,8 @@ simulation's seconds would pass for Excel's days. Each range has the years 1974 
 _OUR_AGE = np.array(["1990", "2040"], "datetime64[us]")
 """Only numbers that would be times in these years are taken for times unasked. A wider range would
 take in more amounts and ids."""
-_PLACEHOLDERS = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01"], "datetime64[us]")
-"""The zero dates of .NET, SQL Server and spreadsheets."""
-_FAR_DAYS = 5 * 365
-"""No time is a stray unless this long a pause parts it from the others. A shorter one would cost
-slow cases their first events, and a longer one would let a mistyped decade through."""
 _SAMPLE = 1000
 """Enough values to tell what a column holds, and the unit of its counts."""
-_DAY = 86_400_000_000
 _LIKE_A_DATE = re.compile(
     r"\W*([^\W\d]+\W+)?(\d\d?\W{0,2}(\d\d?\W+|([^\W\d]++\W*){1,3})(19|20)\d\d\b"
     r"|\d\d?[-/. ][^\W\d]{3,9}\.?[-/. ]\d\d\b|[^\W\d]{3,9}\.? \d\d?\w{0,2},? (19|20)\d\d\b)"
@@ -242,50 +236,3 @@ def notices(format: Format, given: Format, name: str) -> Iterator[str]:
 def offset_text(minutes: int) -> str:
     """An offset as in `+05:30`."""
     return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
-
-
-def of_events(dates: Dates, noun: str = "time") -> tuple[Times, list[str]]:
-    """The dates' own array of times, with NaT where no event can have happened, and notices."""
-    times = dates.times
-    strays = np.flatnonzero(_are_strays(times))
-    times[strays] = NO_TIME
-    notices: list[str] = []
-    if len(strays):
-        notices.append(Tally("took {} far from all others as missing", len(strays), noun))
-    if dates.naive.any() and not dates.naive.all():
-        naive = dates.naive[~np.isnat(times)]
-        if naive.any() and not naive.all():
-            said = "took {} without an offset as UTC; the others have one"
-            notices.append(Tally(said, int(naive.sum()), noun))
-    return times, notices
-
-
-def _are_strays(times: Times) -> Flags:
-    """Which times stand for "none" or "not yet", or are mistyped.
-
-    Long pauses part the times into eras, and the log's own era has the most distinct times. A time
-    is a stray if it is further from that era than the era is long, and if such times are few: no
-    more distinct ones than the square root of the era's events.
-    """
-    strays = np.zeros(len(times), bool)
-    first, last = (f.reduce(times, initial=NO_TIME) for f in (np.fmin, np.fmax))
-    if are_recent(np.array([first, last])) and last - first < np.timedelta64(_FAR_DAYS, "D"):
-        return strays
-    days = times.view(np.int64) // _DAY
-    odd = np.flatnonzero(~_within(times, _OUR_AGE) & ~np.isnat(times))
-    is_beyond = ~_within(times[odd], np.array(["0001", "9999-12-30"], "datetime64[us]"))
-    strays[odd] = is_beyond | np.isin(times[odd], _PLACEHOLDERS)
-    known = ~strays & ~np.isnat(times)
-    if not known.any():
-        return strays
-    earliest = days[known].min()
-    busy = np.flatnonzero(np.bincount(days[known] - earliest)) + earliest
-    cuts = [0, *np.flatnonzero(np.diff(busy) > _FAR_DAYS) + 1, len(busy)]
-    if len(cuts) == 2:
-        return strays
-    distinct = np.unique(times[known]).view(np.int64) // _DAY
-    eras = [(busy[start], busy[stop - 1]) for start, stop in pairwise(cuts)]
-    start, end = max(eras, key=lambda era: np.ptp(distinct.searchsorted([era[0], era[1] + 1])))
-    far = known & ((days < start - (end - start)) | (days > end + (end - start)))
-    is_few = len(np.unique(times[far])) ** 2 < np.count_nonzero(known & ~far)
-    return strays | far if is_few else strays

@@ -1,7 +1,7 @@
 """The trace profiles of the paper's section 4.1, and profiles of any attribute."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,8 @@ from cotrace.views.distances import View, vector_view
 from cotrace.views.features import Features, Scale
 
 _PERFORMANCE = ("duration", "max gap", "mean gap", "median gap", "min gap", "size")
+_CODE = re.compile(r"[^\W\d]\d")
+"""A value such as `M11` shows that the numbers beside it are codes."""
 
 
 def activity(log: Log) -> Features:
@@ -84,18 +86,27 @@ def profile(log: Log, name: str, fill: float | None = None) -> Features:
     _, column, cells = _attribute(log.as_read, name)
     if np.isnan(fill):
         return _counts(cells.where(column.codes >= 0))
-    # The first log had numbers here, so any word is a gap.
-    values = column.amounts(name) if column.is_doubtful else column.name_numbers[column.codes]
-    means = _case_means(cells, values)
+    means = _case_means(cells, column.amounts(name, words_are_gaps=True))
     known = ~np.isnan(means)
     keys = [("number", "known"), ("number", "mean")]
     return Features.of(keys, np.column_stack([known, np.where(known, means, fill)]))
 
 
 def case_numbers(log: Log, name: str) -> Floats | None:
-    """The means of the cases that have this attribute, or None unless it is one of numbers."""
-    means = None if name in PROFILES else _means(log, name)
-    return None if means is None else means[~np.isnan(means)]
+    """The means of the cases that have this attribute, or None unless it is one of numbers.
+
+    A stray value such as `12 kg` raises, so that it does not turn all the amounts into names.
+    """
+    if name in PROFILES:
+        return None
+    key, column, cells = _attribute(log.as_read, name)
+    if key in (*log.roles.activity, log.roles.resource) or key.startswith(("org:", "concept:")):
+        return None
+    has_few_others = column.is_nearly_numeric or (column.is_numeric and len(column.unread) == 1)
+    if not has_few_others or any(map(_CODE.search, column.unread)):
+        return None
+    means = _case_means(cells, column.amounts(key, words_are_gaps=True))
+    return means[~np.isnan(means)] if column.is_nearly_numeric else None
 
 
 def usual(means: Floats | None) -> float:
@@ -131,26 +142,11 @@ def _attribute(log: Log, name: str) -> tuple[str, Column, Sequences]:
     raise unknown("view", name, dict.fromkeys([*PROFILES, "standard", "edit", *others]))
 
 
-def _means(log: Log, name: str) -> Floats | None:
-    """Each case's mean, NaN where it has no number; None for an attribute of names or words."""
-    key, column, cells = _attribute(log.as_read, name)
-    if key in _role_keys(log) or key.startswith(("org:", "concept:")):
-        return None
-    if column.is_doubtful and column.is_numeric:
-        column.amounts(key)  # which asks for the decimal mark
-    values = replace(column, names=[*column.names, "0"]).numbers  # a column of gaps has no words
-    return None if values is None else _case_means(cells, values)
-
-
 def _case_means(cells: Sequences, values: Floats) -> Floats:
     known = ~np.isnan(values)
     counts = np.bincount(cells.owners[known], minlength=len(cells))
     totals = np.bincount(cells.owners[known], values[known], len(cells))
     return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
-
-
-def _role_keys(log: Log) -> tuple[str | None, ...]:
-    return (*log.roles.activity, log.roles.resource)
 
 
 def _counts(sequences: Sequences) -> Features:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import partial, reduce
+from itertools import chain
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
@@ -40,8 +41,10 @@ def read(data: bytes, options: ReadOptions) -> Table:
     """Read the sheet that is named, or else the first whose header has names for roles."""
     import fastexcel
 
-    _check_extent(data)
-    data = _with_errors_as_text(data)
+    if not data.startswith(b"PK"):
+        raise InputError("it is not an .xlsx workbook, or has a password; save it as plain .xlsx")
+    with damage_reported():
+        data, serial_days = _inspected(data)
     with _damage_reported():
         book = fastexcel.read_excel(data)
         sheets = book.sheet_names
@@ -51,7 +54,7 @@ def read(data: bytes, options: ReadOptions) -> Table:
         name, cells = _chosen(book, names, options)
         cells = _with_durations(book, name, _unrounded(book, name, cells))
     table = _table(cells, partial(_typed, data, name), options)
-    table = replace(table, serial_days=_serial_days(data))
+    table = replace(table, serial_days=serial_days)
     if len(names) == 1:
         return table
     others = listing(sheet for sheet in names if sheet != name)
@@ -71,15 +74,12 @@ def write(
         book.set_properties({"created": datetime(2000, 1, 1)})  # equal logs give equal files
         sheet = book.add_worksheet("log")
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(header) - 1, 22)
+        sheet.add_write_handler(str, _write_text)
         dates = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        writers = [_writer(sheet, *pair, dates) for pair in zip(fields, cells, strict=True)]
-        for place, name in enumerate(header):
-            _write_text(sheet, 0, place, name)
-        for row, values in enumerate(cells.iter_rows(), 1):
-            for place, value in enumerate(values):
-                if value is not None:
-                    writers[place](row, place, value)
+        for place, field in enumerate(fields):
+            sheet.set_column(place, place, 22, dates if field.kind == "date" else None)
+        for row, values in enumerate(chain([header], cells.iter_rows())):
+            sheet.write_row(row, 0, values)
 
 
 @contextmanager
@@ -116,37 +116,29 @@ def _damage_reported() -> Iterator[None]:
         raise
 
 
-def _check_extent(data: bytes) -> None:
-    """Refuse a sheet whose cells lie too far apart: the reader would allocate all between."""
-    if not data.startswith(b"PK"):
-        raise InputError("it is not an .xlsx workbook, or has a password; save it as plain .xlsx")
-    with damage_reported():
-        archive = open_archive(io.BytesIO(data))
-        for member in archive.infolist():
-            pieces = partial(_pieces, archive, member)
-            if any(piece.str.contains(_FAR_REFERENCE).any() for piece in pieces()):
-                rows, columns = map(max, zip(*map(_extent, pieces()), strict=True))
-                limits.check_shape(rows, columns, member.file_size // 10)
+def _inspected(data: bytes) -> tuple[bytes, str]:
+    """The workbook with `_NEWER_ERROR` as text, and the unit of its dates: from 1900 or 1904.
 
-
-def _with_errors_as_text(data: bytes) -> bytes:
-    """The workbook, with the cells that match `_NEWER_ERROR` turned into text."""
-    archive, mended = ZipFile(io.BytesIO(data)), io.BytesIO()
-    sheets = [member for member in archive.infolist() if "worksheets/" in member.filename]
-    pieces = (piece for member in sheets for piece in _pieces(archive, member))
-    if not any(piece.str.contains(_NEWER_ERROR).any() for piece in pieces):
-        return data
+    A sheet whose cells lie too far apart is refused, as the reader would allocate all between.
+    """
+    archive, has_errors, serial_days = open_archive(io.BytesIO(data)), False, "excel"
+    for member in archive.infolist():
+        is_far = False
+        for piece in _pieces(archive, member):
+            is_far |= piece.str.contains(_FAR_REFERENCE).any()
+            has_errors |= piece.str.contains(_NEWER_ERROR).any()
+            if piece.str.contains("""<[^<>]*date1904=["'](1|true)""").any():
+                serial_days = "excel-1904"
+        if is_far:
+            rows, columns = map(max, zip(*map(_extent, _pieces(archive, member)), strict=True))
+            limits.check_shape(rows, columns, member.file_size // 10)
+    if not has_errors:
+        return data, serial_days
+    mended = io.BytesIO()
     with ZipFile(mended, "w") as copy:
         for name in archive.namelist():
             copy.writestr(name, re.sub(_NEWER_ERROR.encode(), rb"\1str\2", archive.read(name)))
-    return mended.getvalue()
-
-
-def _serial_days(data: bytes) -> str:
-    """The unit of the workbook's dates. Old versions of Excel for the Mac counted from 1904."""
-    archive = ZipFile(io.BytesIO(data))
-    settings = b"".join(archive.read(n) for n in archive.namelist() if n.endswith("workbook.xml"))
-    return "excel-1904" if re.search(rb"""date1904=["'](1|true)""", settings) else "excel"
+    return mended.getvalue(), serial_days
 
 
 def _pieces(archive: ZipFile, member: ZipInfo) -> Iterator[pl.Series]:
@@ -300,19 +292,7 @@ def _check_fit(header: Sequence[str], cells: pl.DataFrame) -> None:
             )
 
 
-def _writer(sheet: Any, field: Field, cells: pl.Series, dates: Any) -> Callable[..., Any]:
-    if cells.dtype == pl.String:
-        return partial(_write_text, sheet)
-    if field.kind == "date":
-        return partial(sheet.write_number, cell_format=dates)
-    writer: Callable[..., Any] = (
-        sheet.write_boolean if field.kind == "boolean" else sheet.write_number
-    )
-    return writer
-
-
-def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
+def _write_text(sheet: Any, row: int, place: int, text: str, *_: object) -> Any:
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
-        sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:])
-    else:
-        sheet.write_string(row, place, text)
+        return sheet.write_rich_string(row, place, text[:1], text[1:2], text[2:])
+    return sheet.write_string(row, place, text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 import polars as pl
@@ -26,13 +26,16 @@ _FIRST_VALUES = 50
 _DAY_ZERO = r"^1899-12-3[01] "
 """The date that Excel and Access give a time of day."""
 _TIME_OF_DAY = r"^\D{0,5}([01]?\d|2[0-4]) ?[:hH時时시] ?[0-5]?\d(\D{1,2}[\d.,]+)?\D{0,8}[\d:]{0,5}$"
+_CLOCK = r"^([01]?\d|2[0-3])[:.]([0-5]\d)([:.][0-5]\d)?$"
 _FRACTION = r"^0([.,]\d+)?$"
 """A time of day as Excel holds it: 0.375 is nine o'clock."""
 _ROUNDING = 0.05
 """The seconds by which such a fraction may miss a whole second, if written with six decimals."""
+_PRICES = 3
+"""So few values such as 12.50 may all be prices. Of more, some would end in .60 or above."""
 _MIDNIGHT = r"[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)(Z|\+00:00)?$"
-_MAY_BE_TIME = re.compile(
-    r"(?m)^\s*(\d{8}|[345]\d{4}\b)|\d:\d\d|\d[^\d\n]+\d+[^\d\n]+\d|\d[^\d\n]{2,}\d\d"
+_MAY_BE_TIME = (
+    r"^\s*(\d{8}|[345]\d{4}\b)|\d:\d\d|\d[^\d\n]+\d+[^\d\n]+\d|\d[^\d\n]{2,}\d\d"
     r"|\d[h時时시]\d\d|\(\d{12}"
 )
 """A quick first test, which every date and time passes, and most other text and numbers fail."""
@@ -59,7 +62,8 @@ class TimestampReader:
         values = joined(table.frame, self.columns, table.serial_days)
         values = values if rows is None else values.gather(rows)
         if values.dtype in (pl.Datetime, pl.Date):
-            return Dates.at(_moments(values), self.format)
+            epochs = values.dt.epoch("us").fill_null(np.iinfo(np.int64).min)
+            return Dates.at(epochs.to_numpy(writable=True).view("datetime64[us]"), self.format)
         if self.given and "%" in self.given:
             values = _respelled(present(values), self.given)
 
@@ -116,15 +120,12 @@ class _Blocks:
 
 def stamps(values: pl.Series) -> Stamps:
     """A column of any type, in the form that the reader of times takes."""
-    text = as_text(values)
-    if values.dtype.is_float():  # pandas turns whole numbers into floats beside a gap
-        text = text.str.strip_suffix(".0")
-    return cast(Stamps, _Blocks(text))
+    return cast(Stamps, _Blocks(_text(values)))
 
 
-def _moments(typed: pl.Series) -> Times:
-    epochs = typed.dt.epoch("us").fill_null(np.iinfo(np.int64).min)
-    return epochs.to_numpy(writable=True).view("datetime64[us]")
+def _text(values: pl.Series) -> pl.Series:
+    """A column as text, less the `.0` that pandas gives whole numbers beside a gap."""
+    return as_text(values).str.strip_suffix(".0") if values.dtype.is_float() else as_text(values)
 
 
 def _respelled(text: pl.Series, given: str) -> pl.Series:
@@ -148,16 +149,11 @@ def joined(frame: pl.DataFrame, columns: tuple[str, ...], serial_days: str = "ex
     if len(columns) == 1:
         return _with_half_of_day(frame, columns[0])
     date, time = present(frame[columns[0]]), present(_with_half_of_day(frame, columns[1]))
-    if are_serial_days(sample(date)):
-        days = parse(stamps(date), Format(unit=serial_days)).times
+    if counts := _counted(sample(date)):
+        unit = serial_days if counts.format.unit == "excel" else counts.format.unit
+        days = parse(stamps(date), Format(unit=unit)).times
         date = pl.Series(days).dt.to_string("%F").fill_null(date)
-    date = date.str.replace(_MIDNIGHT, "")
-    time = time.str.replace(_DAY_ZERO, "")
-    if time.str.contains(r"^\d{1,6}$").all():
-        time = _with_colons(time)
-    elif time.str.contains(_FRACTION).all():
-        seconds = _seconds(time).round().clip(0, 86_399).cast(pl.Int64)
-        time = (seconds * 10**9).cast(pl.Time).dt.to_string("%T")
+    date, time = date.str.replace(_MIDNIGHT, ""), _with_colons(time.str.replace(_DAY_ZERO, ""))
     return (date.fill_null("") + " " + time.fill_null("")).str.strip_chars().replace("", None)
 
 
@@ -173,11 +169,25 @@ def _with_half_of_day(frame: pl.DataFrame, name: str) -> pl.Series:
     return present(values) + " " + as_text(marks).fill_null("")
 
 
+def _with_colons(clocks: pl.Series) -> pl.Series:
+    """Times of day as `09:30:00`, if all are written like `0930`, `93000` or `0.395833`."""
+    if clocks.str.contains(r"^\d{1,6}$").all():
+        has_seconds = (clocks.str.len_bytes() > len("2359")).any()
+        full = clocks.str.zfill(6) if has_seconds else clocks.str.zfill(4) + "00"
+        return full.str.slice(0, 2) + ":" + full.str.slice(2, 2) + ":" + full.str.slice(4, 2)
+    if clocks.str.contains(_FRACTION).all():
+        seconds = _seconds(clocks).round().clip(0, 86_399).cast(pl.Int64)
+        return (seconds * 10**9).cast(pl.Time).dt.to_string("%T")
+    return clocks
+
+
+def _seconds(fractions: pl.Series) -> pl.Series:
+    return fractions.str.replace(",", ".", literal=True).cast(pl.Float64) * 86_400
+
+
 def present(values: pl.Series) -> pl.Series:
     """The values as trimmed text, null where they stand for no value."""
-    text = as_text(values).str.strip_chars()
-    if values.dtype.is_float():
-        text = text.str.strip_suffix(".0")
+    text = _text(values).str.strip_chars()
     return text.set(text.str.contains(GAP).fill_null(False), None)
 
 
@@ -187,97 +197,75 @@ def readings(frame: pl.DataFrame, columns: tuple[str, ...]) -> dict[str, Times]:
     return {str(each.format): times.of_events(each)[0] for each in found if not each.unread.all()}
 
 
-def sample(values: pl.Series, like: re.Pattern[str] = _MAY_BE_TIME) -> pl.Series:
+def sample(values: pl.Series, like: str = _MAY_BE_TIME) -> pl.Series:
     """A column's first values as text, less the marks for no time; none if none is `like` it."""
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Boolean, pl.Duration):
         return pl.Series(dtype=pl.String)
-    first = (values.drop_nulls() if values.has_nulls() else values).head(ROWS_SEARCHED)
-    if not like.search("\n".join(map(str, first.unique().to_list()))):
+    first = values.drop_nulls().head(_FIRST_VALUES if values.dtype.is_temporal() else ROWS_SEARCHED)
+    if not re.search(like, "\n".join(map(str, first.unique().to_list())), re.MULTILINE):
         return pl.Series(dtype=pl.String)
     text = present(first).drop_nulls()
     is_zero_date = text.str.contains(r"^(0{8}|0{2,4}[-/.]00[-/.]00)[\W0TZ]*$")
     return text.filter(~is_zero_date).head(_FIRST_VALUES)
 
 
+def kind_of(values: pl.Series) -> Literal["dates", "counts", "clocks", ""]:
+    """What most of a column's first values are.
+
+    Counts are numbers that would be times of our age, as Unix or Excel counts them, and clocks are
+    times of day without a date.
+    """
+    first = sample(values)
+    if first.is_empty():
+        return ""
+    if 2 * first.str.replace(_DAY_ZERO, "").str.contains(_TIME_OF_DAY).sum() > len(first):
+        return "clocks"
+    share = times.share_of_dates(first.to_list())
+    if share == 1 or (share > 0.5 and not first.str.contains(_CLOCK).all()):  # 14.03.24 is both
+        return "dates"
+    return "counts" if _counted(first) else ""
+
+
 def holds_dates(values: pl.Series) -> bool:
     """Whether most of a column's first values are, or look like, dates that are not counted."""
-    first = sample(values)
-    if first.is_empty() or holds_times_of_day(first):
-        return False
-    share = times.share_of_dates(first.to_list())
-    return share == 1 if holds_dotted_times(first) else share > 0.5  # 14.03.24 is both
+    return kind_of(values) == "dates"
 
 
-def are_counted_dates(values: pl.Series) -> bool:
-    """Whether these are numbers which, but for zeros, count some unit up to times of our age."""
-    return _counted(values) is not None
+def holds_times_of_day(values: pl.Series) -> bool:
+    """Whether most of a column's first values are times that lack a date."""
+    return kind_of(values) == "clocks"
 
 
-def are_serial_days(values: pl.Series) -> bool:
-    """Whether these are whole days of our age, as Excel counts them."""
-    dates = _counted(values)
-    if dates is None or dates.format.unit != "excel":
-        return False
-    return not (dates.times > dates.times.astype("datetime64[D]")).any()
-
-
-def _counted(values: pl.Series) -> Dates | None:
-    for dates in times.readings(stamps(values.filter(values != "0"))):
+def _counted(first: pl.Series) -> Dates | None:
+    """These values as times, if they are numbers that count some unit up to our age."""
+    for dates in times.readings(stamps(first.filter(first != "0"))):
         known = dates.times[~np.isnat(dates.times)]
-        if dates.format.unit and 2 * len(known) > len(values) and times.are_recent(known):
+        if dates.format.unit and 2 * len(known) > len(first) and times.are_recent(known):
             return dates
     return None
 
 
 def holds_whole_days(values: pl.Series) -> bool:
-    """Whether a column of dates starts with ones that have no time of day."""
-    days = sample(values).str.replace(_MIDNIGHT, "")
-    return not days.str.contains(r"\d:\d|\d{9}|\d[T ]\d\d?\.?\d\d\.?\d\d").any()
+    """Whether a column starts with dates that have no time of day."""
+    moments = times.fittest(times.readings(stamps(sample(values))))[0].times
+    known = moments[~np.isnat(moments)]
+    return len(known) > 0 and bool((known == known.astype("datetime64[D]")).all())
 
 
-def holds_times_of_day(values: pl.Series) -> bool:
-    """Whether most of a column's first values are times that lack a date."""
-    first = sample(values).str.replace(_DAY_ZERO, "")
-    return 2 * first.str.contains(_TIME_OF_DAY).sum() > len(first)
+def holds_bare_clocks(values: pl.Series, is_named: bool, follows_dates: bool) -> bool:
+    """Whether a column starts with times of day that look like numbers: `093000`, `9.30`, `0.375`.
 
-
-def holds_dotted_times(values: pl.Series) -> bool:
-    """Whether a column starts with what may be times of day such as `09.30` or `9.30.15`."""
-    text = sample(values, re.compile(r"\d\.\d\d"))
-    fits = text.str.contains(r"^([01]?\d|2[0-3])(\.[0-5]\d){1,2}$").all()
-    return fits and not text.str.contains(_FRACTION).all()
-
-
-def holds_day_fractions(values: pl.Series, *, exact: bool) -> bool:
-    """Whether a column starts with fractions of a day; `exact` ones come to whole seconds."""
-    text = sample(values, re.compile(r"0[.,]\d{5}" if exact else r"0[.,]\d{3}"))
-    if text.is_empty() or not text.str.contains(_FRACTION).all():
+    Unless it `is_named` like a time, its hours and minutes must vary as codes and prices do not,
+    and it must have six digits or be the column that `follows_dates`.
+    """
+    like = r"\d{4}|\d\.\d\d|0,\d{3}" if is_named else r"^\d{6}|\d\.\d\d|0,\d{5}"
+    first = sample(values, like if is_named or follows_dates else r"^\d{6}")
+    clocks = _with_colons(first)
+    if first.is_empty() or not clocks.str.contains(_CLOCK).all():
         return False
-    seconds = _seconds(text)
-    return not exact or ((seconds - seconds.round()).abs() < _ROUNDING).all()
-
-
-def resembles_times(values: pl.Series) -> bool:
-    """Whether most of a column's first distinct values are dates or hold a day and a time."""
-    first = sample(values).unique()
-    has_day_and_time = first.str.contains(r"^.{0,12}\d\D+\d\d?:\d\d.{0,12}$")
-    return 2 * has_day_and_time.sum() > len(first) or holds_dates(first)
-
-
-def packed_times(values: pl.Series) -> pl.Series | None:
-    """A column's first values if they are times of day such as `093000`, `93000` or `0930`."""
-    text = sample(values, re.compile(r"\d{4}"))
-    if text.is_empty() or not text.str.contains(r"^\d{1,6}$").all():
-        return None
-    are_times = _with_colons(text).str.contains(r"^([01]\d|2[0-3]):[0-5]\d:[0-5]\d$").all()
-    return text if are_times else None
-
-
-def _seconds(fractions: pl.Series) -> pl.Series:
-    return fractions.str.replace(",", ".", literal=True).cast(pl.Float64) * 86_400
-
-
-def _with_colons(digits: pl.Series) -> pl.Series:
-    has_seconds = (digits.str.len_bytes() > len("2359")).any()
-    full = digits.str.zfill(6) if has_seconds else digits.str.zfill(4) + "00"
-    return full.str.slice(0, 2) + ":" + full.str.slice(2, 2) + ":" + full.str.slice(4, 2)
+    if first.str.contains(_FRACTION).all():
+        misses = (_seconds(first) - _seconds(first).round()).abs()
+        is_exact = first.str.contains(r"\d{5}").any() and (misses < _ROUNDING).all()
+        return first.str.contains(r"\d{3}").any() if is_named else is_exact
+    variety = min(clocks.str.extract(_CLOCK, part).n_unique() for part in (1, 2))
+    return is_named or (first.n_unique() > _PRICES and variety > (1 if follows_dates else _PRICES))
