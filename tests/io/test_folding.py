@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -29,13 +30,26 @@ def lifecycle_log(read, *cases, **options):
         ("a start 1, a suspend 2, a resume 3, a complete 4", ["a", "a+resume"]),
         ("a start 1, a ate_abort 2", ["a+ate_abort"]),
         ("a Wait 1, a Assigned 2, b complete 3", ["a+Wait", "a+Assigned", "b"]),
-        ("a Wait 1", ["a+Wait"]),
     ],
 )
 def test_a_case_folds_alike_alone_and_among_others(read, events, steps):
     assert traces(lifecycle_log(read, events).folded) == [steps]
     among = lifecycle_log(read, "a start 1, c Wait 2", events, "a complete 9")
     assert traces(among.folded)[1] == steps
+
+
+def test_a_status_that_all_events_share_is_no_part_of_their_names(read):
+    assert traces(lifecycle_log(read, "a Done 1, b Done 2").folded) == [["a", "b"]]
+
+
+def test_grouping_leaves_the_same_cases_unfinished(read):
+    events = [(n, step, n + 9 * at) for n in range(200) for at, step in enumerate("abc")]
+    rows = [f"{n},{step},{1_700_000_000 + 3600 * at}" for n, step, at in events if at < 200]
+    plain = read("\n".join(["case,activity,timestamp", *rows]))
+    grouped = cotrace.read(plain, group="*=all")
+    assert plain.unfinished.any()
+    for log in (grouped, grouped.as_read, replace(grouped, parent=None).as_read):
+        assert_array_equal(log.unfinished, plain.unfinished)
 
 
 def test_a_log_is_itself_without_transitions_or_with_an_activity_of_the_users(read):

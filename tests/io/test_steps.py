@@ -23,7 +23,6 @@ def test_steps_agree_with_plain_counting(traces, symbols):
                 expected[pair] += weight
         pairs = list(zip(steps.pairs.sources, steps.pairs.targets, strict=True))
         assert list(zip(pairs, steps.counts(weights), strict=True)) == sorted(expected.items())
-        assert all(steps.matrix(weights)[pair] == count for pair, count in expected.items())
 
 
 def test_a_sample_depends_on_the_ids_and_not_on_their_order():

@@ -50,7 +50,7 @@ def test_all_pairs_equal_the_textbook_scan(traces, limit):
 def test_no_match_is_missed_when_tokens_share_bits_and_work_is_cut_up(symbols, length, monkeypatch):
     monkeypatch.setattr(scan, "_FITTED", 7)
     monkeypatch.setattr(scan, "_SYMBOLS", 5000)
-    monkeypatch.setattr(scan, "STEP", 20_000)
+    monkeypatch.setattr(scan, "_STEP", 20_000)
     monkeypatch.setattr(pairs, "_SIDE_SYMBOLS", 60 * length // 4)
     monkeypatch.setattr(scan, "_TABLE_SEQUENCES", 0)
     traces = mutants(symbols, 120, symbols=symbols, length=length, edits=12)

@@ -30,8 +30,7 @@ def factorize(items: Iterable[H]) -> tuple[Ints, list[H]]:
 
 def first_of_each(codes: Ints) -> Ints:
     """For codes that cover 0..m-1, the position where each first appears."""
-    first = np.empty(int(codes.max(initial=-1)) + 1, np.int64)
-    first.fill(len(codes))
+    first = np.full(int(codes.max(initial=-1)) + 1, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     return first
 

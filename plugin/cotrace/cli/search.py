@@ -76,8 +76,7 @@ def run_search(args: argparse.Namespace) -> None:
     if args.all_pairs:
         _show_pairs(args, index, pairs)
     else:
-        rows = [_rows(index, *pair, args.edits) for pair in zip(queries, found, strict=True)]
-        _show_matches(args, index, list(zip(queries, rows, strict=True)))
+        _show_matches(args, index, list(zip(queries, found, strict=True)))
 
 
 def _reach(args: argparse.Namespace) -> RangeOptions:
@@ -102,85 +101,71 @@ def _queries(args: argparse.Namespace) -> list[Query]:
         lines = args.queries.read_text(encoding="utf-8-sig").split("\n")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read {args.queries} as UTF-8 text: {error}") from error
-    queries = [
-        _query(line.strip(), f"line {n} of {args.queries}") for n, line in enumerate(lines, 1)
-    ]
+    queries: list[Query] = []
+    for number, line in enumerate(map(str.strip, lines), 1):
+        try:
+            queries.append(json.loads(line) if line.startswith(("[", '"')) else line)
+        except ValueError as error:
+            raise InputError(
+                f'line {number} of {args.queries} is not a quoted id, or a list such as ["A", "B"]'
+            ) from error
     if all(query == "" for query in queries):
         raise InputError(f"{args.queries} is empty; give it one query a line")
     return [query for query in queries if query != ""]
 
 
-def _query(line: str, place: str) -> Any:
-    try:
-        return json.loads(line) if line.startswith(("[", '"')) else line
-    except ValueError as error:
-        raise InputError(f'{place} is not a quoted id, or a list such as ["A", "B"]') from error
-
-
-def _rows(index: TraceIndex, query: Query, matches: list[Match], edits: bool) -> list[Row]:
-    """A row for each match; it has positions if the log's ids do not tell its cases apart."""
-    rows: list[Row] = [{"case": match.case, "distance": match.distance} for match in matches]
-    for row, match in zip(rows, matches, strict=True):
-        if not _ids_suffice(index):
-            row["position"] = match.position
-        if edits:
-            row["edits"] = [str(edit) for edit in index.edits(query, match)]
-        row.update(length=match.length, duration=match.duration, attributes=match.attributes)
-    return rows
-
-
 def _ids_suffice(index: TraceIndex) -> bool:
+    """Whether the log's ids tell its cases apart, so that no positions need be shown."""
     return len(index.log.ids.names) == len(index.log)
 
 
 def _show_matches(
-    args: argparse.Namespace, index: TraceIndex, answers: list[tuple[Query, list[Row]]]
+    args: argparse.Namespace, index: TraceIndex, answers: list[tuple[Query, list[Match]]]
 ) -> None:
-    header = ["case", "distance"]
-    if not _ids_suffice(index):
-        header.append("position")
+    header = ["case", "distance"] if _ids_suffice(index) else ["case", "distance", "position"]
+
+    def row(query: Query, match: Match) -> Row:
+        cells = {name: getattr(match, name) for name in header}
+        if args.edits:
+            cells["edits"] = [str(edit) for edit in index.edits(query, match)]
+        details = {name: getattr(match, name) for name in ("length", "duration", "attributes")}
+        return cells | details
+
+    batch = [(query, [row(query, match) for match in matches]) for query, matches in answers]
     if args.json:
-        batch = [{"query": query, "matches": rows} for query, rows in answers]
-        print(json.dumps(batch if args.queries else answers[0][1]))
+        listed = [{"query": query, "matches": rows} for query, rows in batch]
+        print(json.dumps(listed if args.queries else batch[0][1]))
     elif args.out:
-        header += ["edits", "length", "duration"] if args.edits else ["length", "duration"]
+        names = [*header, *(["edits"] if args.edits else []), "length", "duration"]
         keys = index.attribute_keys
-        lines = (
-            [
-                _label(query),
-                *(_flat(row[name]) for name in header),
-                *map(row["attributes"].get, keys),
-            ]
-            for query, rows in answers
-            for row in rows
-        )
-        _write(args.out, ["query", *header, *(f"case:{key}" for key in keys)], lines)
+        lines = (_line(query, each, names, keys) for query, rows in batch for each in rows)
+        _write(args.out, ["query", *names, *(f"case:{key}" for key in keys)], lines)
     else:
-        for query, rows in answers:
+        for query, rows in batch:
             heading = f"{counted(len(rows), 'case')} like {_label(query)} ({index.description})"
             print(f"\n{printable(heading)}")
             if rows:
                 _print_rows(header, rows)
 
 
+def _line(query: Query, row: Row, names: list[str], keys: list[str]) -> list[Any]:
+    """A match as a row of CSV."""
+    cells = ("; ".join(row[name]) if name == "edits" else row[name] for name in names)
+    return [_label(query), *cells, *map(row["attributes"].get, keys)]
+
+
 def _print_rows(header: list[str], rows: list[Row]) -> None:
     """Print a table, with each row's edits below it."""
     keys = list(dict.fromkeys(key for row in rows for key in row["attributes"]))
-    shown = keys[:_SHOWN_ATTRIBUTES]
-    cells = [
-        [
-            *(row[name] for name in (*header, "length")),
-            None if row["duration"] is None else span(row["duration"]),
-            *map(row["attributes"].get, shown),
-        ]
-        for row in rows
-    ]
+    shown, cells = keys[:_SHOWN_ATTRIBUTES], []
+    for row in rows:
+        duration = None if row["duration"] is None else span(row["duration"])
+        attributes = map(row["attributes"].get, shown)
+        cells.append([*map(row.get, header), row["length"], duration, *attributes])
     heading, *lines = table([*header, "length", "duration", *shown], cells).split("\n")
     print(heading)
     for line, row in zip(lines, rows, strict=True):
-        print(line)
-        for edit in row.get("edits", ()):
-            print(f"    {edit}")
+        print(line, *row.get("edits", ()), sep="\n    ")
     if more := len(keys) - len(shown):
         print(f"-o FILE.csv or --json gives {counted(more, 'further attribute')}")
 
@@ -225,7 +210,3 @@ def _label(query: Query) -> str:
     if isinstance(query, Position):
         return f"position {query.position}"
     return ", ".join(query) if isinstance(query, list) else str(query)
-
-
-def _flat(value: object) -> object:
-    return "; ".join(value) if isinstance(value, list) else value

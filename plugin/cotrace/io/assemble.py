@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,28 +28,17 @@ def assemble(contents: Contents, options: RoleOptions) -> Log:
     keys = contents.keys
     events = _with_one_spelling(contents.event_attributes, keys.lifecycle)
     contents = replace(contents, event_attributes=events)
-    activity = _activity_keys(contents, options)
-    resource = options.resource or next((k for k in keys.resources if _varies(events, k)), None)
-    if resource is not None and resource not in events:
-        raise unknown("event attribute", resource, events)
-    timed = not np.isnat(contents.times).all()
+    roles = Roles(
+        case=keys.case,
+        activity=_activity_keys(contents, options),
+        resource=options.resource or next((k for k in keys.resources if _varies(events, k)), None),
+        time=None if np.isnat(contents.times).all() else keys.time,
+    )
     log = Log(
-        ids=contents.ids,
-        offsets=contents.offsets,
-        activity=joined([events[key] for key in activity]) if activity else Column.of([]),
-        resource=None if resource is None else events[resource],
-        times=contents.times,
-        start_times=contents.start_times,
-        event_attributes=events,
-        case_attributes=contents.case_attributes,
-        roles=Roles(
-            case=keys.case, activity=activity, resource=resource, time=keys.time if timed else None
-        ),
-        keys=keys,
+        **vars(contents),
+        **_playing(events, roles),
         positions=np.arange(len(contents.ids)),
-        classifiers=contents.classifiers,
         exporter=LogExporter(),
-        origin=contents.origin,
         options=options.changed(),
     )
     return replace(log, notices=(*contents.notices, *_gaps(log)))
@@ -56,30 +46,23 @@ def assemble(contents: Contents, options: RoleOptions) -> Log:
 
 def reassign(log: Log, options: RoleOptions) -> Log:
     """The same log with another activity or resource; a role that is not named stays."""
-    stays = options.classifier is None and not options.activity
-    chosen = RoleOptions(
-        activity=log.roles.activity if stays else options.activity,
-        classifier=options.classifier,
-        resource=options.resource or log.roles.resource,
-    )
-    contents = Contents(
-        ids=log.ids,
-        offsets=log.offsets,
-        times=log.times,
-        event_attributes=log.event_attributes,
-        case_attributes=log.case_attributes,
-        keys=log.keys,
-        classifiers=log.classifiers,
-    )
-    fresh = assemble(contents, chosen)
-    roles = replace(log.roles, activity=fresh.roles.activity, resource=fresh.roles.resource)
+    roles = replace(log.roles, resource=options.resource or log.roles.resource)
     recorded = {**log.options, "resource": roles.resource}
-    if not stays:
+    if options.activity or options.classifier is not None:
+        roles = replace(roles, activity=_activity_keys(log, options))
         recorded["activity"] = roles.activity
         recorded.pop("classifier", None)
-    return replace(
-        log, activity=fresh.activity, resource=fresh.resource, roles=roles, options=recorded
-    )
+    return replace(log, **_playing(log.event_attributes, roles), options=recorded)
+
+
+def _playing(events: Mapping[str, Column], roles: Roles) -> dict[str, Any]:
+    """The fields of a log whose attributes play these roles."""
+    if roles.resource is not None and roles.resource not in events:
+        raise unknown("event attribute", roles.resource, events)
+    parts = [events[key] for key in roles.activity]
+    activity = joined(parts) if parts else Column.of([])
+    resource = None if roles.resource is None else events[roles.resource]
+    return {"roles": roles, "activity": activity, "resource": resource}
 
 
 def transitions_of(log: Log) -> Sequence[str]:
@@ -93,8 +76,7 @@ def with_transitions(log: Log, spellings: Sequence[str]) -> Log:
     events = _with_one_spelling(log.event_attributes, log.keys.lifecycle, spellings)
     if events is log.event_attributes:
         return log
-    activity = joined([events[key] for key in log.roles.activity])
-    return replace(log, event_attributes=events, activity=activity)
+    return replace(log, event_attributes=events, **_playing(events, log.roles))
 
 
 def _with_one_spelling(

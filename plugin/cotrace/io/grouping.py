@@ -49,6 +49,7 @@ def grouped(log: Log, rules: Rules) -> Log:
     return replace(
         renamed.with_runs_merged(),
         ungrouped=whole,
+        parent=(whole, slice(None)),
         notices=log.notices,
         unfiltered=log.unfiltered,
         left_out=log.left_out,

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cotrace._utils.arrays import Flags, Ints, Times
-from cotrace.log.columns import MISSING, Column
+from cotrace.log.columns import MISSING, Column, joined
 
 STARTS = (
     *("start", "started", "begin", "beginn", "gestartet", "anfang", "inicio", "início", "inizio"),
@@ -27,7 +27,6 @@ _OPENING = ("start", "resume")
 _ABORTING = ("ate_abort", "pi_abort")
 _CLOSING = ("complete", "", "suspend", *_ABORTING)
 STANDARD = (*PREPARING, *_OPENING, *_CLOSING, "withdraw", "autoskip", "manualskip", "unknown")
-_UNREMARKABLE = ("start", "complete", "", "unknown")
 
 
 def meaning(transition: str) -> str:
@@ -103,25 +102,18 @@ class Lifecycle:
         lasts = lasts[_ties_by_start(self.owners[lasts], times[lasts], starts[firsts[lasts]])]
         return firsts[lasts], lasts, starts[firsts[lasts]]
 
-    def names(self) -> Column:
+    def names(self, *, statuses: bool) -> Column:
         """The step that each event ends: its activity, with any transition that says more.
 
-        So a status such as `In Progress` stays, and so do `resume`, an abort, and a `schedule`.
+        So `resume`, an abort and a `schedule` stay, and with `statuses` so does `In Progress`.
         """
-        spellings = [*self.transitions.names, ""]
-        meanings = list(map(meaning, spellings))
-        remarks = [
-            "" if word in _UNREMARKABLE else word if word in STANDARD else spelling
-            for word, spelling in zip(meanings, spellings, strict=True)
-        ]
-        codes = self.transitions.codes.astype(np.int64) % len(spellings)
+        remarks = [_remark(name, statuses) for name in self.transitions.names]
+        codes = self.transitions.codes.copy()
         opening, closing = self.pairs
         ordinary = ~self._are(_ABORTING)[closing]
         codes[closing[ordinary]] = codes[opening[ordinary]]
-        pairs, index = np.unique((self.tasks.codes + 1) * len(remarks) + codes, return_inverse=True)
-        tasks = ["", *self.tasks.names]
-        named = ((tasks[pair // len(remarks)], remarks[pair % len(remarks)]) for pair in pairs)
-        return Column.coded(index, [f"{task}+{note}" if note else task for task, note in named])
+        steps = joined([self.tasks, Column.coded(codes, remarks)])
+        return Column.coded(steps.codes, [name.removesuffix("+") for name in steps.names])
 
     @cached_property
     def _keys(self) -> Ints:
@@ -131,6 +123,14 @@ class Lifecycle:
     def _are(self, meanings: Collection[str]) -> Flags:
         known = [meaning(name) in meanings for name in (*self.transitions.names, "")]
         return np.array(known)[self.transitions.codes]
+
+
+def _remark(transition: str, statuses: bool) -> str | None:
+    """What a transition adds to the name of its activity."""
+    word = meaning(transition)
+    if word not in STANDARD:
+        return transition if statuses else None
+    return None if word in ("start", "complete", "", "unknown") else word
 
 
 def _paired(events: Ints, opens: Flags, *keys: Ints) -> tuple[Ints, Ints]:

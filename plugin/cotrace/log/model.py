@@ -85,7 +85,11 @@ class Tag:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Contents:
-    """What a reader found. The fields mean what they do in `Log`."""
+    """What a reader found, in columns. Case `i` has the events `offsets[i]:offsets[i + 1]`.
+
+    `times` are UTC in microseconds, NaT where an event has none. `start_times` are the events'
+    starts, if the source gives them.
+    """
 
     ids: Column
     offsets: Ints
@@ -93,43 +97,31 @@ class Contents:
     event_attributes: Mapping[str, Column]
     case_attributes: Mapping[str, Column]
     start_times: Times | None = None
-    keys: Keys = field(default_factory=Keys)
+    keys: Keys = Keys()
     classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     origin: Origin | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Log:
-    """Cases with their events, in columns. Case `i` has the events `offsets[i]:offsets[i + 1]`.
+class Log(Contents):
+    """Cases with their events, each of which has an activity.
 
-    `times` are UTC in microseconds, NaT where an event has none. `start_times` are the events'
-    starts, if the source gives them. `positions` gives each case's place in the `origin`.
-    `path` is the file read, and `suffix` the one that sublogs get. `parent` is the log that
-    this one was cut from, with the cases' positions in it. A part of a log that lies elsewhere
-    is given the whole log's `endings`.
+    `positions` gives each case's place in the `origin`. `path` is the file read, and `suffix` the
+    one that sublogs get. `parent` is the log that this one was made from, with the cases'
+    positions in it. A part of a log that lies elsewhere is given the whole log's `endings`.
     If filters chose these cases, `unfiltered` is the log that they chose from, and `left_out`
     counts its other cases. If activities were grouped, `groups` has each pattern with its group's
-    name, and `as_read` gives the same cases with their own events.
+    name, and `ungrouped` the same cases with their own events.
     """
 
-    ids: Column
-    offsets: Ints
     activity: Column
     resource: Column | None
-    times: Times
-    event_attributes: Mapping[str, Column]
-    case_attributes: Mapping[str, Column]
     roles: Roles
     positions: Ints
     exporter: Exporter
-    start_times: Times | None = None
     parent: "tuple[Log, Ints | slice] | None" = None
     endings: Endings | None = None
-    keys: Keys = Keys()
-    classifiers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
-    origin: Origin | None = None
     path: Path | None = None
     suffix: str = ".xes"
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -144,13 +136,9 @@ class Log:
     def __getstate__(self) -> dict[str, Any]:
         """A sublog is sent without its parent, but with what it knows from there."""
         state = {key: value for key, value in vars(self).items() if key not in _CACHED_LOGS}
-        if self.parent is None:
-            return state
-        return state | {
-            "parent": None,
-            "unfinished": self.unfinished,
-            "endings": self.known_endings,
-        }
+        if self.parent is not None:
+            state.update(parent=None, unfinished=self.unfinished, endings=self.known_endings)
+        return state
 
     def __repr__(self) -> str:
         return f"<Log {self.name}: {self.size}>"
@@ -220,14 +208,14 @@ class Log:
     @property
     def as_read(self) -> "Log":
         """The same cases with every event as the source has it, from which sublogs are cut."""
-        return self if self._as_read is None else self._as_read
+        return self if self.ungrouped is None else self._as_read
 
     @cached_property
-    def _as_read(self) -> "Log | None":
-        if self.ungrouped is None:
-            return None
+    def _as_read(self) -> "Log":
+        assert self.ungrouped is not None
         return replace(
             self.ungrouped,
+            parent=(self, slice(None)),
             notices=self.notices,
             options=self.options,
             unfiltered=None if self.unfiltered is None else self.unfiltered.as_read,
@@ -279,7 +267,7 @@ class Log:
         work = self._lifecycle
         if work is None or self.has_own_activity:
             return None
-        stands, names = work.standing, work.names()
+        stands, names = work.standing, work.names(statuses=len(self.roles.activity) > 1)
         if stands.all() and names.names == self.activity.names:
             return None
         firsts, lasts, starts = work.steps(self.times, self.start_times)
@@ -321,11 +309,14 @@ class Log:
 
     @cached_property
     def unfinished(self) -> Flags:
-        """Whether each case probably goes on after the log's end. A sublog asks the whole log."""
+        """Whether each case probably goes on after the log's end.
+
+        A sublog asks the whole log, and grouping its activities changes nothing.
+        """
         if self.parent is not None:
             whole, cases = self.parent
             return whole.unfinished[cases]
-        return self.known_endings.unfinished(self.begun.durations)
+        return self.known_endings.unfinished(self.as_read.begun.durations)
 
     @cached_property
     def known_endings(self) -> Endings:
@@ -336,7 +327,7 @@ class Log:
             return self.endings or Endings()
         is_large = len(self) > SAMPLE_CASES
         some = self.take(sample(self.ids, SAMPLE_CASES, SAMPLE_SEED)) if is_large else self
-        return Endings.of(some.begun.durations)
+        return Endings.of(some.as_read.begun.durations)
 
     def sequences(self, column: Column) -> Sequences:
         """Each case's values of an event column, skipping the events that have none."""
@@ -372,9 +363,8 @@ class Log:
         named |= {name for name, plain in self.plain_names().items() if matching(patterns, [plain])}
         if not named:
             return self
-        kept = self.where(
-            np.array([name not in named for name in self.activity.names])[self.activity.codes]
-        )
+        is_kept = np.array([name not in named for name in self.activity.names])
+        kept = self.where(is_kept[self.activity.codes])
         return kept.with_runs_merged() if self.groups else kept
 
     def plain_names(self) -> dict[str, str]:

@@ -173,12 +173,6 @@ class Steps:
         each = None if weights is None else weights[self.owners]
         return np.bincount(self.pairs.index, each, len(self.pairs.sources)).astype(float)
 
-    def matrix(self, weights: Ints | Floats | None = None) -> Floats:
-        """The `counts` as a dense table of sources by targets, with the boundary last."""
-        table = np.zeros((self.boundary + 1, self.boundary + 1))
-        table[self.pairs.sources, self.pairs.targets] = self.counts(weights)
-        return table
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pairs:

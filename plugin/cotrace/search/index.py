@@ -1,6 +1,5 @@
 """Similarity search over the cases of a log, by edit distance."""
 
-import difflib
 import numbers
 import os
 import re
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
+from rapidfuzz.fuzz import ratio
 
 from cotrace._utils.arrays import Ints, first_of_each
 from cotrace._utils.errors import InputError, announce, counted, listing, spell
@@ -33,8 +33,6 @@ _FARTHEST = 2**30
 """More edits and more cases than any search can have; it fits RapidFuzz's cut-off."""
 _FEW = 30
 """Below so many matches, a Python loop lists them up to twice as fast as numpy's calls do."""
-_MOST_GUESSES = 5000
-"""Bounds the names that difflib compares with an unknown one, to keep a notice quick."""
 
 
 class TraceIndex:
@@ -121,7 +119,8 @@ class TraceIndex:
             n = _checked("nearest", n)
         own = self._resolved(query)
         count = min(n + isinstance(own, int), len(self._searched.rows))
-        summarized, catalog = self._summarized(own), self._searched
+        catalog = self._searched
+        summarized = own if isinstance(own, int) else self._summary_of(own)
         found = catalog.first_cases(catalog.nearest(summarized, count, progress), count)
         if self.options.approximate:
             radius, _ = found[-1]
@@ -148,7 +147,8 @@ class TraceIndex:
         if type(d) is not int or not 0 <= d <= _FARTHEST:
             d = _checked("within", d)
         own, catalog = self._resolved(query), self._measured
-        hits = self._searched.within(self._summarized(own), d, progress)
+        summarized = own if isinstance(own, int) else self._summary_of(own)
+        hits = self._searched.within(summarized, d, progress)
         if self.options.approximate:
             hits = self._remeasured(own, hits, d, progress)
         if len(hits[1]) <= _FEW:
@@ -229,9 +229,8 @@ class TraceIndex:
             "duration": self.log.durations.cases[positions],
         }
         for key, column in self._maker.attributes.items():
-            columns[f"case:{key}"] = np.array([*column.names, None], object)[
-                column.codes[positions]
-            ]
+            texts = np.array([*column.names, None], object)
+            columns[f"case:{key}"] = texts[column.codes[positions]]
         return frame.assign(**columns)
 
     def trace(self, query: Query) -> list[str]:
@@ -299,12 +298,10 @@ class TraceIndex:
         for name in dict.fromkeys(names):
             if name not in known and name not in self._measured.letters:
                 longer = [other for other in known if other.startswith(f"{name}+")]
-                close = longer or difflib.get_close_matches(name, list(known)[:_MOST_GUESSES], n=1)
+                similar = process.extract(name, list(known), scorer=ratio, score_cutoff=60, limit=1)
+                close = longer or [other for other, _, _ in similar]
                 guess = f" (did you mean {listing(close, limit=3)}?)" if close else ""
                 yield f"{name!r} is not in the log{guess}, so it matches no event"
-
-    def _summarized(self, own: Resolved) -> Resolved:
-        return own if isinstance(own, int) else self._summary_of(own)
 
     def _summary_of(self, names: list[str]) -> list[str]:
         symbols = list(map(self._mapping.get, names, names))

@@ -40,12 +40,6 @@ class Position:
     position: int
 
 
-class _Details(NamedTuple):
-    length: int
-    duration: float | None
-    attributes: dict[str, str]
-
-
 class _MatchFields(NamedTuple):
     case: str
     distance: int
@@ -73,28 +67,30 @@ class Match(_MatchFields):
 
     _maker: ClassVar["MatchMaker"]
 
-    @property
+    @cached_property
     def length(self) -> int:
         """The number of the case's events."""
-        return self._details.length
-
-    @property
-    def duration(self) -> float | None:
-        """The seconds from the case's first start to its last end; None without times."""
-        return self._details.duration
-
-    @property
-    def attributes(self) -> dict[str, str]:
-        """The case's attributes as text, and the event attributes that have one value a case."""
-        return dict(self._details.attributes)
+        return int(self._maker.log.traces.lengths[self.position])
 
     @cached_property
-    def _details(self) -> _Details:
-        return self._maker.details(self.position)
+    def duration(self) -> float | None:
+        """The seconds from the case's first start to its last end; None without times."""
+        seconds = float(self._maker.log.durations.cases[self.position])
+        return None if math.isnan(seconds) else seconds
+
+    @cached_property
+    def attributes(self) -> dict[str, str]:
+        """The case's attributes as text, and the event attributes that have one value a case."""
+        return {
+            key: column.names[code]
+            for key, column in self._maker.attributes.items()
+            if (code := column.codes.item(self.position)) != MISSING
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has its own details, and so leaves the log behind."""
-        return Match, tuple(self), {"_details": self._details}
+        details = {"length": self.length, "duration": self.duration, "attributes": self.attributes}
+        return Match, tuple(self), details
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,38 +132,30 @@ class MatchMaker:
     """
 
     def __init__(self, log: Log) -> None:
-        self._log = log
+        self.log = log
         self._ids = log.case_ids
         self._kept: tuple[NDArray[np.object_], Flags] = np.empty(0, object), np.empty(0, bool)
         # Through a class of their own, the matches know their log at no cost for each.
         self._match = type("Match", (Match,), {"_maker": self})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MatchMaker, (self._log,)
+        return MatchMaker, (self.log,)
 
     @cached_property
     def attributes(self) -> dict[str, Column]:
         """The attributes that describe whole cases, each with a row a case."""
-        log = self._log
+        log = self.log
         found = {key: log.case_attributes[key] for key in log.case_attributes if key != Keys.case}
         roles = (*log.roles.activity, log.roles.resource, log.keys.lifecycle, log.keys.start)
         others = [key for key in log.event_attributes if key not in roles and key not in found]
         for key in others[:_MOST_KEYS]:
-            column = _one_a_case(log.event_attributes[key], log)
-            if column is not None:
-                found[key] = column
+            column = log.event_attributes[key]
+            values = log.sequences(column)
+            per_case = np.full(len(log), MISSING, np.int32)
+            per_case[values.owners] = values.codes
+            if (per_case[values.owners] == values.codes).all():
+                found[key] = Column(per_case, column.names)
         return found
-
-    def details(self, position: int) -> _Details:
-        """The length, duration and attributes of one case."""
-        duration = float(self._log.durations.cases[position])
-        attributes = {
-            key: column.names[code]
-            for key, column in self.attributes.items()
-            if (code := column.codes.item(position)) != MISSING
-        }
-        length = self._log.traces.lengths.item(position)
-        return _Details(length, None if math.isnan(duration) else duration, attributes)
 
     def few(self, found: Iterable[tuple[int, int]], own: object) -> list[Match]:
         """The matches for these pairs of a distance and a position, but for the position `own`."""
@@ -199,15 +187,6 @@ class MatchMaker:
         distances, positions = (part.tolist() for part in np.divmod(keys, len(self._ids)))
         fields = zip(map(self._ids.__getitem__, positions), distances, positions, strict=True)
         return map(tuple.__new__, repeat(self._match), fields)
-
-
-def _one_a_case(column: Column, log: Log) -> Column | None:
-    """An event attribute with a row a case, or None if it changes within some case."""
-    present = column.codes != MISSING
-    codes, owners = column.codes[present], log.traces.owners[present]
-    per_case = np.full(len(log), MISSING, np.int32)
-    per_case[owners] = codes
-    return Column(per_case, column.names) if (per_case[owners] == codes).all() else None
 
 
 def edits_between(source: Sequence[str], target: Sequence[str]) -> list[Edit]:

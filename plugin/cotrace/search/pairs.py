@@ -14,7 +14,7 @@ from cotrace._utils.arrays import Ints, offsets_of, runs, spans
 from cotrace._utils.errors import InputError, spell
 from cotrace._utils.parallel import is_spread, spread_map
 from cotrace._utils.progress import Progress
-from cotrace.search.scan import CALL_COST, STEP, Catalog, Scanner, differing_bits
+from cotrace.search.scan import Catalog, Scanner, differing_bits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -166,9 +166,8 @@ class Pairs:
             near = targets[links].astype(np.int64)
             later = places.searchsorted(near << case_bits | first, "right")
             sizes = catalog.starts[near + 1] - later
-            keys = (((first - span.start) << distance_bits | distances[links]) << case_bits).repeat(
-                sizes
-            )
+            leading = (first - span.start) << distance_bits | distances[links]
+            keys = (leading << case_bits).repeat(sizes)
             keys |= catalog.cases.take(runs(later, sizes))
             keys.sort()
             block = np.empty((3, len(keys)), np.int64)
@@ -206,11 +205,10 @@ def also_close(
     """The links between traces whose summaries are within `limit` too: the paper's answer."""
     row_of = summaries.rows[traces.cases[traces.starts[:-1]]]
     strings = summaries.scanner.strings[row_of]
-    lengths = summaries.scanner.lengths[row_of].astype(np.int64) + CALL_COST
     kept = [links[:, :0]]
-    for span in spans(lengths[links[0]] * lengths[links[1]], STEP):
-        progress("searching", span.start / links.shape[1])
-        part = links[:, span]
+    for start in range(0, links.shape[1], _PAIRS_AT_ONCE):
+        progress("searching", start / links.shape[1])
+        part = links[:, start : start + _PAIRS_AT_ONCE]
         kept.append(part[:, _distances(strings, part[0], part[1], limit) <= limit])
     return np.concatenate(kept, axis=1)
 

@@ -9,7 +9,7 @@ differences, so the bound holds.
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -43,9 +43,9 @@ _TABLE_SYMBOLS = 160_000
 That makes a query up to five times as fast (measured on the sepsis log). The limits keep the table
 to 25 MB and about 0.2 CPU seconds; the logs of the BPI Challenges 2011 and 2013 just fit.
 """
-STEP = 2_000_000_000
+_STEP = 2_000_000_000
 """Cells of edit-distance tables between two calls of `progress`; more would delay a cancel."""
-CALL_COST = 64
+_CALL_COST = 64
 """Added to a length when cells are counted, as RapidFuzz fills a word of 64 of them at a time."""
 
 _BITS = 256
@@ -55,8 +55,6 @@ _SYMBOLS = 1_000_000
 """Symbols that are signed at once, or that choose the bits. It bounds the memory."""
 _FITTED = 2000
 """About so many sequences choose the tokens that get bits of their own. More only cost time."""
-_SYMBOL_BITS = 21
-"""Enough for every code point, and so for every symbol."""
 _FIRST_ROUND, _GROWTH = 16, 5
 """A search for the n nearest first measures 2n + 16 rows, then five times as many as before.
 
@@ -76,7 +74,7 @@ class Signer:
         """Give bits of their own to the tokens that best tell a sample of the sequences apart."""
         step = max(len(sequences) // _FITTED, len(sequences.codes) // _SYMBOLS, 1)
         sample = sequences.take(np.arange(0, len(sequences), step))
-        _, symbols, repeats = _tokens(sample)
+        symbols, repeats = _tokens(sample)
         most = np.ones(len(sequences.names), np.int64)
         np.maximum.at(most, symbols, repeats + 1)
         starts = offsets_of(most)
@@ -89,7 +87,18 @@ class Signer:
 
     def sign(self, sequences: Sequences, progress: Progress) -> Signatures:
         """The signatures of these sequences."""
-        return np.concatenate(list(self._blocks(sequences, progress))).T.copy()
+        signatures = np.empty((_BITS // 64, len(sequences)), np.uint64)
+        sizes = sequences.lengths + _BITS // 16  # a row of flags weighs as much as some symbols
+        for span in spans(sizes, _SYMBOLS):
+            progress("indexing", span.start / len(sequences))
+            block = sequences.take(np.arange(span.start, span.stop))
+            symbols, repeats = _tokens(block)
+            tokens = np.minimum(self.starts[symbols] + repeats, self.starts[symbols + 1] - 1)
+            flags = np.zeros((len(block), _BITS + 1), bool)
+            flags[block.owners, self.bits[tokens]] = True
+            packed = np.packbits(flags[:, :_BITS], axis=1, bitorder="little")
+            signatures[:, span] = packed.view(np.uint64).T
+        return signatures
 
     def sign_text(self, text: str) -> Signatures:
         """The signature of one string, which may have symbols that the others lack."""
@@ -102,27 +111,13 @@ class Signer:
         bits &= (1 << _BITS) - 1  # drops the bit of the tokens that have none
         return np.frombuffer(bits.to_bytes(_BITS // 8, "little"), np.uint64)[:, None]
 
-    def _blocks(self, sequences: Sequences, progress: Progress) -> Iterator[Signatures]:
-        sizes = sequences.lengths + _BITS // 16  # a row of flags weighs as much as some symbols
-        for span in spans(sizes, _SYMBOLS):
-            progress("indexing", span.start / len(sequences))
-            block = sequences.take(np.arange(span.start, span.stop))
-            owners, symbols, repeats = _tokens(block)
-            tokens = np.minimum(self.starts[symbols] + repeats, self.starts[symbols + 1] - 1)
-            flags = np.zeros((len(block), _BITS + 1), bool)
-            flags[owners, self.bits[tokens]] = True
-            yield np.packbits(flags[:, :_BITS], axis=1, bitorder="little").view(np.uint64)
 
-
-def _tokens(sequences: Sequences) -> tuple[Ints, Ints, Ints]:
-    """Each token's sequence, its symbol, and how often the symbol came before in that sequence."""
-    keys = sequences.owners.astype(np.int64) << _SYMBOL_BITS | sequences.codes
-    keys.sort()
+def _tokens(sequences: Sequences) -> tuple[Ints, Ints]:
+    """Sequence by sequence, each token's symbol and how often that came before in the sequence."""
+    keys = np.sort(sequences.owners.astype(np.int64) << 32 | sequences.codes)
     places = np.arange(len(keys))
-    is_first = np.diff(keys, prepend=-1) != 0
-    firsts = np.maximum.accumulate(np.where(is_first, places, 0))
-    symbols = keys & ((1 << _SYMBOL_BITS) - 1)
-    return sequences.owners, symbols, places - firsts
+    firsts = np.maximum.accumulate(np.where(np.diff(keys, prepend=-1), places, 0))
+    return keys.astype(np.int32), places - firsts
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -138,19 +133,6 @@ class Scanner:
     ranks: Ints
     signer: Signer
     signatures: Signatures
-
-    @classmethod
-    def of(cls, sequences: Sequences, ranks: Ints, progress: Progress) -> "Scanner":
-        """Index sequences that are sorted by length; their codes become the code points."""
-        signer = Signer.fitted(sequences)
-        return cls(
-            strings=np.array(sequences.strings(), object),
-            lengths=sequences.lengths.astype(np.int32),
-            starts=offsets_of(np.bincount(sequences.lengths)).tolist(),
-            ranks=ranks,
-            signer=signer,
-            signatures=signer.sign(sequences, progress),
-        )
 
     def window(self, shortest: int, longest: int) -> tuple[int, int]:
         """The range of the rows with these lengths."""
@@ -182,9 +164,7 @@ class Scanner:
         done, wanted = -1, 2 * count + _FIRST_ROUND
         while done < min(2 * radius, highest):
             reach = min(int(rows_up_to.searchsorted(wanted)), 2 * radius)
-            chosen = twice_bounds <= reach
-            if done >= 0:
-                chosen &= twice_bounds > done
+            chosen = (twice_bounds > done) & (twice_bounds <= reach)
             found += self._best(text, chosen.nonzero()[0], radius, count, progress)
             found.sort()
             weight = 0
@@ -198,7 +178,7 @@ class Scanner:
 
     def _best(self, text: str, rows: Ints, limit: int, count: int, progress: Progress) -> Ranked:
         """Of these rows within `limit` edits, at least the first `count` by distance and rank."""
-        if not self._is_quick(text, len(rows)):
+        if len(rows) > self._rows_at_once(text):
             return ranked(self.measured(text, rows, limit, progress))
         rows = rows[self.ranks[rows].argsort()]  # RapidFuzz breaks ties by this order
         choices = self.strings[rows].tolist()
@@ -207,30 +187,21 @@ class Scanner:
         )
         return [(distance, rows.item(place)) for _, distance, place in found]
 
-    def _is_quick(self, text: str, rows: int) -> bool:
-        """Whether so many rows can be measured without a call of `progress`."""
-        return rows * len(self.starts) * (len(text) + CALL_COST) <= STEP
+    def _rows_at_once(self, text: str) -> int:
+        """How many rows can be measured between two calls of `progress`."""
+        return 1 + _STEP // (len(self.starts) * (len(text) + _CALL_COST))
 
     def measured(self, text: str, rows: Ints, limit: int, progress: Progress) -> Hits:
         """Those of these rows that are within `limit` edits of the text."""
-        if self._is_quick(text, len(rows)):
-            distances = self._distances(text, rows, limit)
-        else:
-            distances = np.empty(len(rows), np.int32)
-            cells = (self.lengths[rows] + 1) * np.int64(len(text) + CALL_COST)
-            for span in spans(cells, STEP):
-                progress("searching", span.start / len(rows))
-                distances[span] = self._distances(text, rows[span], limit)
+        distances, size = np.empty(len(rows), np.int32), self._rows_at_once(text)
+        for start in range(0, len(rows), size):
+            progress("searching", start / len(rows))
+            choices = self.strings[rows[start : start + size]].tolist()
+            distances[start : start + size] = process.cdist(
+                [text], choices, scorer=Levenshtein.distance, score_cutoff=limit, dtype=np.int32
+            )[0]
         close = (distances <= limit).nonzero()[0]
         return distances[close], rows[close]
-
-    def _distances(self, text: str, rows: Ints, limit: int) -> Ints:
-        """The distance to each row, or more than `limit`."""
-        choices = self.strings[rows].tolist()
-        distances: Ints = process.cdist(
-            [text], choices, scorer=Levenshtein.distance, score_cutoff=limit, dtype=np.int32
-        )[0]
-        return distances
 
 
 def ranked(hits: Hits) -> Ranked:
@@ -275,8 +246,15 @@ class Catalog:
         spelled = Sequences(points[distinct.codes], distinct.offsets, distinct.names)
         row_of_variant = np.argsort(order)
         rows = row_of_variant[variants.index]
-        progress("indexing", 0)
-        scanner = Scanner.of(spelled, order, progress)
+        signer = Signer.fitted(spelled)
+        scanner = Scanner(
+            strings=np.array(spelled.strings(), object),
+            lengths=spelled.lengths.astype(np.int32),
+            starts=offsets_of(np.bincount(spelled.lengths)).tolist(),
+            ranks=order,
+            signer=signer,
+            signatures=signer.sign(spelled, progress),
+        )
         cases, starts = np.argsort(rows, kind="stable"), offsets_of(variants.counts[order])
         listed = cases.tolist()
         is_small = len(distinct) <= _TABLE_SEQUENCES and len(distinct.codes) <= _TABLE_SYMBOLS

@@ -1,8 +1,7 @@
 """Hierarchies of weighted points: built by the nearest-neighbour chain, and cut into clusters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,15 +63,11 @@ class _Clusters:
         self._distances, self._weights, self._complete = distances, weights, complete
         self._rows = np.empty((count, count), np.float32)  # only the slots in use take memory
         self._free = list(range(count - 1, -1, -1))
-        self._slot = [-1] * count
-        self._gone = np.zeros(count, np.float32)
-        self._scratch = np.empty(count, np.float32)
+        self._slot = np.full(count, -1)
+        self._gone = np.zeros(count, np.float32)  # infinite for a point that stands for no cluster
         self._merges = 0
         self._seen = [0] * count  # how many merges each row reflects
-        self._born = [-1] * count
-        self._alive = np.zeros(count, bool)  # these three describe each merge's cluster
-        self._points = np.zeros(count, np.intp)
-        self._starts = np.zeros(count, np.intp)
+        self._born = np.zeros(count, np.int32)  # the merge, from 1, that made each cluster
 
     def row(self, point: int) -> Floats:
         """The distances from this cluster to all others."""
@@ -80,18 +75,17 @@ class _Clusters:
             self._slot[point] = self._free.pop()
             self._rows[self._slot[point]] = self._distances[point]
         row: Floats = self._rows[self._slot[point]]
-        seen, self._seen[point] = self._seen[point], self._merges
-        if seen < self._merges:
-            newer = self._alive[seen : self._merges].nonzero()[0]
-            newer += seen
-            row[self._points[newer]] = self._rows.take(self._starts[newer] + point)
+        if self._seen[point] < self._merges:
+            newer = (self._born > self._seen[point]).nonzero()[0]
+            row[newer] = self._rows[self._slot[newer], point]
+            self._seen[point] = self._merges
         return row
 
     def nearest(self, point: int, row: Floats) -> int:
         """The first of the clusters nearest to this one."""
-        np.add(row, self._gone, self._scratch)
-        self._scratch[point] = np.inf
-        return int(self._scratch.argmin())
+        others = row + self._gone
+        others[point] = np.inf
+        return int(others.argmin())
 
     def merge(self, first: int, second: int, veto: Veto | None) -> tuple[int, int]:
         """Join two clusters under the heavier one's point; gives that point and the other."""
@@ -102,24 +96,14 @@ class _Clusters:
         if self._complete:
             np.maximum(row, other, out=row)
         else:  # in this form, rounding cannot take a mean outside its two ends
-            other -= row
-            other *= self._weights[gone] / self._weights[kept]
-            row += other
+            row += (other - row) * (self._weights[gone] / self._weights[kept])
         if veto:
             veto(kept, gone, row)
-        self._record(kept, gone)
-        return kept, gone
-
-    def _record(self, kept: int, gone: int) -> None:
-        for born in (self._born[kept], self._born[gone]):
-            if born >= 0:
-                self._alive[born] = False
-        now = self._born[kept] = self._merges
-        self._alive[now], self._points[now] = True, kept
-        self._starts[now] = self._slot[kept] * len(self._rows)
-        self._merges = self._seen[kept] = now + 1
-        self._gone[gone] = np.inf
+        self._merges += 1
+        self._born[kept] = self._seen[kept] = self._merges
+        self._born[gone], self._gone[gone] = 0, np.inf
         self._free.append(self._slot[gone])
+        return kept, gone
 
 
 def _numbered(merges: list[tuple[int, int, float]]) -> Floats:
@@ -134,25 +118,28 @@ def _numbered(merges: list[tuple[int, int, float]]) -> Floats:
     return np.array(rows, float).reshape(-1, 4)
 
 
-def leaf_labels(merges: Floats, nodes: list[int]) -> Ints:
-    """For each leaf, the position in `nodes` of the node that holds it, or -1."""
-    count = len(merges) + 1
-    labels = [-1] * (2 * count - 1)
-    for label, node in enumerate(nodes):
-        labels[node] = label
-    children = merges[:, :2].astype(int).tolist()
-    for node in range(2 * count - 2, count - 1, -1):
-        if labels[node] >= 0:
-            left, right = children[node - count]
-            labels[left] = labels[right] = labels[node]
-    return np.array(labels[:count])
-
-
 def cut(merges: Floats, k: int) -> Ints:
     """The labels of the k clusters that are left before the last k - 1 merges."""
-    count = len(merges) + 1
-    undone = merges[count - k :, :2].astype(int).ravel().tolist()
-    return leaf_labels(merges, [n for n in undone if n < 2 * count - k] or [2 * count - 2])
+    return _sides(merges, range(len(merges))[len(merges) + 1 - k :])
+
+
+def _sides(merges: Floats, undone: Iterable[int]) -> Ints:
+    """Number the sides of the `undone` merges that hold none of them, and give each leaf's side.
+
+    A leaf that hangs above such a merge gets -1.
+    """
+    count, children = len(merges) + 1, merges[:, :2].astype(int).tolist()
+    chosen, holds = set(undone), [False] * count
+    for merge, (left, right) in enumerate(children):
+        holds.append(merge in chosen or holds[left] or holds[right])
+    sides = [side for merge in sorted(chosen) for side in children[merge] if not holds[side]]
+    labels = [-1] * len(holds)
+    for label, node in enumerate(sides or [len(holds) - 1]):
+        labels[node] = label
+    for node, (left, right) in reversed(list(enumerate(children, count))):
+        if labels[node] >= 0:
+            labels[left] = labels[right] = labels[node]
+    return np.array(labels[:count])
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,31 +156,13 @@ class Dendrogram:
         The strays are the lighter branches that hang above those merges. If too few merges
         qualify, `min_size` is lowered just as far as is needed.
         """
-        min_size = min(min_size, int(np.sort(self._lighter)[1 - k]))
-        splits = np.flatnonzero(self._lighter >= min_size)[1 - k :]
-        return self._with_strays(leaf_labels(self.merges, self._cores(splits)), k)
-
-    @cached_property
-    def _children(self) -> list[list[int]]:
-        return self.merges[:, :2].astype(int).tolist()
-
-    @cached_property
-    def _lighter(self) -> Ints:
-        """The weight of each merge's lighter side."""
-        weights = self.weights.tolist()
-        for left, right in self._children:
+        children, weights = self.merges[:, :2].astype(int), self.weights.tolist()
+        for left, right in children.tolist():
             weights.append(weights[left] + weights[right])
-        return np.array(weights)[self._children].min(axis=1)
-
-    def _cores(self, splits: Ints) -> list[int]:
-        """The sides of these merges that hold none of them."""
-        count, chosen = len(self.weights), set(splits.tolist())
-        holds = [False] * count
-        for merge, (left, right) in enumerate(self._children):
-            holds.append(merge in chosen or holds[left] or holds[right])
-        return [
-            side for merge in sorted(chosen) for side in self._children[merge] if not holds[side]
-        ]
+        lighter = np.array(weights)[children].min(axis=1)
+        min_size = min(min_size, int(np.sort(lighter)[1 - k]))
+        undone = np.flatnonzero(lighter >= min_size)[1 - k :]
+        return self._with_strays(_sides(self.merges, undone.tolist()), k)
 
     def _with_strays(self, labels: Ints, k: int) -> Ints:
         """Give each stray the cluster whose cases are nearest on average."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each
+from cotrace._utils.arrays import Flags, Floats, first_of_each
 from cotrace._utils.errors import InputError, announce, counted, listing, spell, unknown
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.text import printable, table
@@ -260,26 +260,19 @@ def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
     if options.topic_model == "random":
         hierarchy, groups = None, random_topics(len(values.names), k, options.seed)
     elif len(values.names) <= MOST_SYMBOLS:
-        hierarchy = topic_hierarchy(
-            summary.log.sequences(values), summary.log.ids, k, options, progress
-        )
+        traces = summary.log.sequences(values)
+        hierarchy = topic_hierarchy(traces, summary.log.ids, k, options, progress)
         groups = cut(hierarchy, k)
     else:
         raise InputError(
             f"topics are found among at most {MOST_SYMBOLS:,} symbols, and this log has {has}; "
             f"name a coarser attribute with {spell('by')}"
         )
-    return replace(summary, mapping=_named(values, groups), hierarchy=hierarchy)
+    return replace(summary, mapping=topic_names(values, groups), hierarchy=hierarchy)
 
 
 def _kind(summary: Summary) -> str:
     return f"values of {' + '.join(summary.by)}" if summary.by else "activities"
-
-
-def _named(values: Column, groups: Ints) -> dict[str, str]:
-    """The name of each value's topic."""
-    names = topic_names(values.names, groups, np.bincount(values.codes))
-    return {value: names[group] for value, group in zip(values.names, groups, strict=True)}
 
 
 def _with_saved_topics(summary: Summary, saved: TopicFile) -> Summary:

@@ -4,7 +4,6 @@ They are found here, and named after their most frequent activities.
 """
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -80,7 +79,8 @@ def tf_idf(traces: Sequences) -> Floats:
 
 def adjacency(traces: Sequences) -> Floats:
     """How often two symbols are neighbours, over the geometric mean of their totals."""
-    counts = traces.inner_steps.matrix()[:-1, :-1].astype(np.float32)
+    steps, counts = traces.inner_steps, np.zeros((len(traces.names),) * 2, np.float32)
+    counts[steps.pairs.sources, steps.pairs.targets] = steps.counts()
     both = counts + counts.T
     np.fill_diagonal(both, 0)
     roots = np.sqrt(np.maximum(both.sum(axis=1), 1))
@@ -118,18 +118,17 @@ def _cosines(vectors: Floats) -> Floats:
     return np.maximum(products, products.T)
 
 
-def topic_names(names: Sequence[str], groups: Ints, counts: Ints) -> list[str]:
-    """A distinct name for each group of symbols, such as `Pick, Pack and 3 more`."""
+def topic_names(symbols: Column, groups: Ints) -> dict[str, str]:
+    """For each of the symbols' names, that of its group, such as `Pick, Pack and 3 more`."""
     members: list[list[str]] = [[] for _ in range(int(groups.max()) + 1)]
-    for symbol in np.argsort(-counts, kind="stable").tolist():
-        members[groups[symbol]].append(names[symbol])
-    taken = set(names)
-    found = []
+    for symbol in np.argsort(-np.bincount(symbols.codes), kind="stable").tolist():
+        members[groups[symbol]].append(symbols.names[symbol])
+    taken, topic_of = set(symbols.names), {}
     for group in members:
         name = group[0] if len(group) == 1 else unused(_joined(group), taken)
         taken.add(name)
-        found.append(name)
-    return found
+        topic_of |= dict.fromkeys(group, name)
+    return topic_of
 
 
 def _joined(members: list[str]) -> str:

@@ -79,10 +79,8 @@ class TableOrigin:
             codes, texts = self.table.coded(name)
             texts = texts.extend_constant(None, 1)
             kind = "string" if is_name else self.layout.kinds.get(name)
-            self._coded[name] = (
-                codes,
-                inferred(texts, kind, _point(self.table, self.layout.decimal_mark)),
-            )
+            point = _point(self.table, self.layout.decimal_mark)
+            self._coded[name] = codes, inferred(texts, kind, point)
         codes, values = self._coded[name]
         return values[codes[rows]]
 
@@ -341,9 +339,8 @@ def row_times(table: Table, layout: Layout) -> RowTimes:
         if running.any():
             notices.append(Tally("{} without an end took the start", int(running.sum()), "event"))
         if backward := int((starts > times).sum()):
-            notices.append(
-                Tally("ignored the start of {}, as it is after the end", backward, "event")
-            )
+            ignored = "ignored the start of {}, as it is after the end"
+            notices.append(Tally(ignored, backward, "event"))
     return RowTimes(times, starts, tuple(ties), tuple(notices))
 
 

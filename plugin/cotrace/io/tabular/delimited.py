@@ -23,12 +23,10 @@ from cotrace.io.tabular.table import Dialect, Table
 _SEPARATORS = ",;\t|"
 _SAMPLE = 1 << 20
 """The first bytes, which show the separator, line ends and header, even of 16,384 columns."""
-_SCANNED = 1 << 17
-"""Bytes that are searched at once; few enough to stay in the processor's cache."""
 _ROWS_AT_ONCE = 100_000
 """Rows that are written at once, which bounds the buffer."""
 _LARGEST_FIELD = 2**31 - 1
-"""The most that `csv.field_size_limit` takes everywhere. `_check_lengths` holds the real limit."""
+"""The most that `csv.field_size_limit` takes everywhere. `limits.FIELD` is the real limit."""
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -74,12 +72,14 @@ def read(data: bytes, options: ReadOptions) -> Table:
         table = Table.of(rows[1:], header, first=len(top) + 1)
     else:
         table = Table.of(rows, unnamed(len(header)), first=len(top))
-    _check_lengths(table, len(data))
+    if len(data) > limits.FIELD:
+        for cells in table.frame:
+            if len(long := (cells.str.len_bytes() > limits.FIELD).arg_true()):
+                raise limits.too_long(table.place(long[0]))
+    dialect = Dialect(separator, line_end, encoding, options.header)
     return replace(
         table,
-        dialect=Dialect(
-            separator=separator, line_end=line_end, encoding=encoding, header=options.header
-        ),
+        dialect=dialect,
         untyped=frozenset(table.frame.columns),
         ragged=np.column_stack([ragged + len(top), widths[ragged]]),
         ends_open=ends_open,
@@ -181,7 +181,11 @@ def _strict_rows(
     Gives None unless the file follows RFC 4180, as Polars needs. This path is kept beside
     `_loose_rows` because it takes under a twentieth of the time, measured on 400,000 rows.
     """
-    lines, lone_returns = _line_ends(data)
+    octets = np.frombuffer(data, np.uint8)
+    feeds = np.flatnonzero(octets == ord("\n"))
+    lines = len(feeds) + (not data.endswith(b"\n"))
+    returns = np.count_nonzero(octets == ord("\r")) if b"\r" in data else 0
+    lone_returns = returns and returns > np.count_nonzero(octets[feeds[feeds > 0] - 1] == ord("\r"))
     limits.check_shape(lines, len(top[-1]), len(data))
     if lone_returns or any("\n" in cell for row in top[:-1] for cell in row):
         return None
@@ -194,46 +198,27 @@ def _strict_rows(
         # Polars joins the lines between two stray quotes, and takes a quote after a space as text.
         if rows.height + skip != lines and not _is_quoted_strictly(data, separator):
             return None
-        if b' "' in data and rows.select(pl.any_horizontal(_has_padded_quote())).item():
+        is_padded = pl.all().filter(pl.all().str.starts_with(" ")).str.contains('^ +"').any()
+        if b' "' in data and rows.select(pl.any_horizontal(is_padded)).item():
             return None
-    if not rows[:, -1].has_nulls():
-        return rows, np.broadcast_to(rows.width, rows.height)
-    return rows, _widths(data, separator, rows, skip=skip, lines=lines)
+    widths = np.full(rows.height, rows.width, np.int32)
+    doubtful = rows[:, -1].is_null().arg_true().to_numpy()
+    if len(doubtful):  # count the separators in their lines, less those within their values
+        last_lines = skip + np.arange(rows.height)
+        if rows.height + skip != lines:
+            last_lines += np.cumsum(_count(rows, "\n"))
+        separators = np.flatnonzero(octets == ord(separator))
+        before = separators.searchsorted(np.concatenate([[0], feeds, [len(data)]]))
+        counts = np.diff(before.take(last_lines + 1, mode="clip"), prepend=before[skip])[doubtful]
+        within = _count(rows[doubtful], separator) if b'"' in data else 0
+        widths[doubtful] = np.minimum(counts - within + 1, rows.width)
+    return rows, widths
 
 
-def _has_padded_quote() -> pl.Expr:
-    return pl.all().filter(pl.all().str.starts_with(" ")).str.contains('^ +"').any()
-
-
-def _widths(data: bytes, separator: str, rows: pl.DataFrame, *, skip: int, lines: int) -> Ints:
-    """How many values each row has: the separators in its lines, less those within its values."""
-
-    def within(frame: pl.DataFrame, character: str) -> Ints:
-        counts = pl.all().str.count_matches(character, literal=True)
-        return frame.select(pl.sum_horizontal(counts)).to_series().to_numpy().astype(np.int64)
-
-    last_lines = skip + np.arange(rows.height)
-    if rows.height + skip != lines:
-        last_lines += np.cumsum(within(rows, "\n"))
-    before = _separators_before_lines(data, separator)
-    widths = np.diff(before[np.minimum(last_lines + 1, len(before) - 1)], prepend=before[skip]) + 1
-    if b'"' in data:
-        doubtful = rows[:, -1].is_null().arg_true().to_numpy()
-        widths[doubtful] -= within(rows[doubtful], separator)
-    widths[rows[:, -1].is_not_null().to_numpy()] = rows.width
-    return np.minimum(widths, rows.width)
-
-
-def _separators_before_lines(data: bytes, separator: str) -> Ints:
-    """How many separators there are before the start of each line, and in all."""
-    octets = np.frombuffer(data, np.uint8)
-    counts, total = [np.zeros(1, np.int64)], 0
-    for start in range(0, len(data), _SCANNED):
-        piece = octets[start : start + _SCANNED]
-        separators = np.flatnonzero(piece == ord(separator))
-        counts.append(total + np.searchsorted(separators, np.flatnonzero(piece == ord("\n"))))
-        total += len(separators)
-    return np.concatenate([*counts, [total]])
+def _count(rows: pl.DataFrame, character: str) -> Ints:
+    """How often each row's values hold a character."""
+    counts = pl.all().str.count_matches(character, literal=True)
+    return rows.select(pl.sum_horizontal(counts)).to_series().to_numpy().astype(np.int64)
 
 
 def _loose_rows(data: bytes, separator: str, top: list[list[str]]) -> tuple[pl.DataFrame, Ints]:
@@ -253,22 +238,6 @@ def _loose_rows(data: bytes, separator: str, top: list[list[str]]) -> tuple[pl.D
             writer.writerow(row[:width] + [""] * (width - len(row)))
     strict.seek(0)
     return _parsed(strict.buffer.read(), separator, width, skip=0), np.array(widths)
-
-
-def _line_ends(data: bytes) -> tuple[int, bool]:
-    """The number of lines, and whether some CR has no LF after it."""
-    octets, returns = np.frombuffer(data, np.uint8), b"\r" in data
-    lines, lone = 1, False
-    for start in range(0, len(data), _SCANNED):
-        piece = octets[start : start + _SCANNED + 1]
-        feeds = piece[1:] == ord("\n")
-        lines += int(np.count_nonzero(feeds))
-        lone = lone or (returns and bool(((piece[:-1] == ord("\r")) & ~feeds).any()))
-    if data.startswith(b"\n"):
-        lines += 1
-    if data.endswith(b"\n"):
-        lines -= 1
-    return lines, lone
 
 
 def _is_quoted_strictly(data: bytes, separator: str) -> bool:
@@ -313,12 +282,3 @@ def _rows(data: bytes, separator: str, width: int, skip: int) -> Iterator[list[s
             f"row {number + 1} has a quote that is not closed at the end of its value, or the file "
             'is cut short; write a quote within a quoted value as ""'
         ) from None
-
-
-def _check_lengths(table: Table, size: int) -> None:
-    if size <= limits.FIELD:
-        return
-    for cells in table.frame:
-        long = cells.str.len_bytes() > limits.FIELD
-        if long.any():
-            raise limits.too_long(table.place(long.arg_true()[0]))

@@ -17,22 +17,25 @@ ROWS = 30_000
 """The first rows, on which the tests are made. More would only make a refusal slower."""
 _FALSE_ALARMS = 0.01
 """How often a table without any direction may pass the test."""
-_COUNTING = 0.95
-"""The share of steps at which a counter rises. Parallel work makes it fall at a few."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A column that holds no dates: a code for each row, -1 if blank, into its distinct values."""
+    """Columns that hold no dates: a code for each row, -1 if blank, into their distinct values."""
 
-    name: str
+    group: tuple[str, ...]
     codes: Ints
     values: pl.Series
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "Candidate":
-        """The column of this name."""
-        return cls(name, *table.coded(name))
+    def of(cls, table: Table, *group: str) -> "Candidate":
+        """The column of this name, or several that make up an id."""
+        return cls(group, *table.coded_together(group))
+
+    @property
+    def name(self) -> str:
+        """The columns' names."""
+        return " + ".join(self.group)
 
     def share(self, pattern: str) -> float:
         """The share of distinct values that match a regular expression."""
@@ -86,11 +89,6 @@ class Steps:
         rising = np.bincount(pair, first < second, len(both))
         return max(float((betaln(rising + 1, both - rising + 1) + both * np.log(2)).sum()), 0)
 
-    def count_up(self, numbers: Floats) -> bool:
-        """Whether these numbers rise at nearly every step, and at more than chance would give."""
-        rises = np.count_nonzero(numbers[self.after] > numbers[self.before])
-        return bool(rises >= _COUNTING * len(self.after) and rises * np.log(2) > needed(1))
-
 
 def needed(tests: int) -> float:
     """The evidence that the best of so many tests must have."""
@@ -100,15 +98,3 @@ def needed(tests: int) -> float:
 def times_in(table: Table, group: tuple[str, ...]) -> Times | None:
     """Each row's time in any format that fits, which is enough to put the rows in order."""
     return next(iter(timestamps.readings(table.frame, group).values()), None)
-
-
-def candidates(table: Table, names: list[str]) -> list[Candidate]:
-    """Those of the named columns that have values, but not dates or times of day."""
-    undated = [
-        cells.name
-        for cells in map(table.frame.get_column, names)
-        if cells.count()
-        and not (timestamps.holds_dates(cells) or timestamps.holds_times_of_day(cells))
-    ]
-    columns = (Candidate.of(table, name) for name in undated)
-    return [column for column in columns if len(column.values)]

@@ -50,20 +50,19 @@ class FrameOrigin(TableOrigin):
         wanted[Keys.time] = log.keys.time, _pm4py_times(log)
         standard, displaced = {}, {}
         for name, (key, values) in wanted.items():
-            if name != key or not self._has(name, values.dtype, own):
+            is_ready = (
+                name == key
+                and name in own
+                and name in self.source.columns
+                and name not in self.table.untyped
+                and own[name].base_type() == values.dtype.base_type()
+                and str(self.source[name].dtype) != "category"
+            )
+            if not is_ready:
                 standard[name] = values
             if name != key and name in own:
                 displaced[name] = unused(name, own)
         return standard, displaced
-
-    def _has(self, name: str, dtype: pl.DataType, own: pl.Schema) -> bool:
-        if name not in own or name in self.table.untyped:
-            return False
-        return (
-            own[name].base_type() == dtype.base_type()
-            and name in self.source.columns
-            and str(self.source[name].dtype) != "category"
-        )
 
 
 def read(source: Any, options: ReadOptions) -> Contents:
@@ -135,10 +134,8 @@ def _from_pandas(source: Any) -> Table:
     converted = [_from_column(column) for _, column in source.items()]
     frame = pl.DataFrame({str(place): values for place, (values, _) in enumerate(converted)})
     table = Table.of(frame, list(map(str, source.columns)), first=0)
-    mixed = (
-        name for name, (_, untyped) in zip(table.frame.columns, converted, strict=True) if untyped
-    )
-    return replace(table, untyped=frozenset(mixed))
+    named = zip(table.frame.columns, converted, strict=True)
+    return replace(table, untyped=frozenset(name for name, (_, untyped) in named if untyped))
 
 
 def _from_column(column: Any) -> tuple[pl.Series, bool]:
@@ -163,14 +160,12 @@ def _for_pandas(values: pl.Series) -> Any:
     import pandas as pd
 
     if values.dtype in (pl.Datetime, pl.Date):
-        return pd.DatetimeIndex(
-            values.dt.epoch("us").cast(pl.Datetime("us")).to_numpy(), tz="UTC"
-        ).array
+        utc = values.dt.epoch("us").cast(pl.Datetime("us")).to_numpy()
+        return pd.DatetimeIndex(utc, tz="UTC").array
+    if values.dtype.is_integer() and values.has_nulls():
+        numbers = values.fill_null(0).to_numpy(writable=True)
+        return pd.arrays.IntegerArray(numbers, values.is_null().to_numpy())
     if values.dtype != pl.String:
-        if values.dtype.is_integer() and values.has_nulls():
-            return pd.arrays.IntegerArray(
-                values.fill_null(0).to_numpy(writable=True), values.is_null().to_numpy()
-            )
         return values.to_numpy(writable=True)
     distinct = values.drop_nulls().unique()
     codes = values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()

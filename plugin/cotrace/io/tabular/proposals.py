@@ -6,18 +6,19 @@ shown the columns and asked.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 
 from cotrace._utils.arrays import Ints, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, counted, listing, spell
 from cotrace.io.options import ReadOptions
-from cotrace.io.tabular import names, roles, time_columns
-from cotrace.io.tabular.direction import ROWS, Candidate, Steps, candidates, needed, times_in
+from cotrace.io.tabular import names, roles, time_columns, timestamps
+from cotrace.io.tabular.direction import ROWS, Candidate, Steps, needed, times_in
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
 from cotrace.io.tabular.time_columns import Group
@@ -64,28 +65,29 @@ def question(
     )
     transitions = roles.lifecycle(table, [name for name in columns if name not in activities])
     free = [name for name in columns[:_TRIED] if name != transitions]
-    known = candidates(table, free)
+    undated = [name for name in free if not _holds_times(table.frame[name])]
+    known = [column for name in undated if len((column := Candidate.of(table, name)).values)]
     dated = time_columns.ranked(table, None, free)
-    likely_cases, likely_activities = _supported(table, known, dated, cases, activities)
-    if not likely_cases and not activities:
-        states = _states(known)
-        if states and (_unique_id(known) or 2 * len(states) > len(known)):
-            return _one_row_a_case(table, known, states, are_times=False)
-        if len(dated) > 1 and _unique_id(known):
-            return _one_row_a_case(table, known, [group[0] for group in dated], are_times=True)
-    if len(likely_cases) != 1 or len(likely_activities) != 1:
-        rivals = {"case": [*map(" + ".join, likely_cases)], "activity": likely_activities}
-        return _asking(table, cause, {role: rivals[role] for role in open_roles})
-    found = {"case": likely_cases[0], "activity": (likely_activities[0],)}
+    likely = _supported(table, known, dated, cases, activities)
+    if not likely["case"] and not activities:
+        _refuse_one_row_a_case(table, known, [group[0] for group in dated])
+    if any(len(rivals) != 1 for rivals in likely.values()):
+        return _asking(table, cause, {role: likely[role] for role in open_roles})
+    found = {role: rivals[0].group for role, rivals in likely.items()}
     found |= _other_roles(table, known, found, transitions, options)
-    lines = [f"  {role + ':':11}{_shown(table, group)}" for role, group in found.items()]
-    lacking = {
-        f"{role}_column": _typable(group, several=role == "time")
-        for role, group in found.items()
-        if not getattr(options, f"{role}_column")
-    }
-    heading = f"{cause}. The columns are {listing(columns, limit=_COLUMNS)}. By their contents:"
-    return OptionsNeeded("\n".join([heading, *lines]), lacking)
+    lines = [f"{cause}. The columns are {listing(columns, limit=_COLUMNS)}. By their contents:"]
+    lacking = {}
+    for role, group in found.items():
+        shown = f"{' + '.join(map(repr, group))}, with values such as {_examples(table, group[0])}"
+        lines.append(f"  {role + ':':11}{shown}")
+        if not getattr(options, f"{role}_column"):  # a command cannot hold a line break
+            typed = tuple(name if name.isprintable() else " ".join(name.split()) for name in group)
+            lacking[f"{role}_column"] = typed if role == "time" or len(typed) > 1 else typed[0]
+    return OptionsNeeded("\n".join(lines), lacking)
+
+
+def _holds_times(cells: pl.Series) -> bool:
+    return timestamps.holds_dates(cells) or timestamps.holds_times_of_day(cells)
 
 
 def vetted(
@@ -115,13 +117,6 @@ def _contenders(evidence: Mapping[T, float], least: float) -> list[T]:
     return [key for key in ranked if best >= least and evidence[key] >= _RIVAL * best]
 
 
-def _preferring(columns: list[Candidate], *wishes: Callable[[Candidate], bool]) -> list[Candidate]:
-    """Narrow the columns down by each wish in turn, unless that would leave none."""
-    for wish in wishes:
-        columns = list(filter(wish, columns)) or columns
-    return columns
-
-
 def _hints(column: Candidate, role: str) -> bool:
     return re.search(_HINTS[role], column.name.casefold()) is not None
 
@@ -132,15 +127,14 @@ def _supported(
     dated: Sequence[Group],
     named_cases: Sequence[Group],
     named_activities: Sequence[str],
-) -> tuple[list[Group], list[str]]:
+) -> dict[str, list[Candidate]]:
     """The columns that may be the case, and the activity. Named ones are the only ones tried.
 
     Numbers are never proposed as activities, since counters and totals have a direction too.
     """
     height = table.frame.height
     usable = [c for c in known if (c.codes >= 0).mean() >= _FILLED and 1 < len(c.values) < height]
-    cases = {_as_case(table, group): group for group in named_cases}
-    cases = cases or {column: (column.name,) for column in usable}
+    cases = [Candidate.of(table, *group) for group in named_cases] or usable
     activities = [Candidate.of(table, name) for name in named_activities]
     activities = activities or [column for column in usable if column.share(r"\p{L}")]
     orders = _orders(table, dated)
@@ -154,18 +148,21 @@ def _supported(
                 evidence[case, number, activity] = steps.direction(activity)
     contenders = _contenders(evidence, max(needed(len(evidence)), _LEAST * height))
     if not contenders:
-        return [], []
-    rivals = _finest([case for case, _, activity in contenders if activity is contenders[0][2]])
+        return {"case": [], "activity": []}
+
+    # A customer whose orders follow each other shows the same direction as the orders do.
+    rivals = [case for case, _, activity in contenders if activity is contenders[0][2]]
+    finest = max(rivals, key=lambda column: (len(column.values), -column.share(r"\s")))
+    rivals = [finest] if finest.determines(rivals[0]) else [rivals[0], finest]
     case, number = next((case, number) for case, number, _ in contenders if case is rivals[0])
     order = orders[number]
     others = {key[2]: value for key, value in evidence.items() if key[:2] == (case, number)}
     chosen = _likeliest_activities(_contenders(others, 0), Steps.of(case.codes, order))
     if case.spread(order) > _BRIEFER * chosen[0].spread(order):
-        return [], []
-    groups = [cases[column] for column in rivals]
+        return {"case": [], "activity": []}
     if len(rivals) == 1 and not named_cases:
-        groups = [(case.name, *_subcase(case, chosen[0], usable, order))]
-    return groups, [column.name for column in chosen]
+        rivals = [Candidate.of(table, case.name, *_subcase(case, chosen[0], usable, order))]
+    return {"case": rivals, "activity": chosen}
 
 
 def _orders(table: Table, dated: Sequence[Group]) -> list[Times | None]:
@@ -173,19 +170,6 @@ def _orders(table: Table, dated: Sequence[Group]) -> list[Times | None]:
     times = {group: times_in(table, group) for group in dated[:_TIMES]}
     distinct = {group: len(np.unique(read)) for group, read in times.items() if read is not None}
     return [times[group] for group in _contenders(distinct, 0)] or [None]
-
-
-def _as_case(table: Table, group: Group) -> Candidate:
-    return Candidate(group[0], *table.coded_together(group))
-
-
-def _finest(cases: list[Candidate]) -> list[Candidate]:
-    """The column with the most ids, if each of them lies within one id of the best column.
-
-    A customer whose orders follow each other shows the same direction as the orders do.
-    """
-    finest = max(cases, key=lambda column: (len(column.values), -column.share(r"\s")))
-    return [finest] if finest.determines(cases[0]) else [cases[0], finest]
 
 
 def _likeliest_activities(columns: list[Candidate], steps: Steps) -> list[Candidate]:
@@ -198,12 +182,9 @@ def _likeliest_activities(columns: list[Candidate], steps: Steps) -> list[Candid
         earlier = (other.values.gather(other.codes[steps.before]) for other in others)
         return any((later == values).to_numpy().mean() > _FILLED for values in earlier)
 
-    columns = _preferring(
-        columns,
-        lambda column: not follows_another(column),
-        lambda column: not _hints(column, "resource"),
-        lambda column: _hints(column, "activity"),
-    )
+    columns = [column for column in columns if not follows_another(column)] or columns
+    columns = [column for column in columns if not _hints(column, "resource")] or columns
+    columns = [column for column in columns if _hints(column, "activity")] or columns
     are_synonyms = all(c.determines(columns[0]) and columns[0].determines(c) for c in columns)
     return [min(columns, key=lambda c: c.share(r"[\d_]"))] if are_synonyms else columns
 
@@ -249,7 +230,7 @@ def _other_roles(
         with suppress(InputError):  # that question comes once the case and the activity are known
             others["time"] = time_columns.choose(table, case[0], free, (), None, True).time
     if options.resource_column is None and options.resource is None:
-        steps = Steps.of(_as_case(table, case).codes, None)
+        steps = Steps.of(Candidate.of(table, *case).codes, None)
         people = [c for c in known if c.name in free and _hints(c, "resource")]
         people = [c for c in people if (c.codes[steps.before] != c.codes[steps.after]).any()]
         people = [c for c in people if c.name not in others.get("time", ())]
@@ -260,57 +241,49 @@ def _other_roles(
     return {role: group for role, group in others.items() if group}
 
 
-def _asking(table: Table, cause: str, rivals: Mapping[str, Sequence[str]]) -> InputError:
+def _asking(table: Table, cause: str, rivals: Mapping[str, Sequence[Candidate]]) -> InputError:
     """The error that shows the columns, for the user to choose among."""
     lines = [f"{cause}, and the contents leave doubt. The columns are:"]
     for name in table.frame.columns[:_COLUMNS]:
         distinct = counted(len(table.coded(name)[1]), "value")
         lines.append(f"  {name!r}: {distinct}, such as {_examples(table, name)}")
-    lines += [
-        f"The {role} may be {' or '.join(map(repr, of))}." for role, of in rivals.items() if of
-    ]
+    for role, columns in rivals.items():
+        if columns:
+            lines.append(f"The {role} may be {' or '.join(repr(c.name) for c in columns)}.")
     flags = " and ".join(spell(f"{role}_column") for role in rivals)
     several = " A case's id may take several columns." if "case" in rivals else ""
     return InputError("\n".join([*lines, f"Choose with {flags}.{several}"]))
 
 
-def _unique_id(columns: list[Candidate]) -> str | None:
-    return next(
-        (column.name for column in columns if len(column.values) == len(column.codes)), None
-    )
+def _share_values(neighbours: tuple[Candidate, Candidate]) -> bool:
+    left, right = (column.values for column in neighbours)
+    shared = int(left.is_in(right.implode()).sum())
+    return 2 * shared >= min(len(left), len(right)) and len(left) < len(neighbours[0].codes)
 
 
-def _states(columns: list[Candidate]) -> list[str]:
-    """The longest run of three or more columns in which neighbours share most of their values."""
-    runs: list[list[str]] = [[]]
-    for left, right in pairwise(columns):
-        shared = left.values.is_in(right.values.implode()).sum()
-        if 2 * shared < min(len(left.values), len(right.values)) or len(left.values) == len(
-            left.codes
-        ):
-            runs.append([])
-        else:
-            runs[-1] = [*(runs[-1] or [left.name]), right.name]
-    longest = max(runs, key=len)
-    return longest if len(longest) > 2 else []
+def _refuse_one_row_a_case(table: Table, known: list[Candidate], dated: list[str]) -> None:
+    """Raise for a table with a column for each step, with the code that makes it a log.
 
-
-def _one_row_a_case(
-    table: Table, known: list[Candidate], steps: Sequence[str], *, are_times: bool
-) -> InputError:
-    """The error for a table with a column for each step, with the code that makes it a log."""
-    key = _unique_id([column for column in known if column.name not in steps])
-    ordered = [name for name in table.frame.columns if name in steps]
-    title, value = ("concept:name", "time:timestamp") if are_times else ("column", "concept:name")
+    The steps are three or more neighbours that share most of their values, or else the dates.
+    """
+    runs = [list(run) for share, run in groupby(pairwise(known), _share_values) if share]
+    steps = {column.name for pair in max(runs, key=len, default=[]) for column in pair}
+    ids = [c.name for c in known if len(c.values) == len(c.codes) and c.name not in steps]
+    if len(steps) > 2 and (ids or 2 * len(steps) > len(known)):
+        title, value = "column", "concept:name"
+    elif len(dated) > 1 and ids:
+        steps, title, value = set(dated), "concept:name", "time:timestamp"
+    else:
+        return
     code = [
         "import pandas as pd",
         f"table = {table.in_pandas}",
-        f"table['case:concept:name'] = {'table.index' if key is None else f'table[{key!r}]'}",
-        f"steps = {ordered!r}",
+        f"table['case:concept:name'] = {f'table[{ids[0]!r}]' if ids else 'table.index'}",
+        f"steps = {[name for name in table.frame.columns if name in steps]!r}",
         f"log = table.melt(table.columns.drop(steps), steps, {title!r}, {value!r})",
         f"log.dropna(subset={value!r}).to_csv('events.csv', index=False)",
     ]
-    return InputError(
+    raise InputError(
         "this table seems to have one row a case, with a column for each step, and a log has one "
         f"row an event. If it is a log after all, name its {spell('case_column')} and "
         f"{spell('activity_column')}. Otherwise these lines of Python make it one:\n  "
@@ -318,16 +291,6 @@ def _one_row_a_case(
     )
 
 
-def _shown(table: Table, group: Group) -> str:
-    return f"{' + '.join(map(repr, group))}, with values such as {_examples(table, group[0])}"
-
-
 def _examples(table: Table, name: str) -> str:
     values = as_text(table.frame[name]).drop_nulls().unique(maintain_order=True)
     return listing(value[:30] for value in values.head(3))
-
-
-def _typable(group: Group, *, several: bool) -> str | Group:
-    """Columns' names as an option's value, without the line breaks that a command cannot hold."""
-    typed = tuple(name if name.isprintable() else " ".join(name.split()) for name in group)
-    return typed if several or len(typed) > 1 else typed[0]

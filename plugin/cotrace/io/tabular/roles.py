@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Floats
@@ -16,19 +17,18 @@ from cotrace.io.tabular.table import Table
 from cotrace.log.lifecycle import PREPARING, STANDARD, meaning
 
 _LIST = r"""^[\[{]\s*(['"].*['"]|\d+(,\s*\d+)+)?\s*[\]}]$"""
+_COUNTING = 0.95
+"""The share of steps at which a counter rises. Parallel work makes it fall at a few."""
 _ROWS_COMPARED = 200
 """The rows below a header that it is compared with: enough for a case's id to come again."""
 
 
 def lifecycle(table: Table, names: Sequence[str]) -> str | None:
     """The first of these columns that holds only transitions, with starts and ends among them."""
-    wanted = set(names)
-    for cells in table.frame:
-        if cells.name not in wanted or cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-            continue
-        if meaning(cells[0] or "") in STANDARD and cells.count():
-            values = cells.drop_nulls().unique()
-            words = set(map(meaning, values))
+    for cells in map(table.frame.get_column, names):
+        is_text = cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+        if is_text and meaning(cells[0] or "") in STANDARD:
+            words = set(map(meaning, cells.drop_nulls().unique()))
             if "complete" in words and words & {"start", *PREPARING} and words <= set(STANDARD):
                 return cells.name
     return None
@@ -56,7 +56,8 @@ def counter(
         for order in (times for times in orders if times is not None):
             by_time = Steps.of(cases, order)
             later = order[by_time.after] > order[by_time.before]
-            if Steps(by_time.before[later], by_time.after[later]).count_up(numbers):
+            rises = np.count_nonzero((numbers[by_time.after] > numbers[by_time.before])[later])
+            if rises >= _COUNTING * later.sum() and rises * np.log(2) > needed(1):
                 return name
     return None
 

@@ -1,7 +1,7 @@
 """Finding the rows of a table that are no events, and refusing them or setting them aside."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from cotrace._utils.errors import InputError, OptionsNeeded, Tally, counted, spe
 from cotrace._utils.text import unused
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.layout import Layout
-from cotrace.io.tabular.table import Table, is_blank
+from cotrace.io.tabular.table import Table, is_blank, rows_where
 
 _ROUNDED_ID = r"^[1-9]([.,]\d{1,6})?[Ee]\+0?[1-9]\d$"
 _SHOWN = 5
@@ -19,13 +19,11 @@ _SHOWN = 5
 _DATE_LIKE = r"\d.*\d\d"
 
 
-@dataclass(frozen=True, eq=False)
-class _Fault:
-    """Some rows with one `problem`, which is worded to follow a row's name."""
+class _Fault(NamedTuple):
+    """What is wrong with a row, worded to follow the row's name, and what to do about it."""
 
-    rows: Ints
     problem: str
-    remedy: str
+    remedy: str = "complete the row or delete it"
 
 
 def screened(table: Table, layout: Layout) -> tuple[Table, pl.DataFrame | None]:
@@ -35,8 +33,10 @@ def screened(table: Table, layout: Layout) -> tuple[Table, pl.DataFrame | None]:
     """
     if layout.is_screened:
         return table, None
-    faults = [fault for fault in _faults(table, layout) if len(fault.rows)]
-    bad, first = np.unique(_joined([fault.rows for fault in faults]), return_index=True)
+    faults: dict[int, _Fault] = {}
+    for found, fault in _faults(table, layout):
+        faults |= {row: fault for row in found.tolist() if row not in faults}
+    bad = np.array(sorted(faults), np.int64)
     rows, widths = table.ragged_rows()
     short = np.setdiff1d(rows[widths < table.frame.width], bad)
     if len(short):
@@ -47,15 +47,14 @@ def screened(table: Table, layout: Layout) -> tuple[Table, pl.DataFrame | None]:
     if not faults:
         return table, None
     if len(bad) == table.frame.height:
-        raise InputError(_described(table, faults[0]))
+        raise InputError(_described(table, *next(iter(faults.items()))))
     if not layout.skip_bad_rows:
         raise OptionsNeeded(
-            f"{_described(table, faults[0])}. Or set such rows aside with "
+            f"{_described(table, *next(iter(faults.items())))}. Or set such rows aside with "
             f"{spell('skip_bad_rows')}: this table has {len(bad):,}",
             {"skip_bad_rows": True},
         )
-    problems = np.repeat([f.problem for f in faults], [len(f.rows) for f in faults])[first]
-    notes = {"place": list(map(table.place, bad)), "problem": problems.tolist()}
+    notes = {"place": list(map(table.place, bad)), "problem": [faults[row].problem for row in bad]}
     skipped = pl.DataFrame([table.unguarded(as_text(cells)) for cells in table.frame[bad]])
     skipped = skipped.hstack([pl.Series(unused(n, skipped.schema), v) for n, v in notes.items()])
     notice = Tally("skipped {} that cannot be events", len(bad), "row")
@@ -74,78 +73,55 @@ def check_rounding(table: Table, layout: Layout, codes: Ints, ids: pl.Series) ->
         )
 
 
-def _described(table: Table, fault: _Fault) -> str:
-    row = int(fault.rows[0])
+def _described(table: Table, row: int, fault: _Fault) -> str:
     cells = (as_text(cells)[0] or "" for cells in table.frame[row : row + 1, :3])
     start = ", ".join(cell[:30] for cell in cells if cell.strip())
     return f"{table.place(row)} {fault.problem} (it starts {start!r}); {fault.remedy}"
 
 
-def _joined(parts: Sequence[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int64), *parts])
+def _faults(table: Table, layout: Layout) -> Iterator[tuple[Ints, _Fault]]:
+    """Each kind of fault, with the rows that have it."""
+    frame, width = table.frame, table.frame.width
+    first, last = np.array([0]), np.array([frame.height - 1])
+    roles = frame[:1, list({layout.case, layout.activity, *layout.dated})]
+    if layout.time and not any(as_text(cells).str.contains(r"[\pL\pN]")[0] for cells in roles):
+        yield first, _Fault("is a rule or a row of units, not an event", "delete it")
+    others = [frame[layout.activity], *frame.drop(layout.case)]
+    yield rows_where(others, pl.Series.is_null), _Fault("has neither an activity nor a time")
+    if _ends_in_totals(frame, layout):
+        yield last, _Fault("has no time, and looks like a line of totals")
 
-
-def _faults(table: Table, layout: Layout) -> Iterator[_Fault]:
-    width, delete = table.frame.width, "complete the row or delete it"
-    yield _Fault(_rule(table, layout), "is a rule or a row of units, not an event", "delete it")
-    yield _Fault(_bare(table, layout), "has neither an activity nor a time", delete)
-    yield _Fault(_totals(table, layout), "has no time, and looks like a line of totals", delete)
     rows, widths = table.ragged_rows()
-    yield _Fault(
-        rows[widths > width],
-        f"has more values than the header's {width}",
-        "put quotes around a value that holds the separator, or complete the header",
-    )
-    yield _Fault(
-        _cut(table, layout, rows[widths < width], widths[widths < width]),
-        f"has fewer values than the header's {width}",
-        "complete it if it is cut short, or put quotes around a value that holds a line break",
-    )
-    yield _Fault(_cut_time(table, layout), "ends the file within its time", delete)
-    yield _Fault(_cut_activity(table, layout), "ends the file within its activity", delete)
-    nameless = is_blank(_text_or_null(table.frame[layout.case])).arg_true().to_numpy()
-    yield _Fault(nameless, f"has no case id in the column {layout.case!r}", delete)
+    remedy = "put quotes around a value that holds the separator, or complete the header"
+    yield rows[widths > width], _Fault(f"has more values than the header's {width}", remedy)
+    if (are_short := widths < width).any():
+        cut = _cut(table, layout, rows[are_short], widths[are_short])
+        remedy = "complete it if it is cut short, or put quotes around a value with a line break"
+        yield cut, _Fault(f"has fewer values than the header's {width}", remedy)
+    ending = frame[:, -1]
+    if table.dialect and ending.name in layout.dated and _ends_within_time(ending, table.ends_open):
+        yield last, _Fault("ends the file within its time")
+    if table.ends_open and ending.name == layout.activity and _ends_within_name(ending):
+        yield last, _Fault("ends the file within its activity")
+
+    ids = frame[layout.case]
+    if ids.dtype.is_float():
+        ids = ids.fill_nan(None)
+    nameless = is_blank(ids if ids.dtype.is_numeric() else as_text(ids)).arg_true().to_numpy()
+    yield nameless, _Fault(f"has no case id in the column {layout.case!r}")
 
 
-def _text_or_null(cells: pl.Series) -> pl.Series:
-    """A column in which every gap is null or blank text."""
-    if cells.dtype.is_float():
-        return cells.fill_nan(None)
-    return cells if cells.dtype.is_numeric() else as_text(cells)
-
-
-def _rule(table: Table, layout: Layout) -> Ints:
-    """The first row, if it has no letter or digit where the case, activity and time belong."""
-    columns = (layout.case, layout.activity, *layout.dated)
-    text = "".join(as_text(table.frame[name][:1])[0] or "" for name in columns)
-    is_rule = layout.time is not None and not any(map(str.isalnum, text))
-    return np.flatnonzero([is_rule])
-
-
-def _bare(table: Table, layout: Layout) -> Ints:
-    """The rows with nothing but a case id."""
-    frame = table.frame
-    rows = frame[layout.activity].is_null().arg_true()
-    for cells in frame:
-        if len(rows) and cells.name != layout.case:
-            rows = rows.filter(cells.gather(rows).is_null())
-    return rows.to_numpy().astype(np.int64)
-
-
-def _totals(table: Table, layout: Layout) -> Ints:
-    """The last row, if it is a case by itself with no time, and a count or no activity."""
-    frame, last = table.frame, table.frame.height - 1
-    activity = as_text(frame[layout.activity][last:])[0]
-    are_coded = (as_text(frame[layout.activity][:1])[0] or "").isdigit()
-    is_count = layout.time is not None and not are_coded and any(map(str.isdigit, activity or ""))
-    if not all(frame[name][last:].has_nulls() for name in layout.dated):
-        return np.zeros(0, np.int64)
-    unique = [layout.case] if activity is None else [layout.case, layout.activity]
+def _ends_in_totals(frame: pl.DataFrame, layout: Layout) -> bool:
+    """Whether the last row is a case by itself with no time, and a count or no activity."""
+    if not all(frame[name][-1:].has_nulls() for name in layout.dated):
+        return False
+    first, last = as_text(frame[layout.activity][[0, -1]])
+    is_count = layout.time and not (first or "").isdigit() and any(map(str.isdigit, last or ""))
+    if last is not None and not is_count:
+        return False
+    unique = [layout.case] if last is None else [layout.case, layout.activity]
     columns = (as_text(frame[name]) for name in unique)
-    is_totals = (activity is None or is_count) and all(
-        cells.eq_missing(cells[last]).sum() == 1 for cells in columns
-    )
-    return np.array([last] if is_totals else [], np.int64)
+    return all(cells.eq_missing(cells[-1]).sum() == 1 for cells in columns)
 
 
 def _cut(table: Table, layout: Layout, rows: Ints, widths: Ints) -> Ints:
@@ -153,8 +129,6 @@ def _cut(table: Table, layout: Layout, rows: Ints, widths: Ints) -> Ints:
 
     Many tools leave out the empty values at a row's end, so a short row alone is no fault.
     """
-    if not len(rows):
-        return rows
     frame = table.frame
     place = frame.get_column_index
     named = max(place(layout.case), place(layout.activity)) + 1
@@ -179,7 +153,7 @@ def _cut(table: Table, layout: Layout, rows: Ints, widths: Ints) -> Ints:
         strange = ~times.str.contains(_DATE_LIKE).fill_null(False).to_numpy()
     else:
         strange = _unlike_the_rest(frame[layout.case], halves)
-    return np.unique(_joined([lacking, *stumps, halves[strange]]))
+    return np.unique(np.concatenate([lacking, *stumps, halves[strange]]))
 
 
 def _unlike_the_rest(values: pl.Series, rows: Ints) -> Flags:
@@ -192,24 +166,17 @@ def _unlike_the_rest(values: pl.Series, rows: Ints) -> Flags:
     return ~values.gather(rows).is_in(known.implode()).fill_null(False).to_numpy()
 
 
-def _cut_time(table: Table, layout: Layout) -> Ints:
-    """The last row, if its time is shorter than all others and ends the file or within a number."""
-    last = table.frame.columns[-1]
-    if table.dialect is None or last not in layout.dated or table.frame.height < 3:
-        return np.zeros(0, np.int64)
-    lengths = table.frame[last].str.len_bytes()
+def _ends_within_time(times: pl.Series, ends_open: bool) -> bool:
+    """Whether the last time is shorter than all others, and ends the file or within a number."""
+    lengths = times.str.len_bytes()
     others = lengths[:-1].drop_nulls().unique()
-    is_cut = len(others) == 1 and 0 < (lengths[-1] or 0) < others[0]
-    if is_cut and not table.ends_open:
-        shapes = table.frame[last].drop_nulls()[[0, -1]].str.replace_all(r"\d", "0")
-        is_cut = not shapes[1].isdigit() and shapes[0].startswith(shapes[1] + "0")
-    return np.array([table.frame.height - 1] if is_cut else [], np.int64)
+    if len(times) < 3 or len(others) != 1 or not 0 < (lengths[-1] or 0) < others[0]:
+        return False
+    usual, last = times.drop_nulls()[[0, -1]].str.replace_all(r"\d", "0")
+    return ends_open or (not last.isdigit() and usual.startswith(last + "0"))
 
 
-def _cut_activity(table: Table, layout: Layout) -> Ints:
-    """The last row of a file without a last line end, if it has only the start of an activity."""
-    if not table.ends_open or table.frame.columns[-1] != layout.activity:
-        return np.zeros(0, np.int64)
-    others, last = table.frame[layout.activity][:-1], table.frame[layout.activity][-1]
-    is_cut = last and not (others == last).any() and others.str.starts_with(last).any()
-    return np.array([table.frame.height - 1] if is_cut else [], np.int64)
+def _ends_within_name(names: pl.Series) -> bool:
+    """Whether the last name is new, and the beginning of an earlier one."""
+    others, last = names[:-1], names[-1]
+    return bool(last and not (others == last).any() and others.str.starts_with(last).any())

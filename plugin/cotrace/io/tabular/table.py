@@ -1,7 +1,7 @@
 """A table as it was read: its own rows and header, before any column has a role."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,7 +18,7 @@ _first_user: list[int] = []
 """The id of the process that first worked on a table. A fork inherits it, but not the threads."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Dialect:
     """How a CSV file is written."""
 
@@ -58,14 +58,13 @@ class Table:
         """The table whose first row has the number `first`, less blank rows and extra headers."""
         frame = frame.rename(dict(zip(frame.columns, _names(header), strict=True)))
         numbers = np.arange(first, first + frame.height, dtype=np.int32)
-        blank = _rows_where(frame, lambda cells, _: is_blank(cells))
+        table = cls(frame=frame, header=header, numbers=numbers)
         titles = dict(zip(frame.columns, header, strict=True))
-        again = _rows_where(frame, lambda cells, name: _repeats(cells, titles[name]))
+        blank = rows_where(frame, is_blank)
+        again = rows_where(frame, lambda cells: _repeats(cells, titles[cells.name]))
         again = np.setdiff1d(again, blank)
         if len(blank) or len(again):
-            kept = np.delete(np.arange(frame.height), np.concatenate([blank, again]))
-            frame, numbers = frame[kept], numbers[kept]
-        table = cls(frame=frame, header=header, numbers=numbers)
+            table = table.without(np.concatenate([blank, again]))
         return table.noting(Tally("skipped {} of the header", len(again), "repeat"))
 
     def noting(self, notice: str) -> "Table":
@@ -171,11 +170,11 @@ def _names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def _rows_where(frame: pl.DataFrame, test: Callable[[pl.Series, str], pl.Series]) -> Ints:
+def rows_where(frame: Iterable[pl.Series], test: Callable[[pl.Series], pl.Series]) -> Ints:
     """The rows in which every column passes; each column sees only the rows still in question."""
     rows = None
-    for cells in frame.iter_columns():
-        passed = test(cells if rows is None else cells.gather(rows), cells.name).arg_true()
+    for cells in frame:
+        passed = test(cells if rows is None else cells.gather(rows)).arg_true()
         rows = passed if rows is None else rows.gather(passed)
         if rows.is_empty():
             break
