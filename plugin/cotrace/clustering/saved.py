@@ -138,7 +138,7 @@ class SavedModel:
             vocabulary=Vocabulary.of(log),
             groups=log.groups,
             ignore=clustering.options.ignore,
-            steps=Steps.of(seen.begun),
+            steps=Steps.of(seen),
         )
         if clustering.drift is not None:
             earlier = clustering.drift.model
@@ -174,7 +174,7 @@ class SavedModel:
 
     def misfits(self, log: Log) -> Flags:
         """The cases that fit no cluster."""
-        return self.steps.misfits(log.seen(self.ignore).begun)
+        return self.steps.misfits(log.seen(self.ignore))
 
     def _by_cluster(self, seen: Log) -> Floats:
         """The extender's probabilities, summed over the labels of each cluster."""

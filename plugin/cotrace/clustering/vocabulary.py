@@ -11,7 +11,7 @@ from cotrace.io.assemble import reassign, transitions_of, with_transitions
 from cotrace.io.options import RoleOptions
 from cotrace.log.lifecycle import STANDARD, meaning
 from cotrace.log.model import Log
-from cotrace.traits.table import flow
+from cotrace.traits.table import Flow, flow
 from cotrace.traits.trait import TRANSITION, Trait
 
 _USUAL = 0.99
@@ -97,7 +97,7 @@ class Steps:
     @classmethod
     def of(cls, log: Log) -> "Steps":
         """The steps of a log. What is usual follows from those that only one case takes."""
-        table = flow(log.traces)
+        table = _flow_so_far(log)
         first = 2 * len(table.names)
         taken = table.matrix[:, first:]
         shares = taken @ (table.having[first:] == 1) / taken.sum(axis=1)
@@ -107,7 +107,7 @@ class Steps:
 
     def misfits(self, log: Log) -> Flags:
         """The cases with an unusual share of new steps. A running case's end does not count."""
-        table, names = flow(log.traces), [*self.activities, None]
+        table, names = _flow_so_far(log), [*self.activities, None]
         pairs = (divmod(step, len(names)) for step in self.steps)
         columns = table.columns([Trait(TRANSITION, (names[a], names[b])) for a, b in pairs])
         first = 2 * len(table.names)
@@ -116,3 +116,8 @@ class Steps:
         new_ends = (taken @ (is_new & (table.targets == len(table.names))))[table.index]
         new = (taken @ is_new)[table.index] - new_ends * log.unfinished
         return new / taken.sum(axis=1)[table.index] > self.usual_share + 1e-6
+
+
+def _flow_so_far(log: Log) -> Flow:
+    """Without work that is only scheduled, which in a folded log no finished case shows."""
+    return flow((log if log.has_own_activity else log.begun).traces)
