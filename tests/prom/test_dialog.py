@@ -348,11 +348,13 @@ def test_named_cases_give_the_clusters_and_more_can_be_named(window):
     asked = [row["key"] for row in table["rows"]]
     names = {case: "late" if "d" in TRACES[int(case[1:])] else "early" for case in asked}
     assert window.finish("examples")["objection"] == "True"
-    found = window.finish("examples", {"examples": {**names, asked[0]: " "}})
+    found = window.finish("examples", {"examples": {**names, asked[0]: " "}, "patterns": "<h*"})
     assert [log["name"].rpartition(": ")[2] for log in found["logs"]] == ["early", "late"]
     assert found["labels"].tolist() == [2 if "d" in trace else 1 for trace in TRACES]
     [more] = [each for each in found["buttons"] if each["task"] == "examples"]
-    again = fields(window.ask("open", "examples", more["options"], found))["examples"]
+    reopened = fields(window.ask("open", "examples", more["options"], found))
+    again = reopened["examples"]
+    assert reopened["patterns"]["value"] == "<h*"
     assert again["value"] == {case: names[case] for case in asked[1:]}
     assert again["value"].keys() <= {row["key"] for row in again["rows"]}
 

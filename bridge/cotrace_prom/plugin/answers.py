@@ -61,7 +61,7 @@ def _viewed(result: Result, call: Call) -> Message:
     """The findings, all maps, each cluster beside the whole log, and the details."""
     described = _described(result)
     atlas = described.maps
-    heading = [tag("h1", described.title), Paragraph(described.size, "note")]
+    heading: list[swing.Part] = [tag("h1", described.title), Paragraph(described.size, "note")]
     pages = [
         swing.page("Findings", [*heading, *map(_without_mix, described.opening)]),
         swing.page("All maps", [], maps=atlas.numbers),
@@ -138,10 +138,12 @@ def comparison(result: Result, first: int, second: int, call: Call) -> Message:
     return single(f"{name}: cluster {first} against {second}", [section])
 
 
-def changes(log: Log, found: Any) -> Message:
+def changes(log: Log, found: Any, call: Call) -> Message:
     """When the process changed. Its button makes the versions into clusters."""
     title = f"Changes of {logs.brief(log.name)}"
-    versions = [button("Make the versions into clusters...", "cluster", select="time")]
+    versions = [
+        button("Make the versions into clusters...", "cluster", **call.given, select="time")
+    ]
     return {
         **single(title, [found.section(), *notes(log.notices)], versions if found.large else []),
         "contents": f"The sentences of the {title}",
@@ -195,7 +197,10 @@ def search(log: Log, like: str, index: TraceIndex, query: Any, matches: Sequence
     key = "The number is the edit distance. Green is added, yellow replaced, and red missing."
     if len(shown) < len(matches):
         key += f" The nearest {len(shown):,} are shown."
-    parts = [Paragraph(f"In {log.name}, by {index.description}. {key}"), tag("table", rows)]
+    parts: list[swing.Part] = [
+        Paragraph(f"In {log.name}, by {index.description}. {key}"),
+        tag("table", rows),
+    ]
     tags = logs.columns({"cotrace:distance": Column.of(distances)}, whole=["cotrace:distance"])
     name = f"{counted(len(matches), 'case')} like {logs.brief(like)}"
     spec = logs.cut(log, np.array([match.position for match in matches], int), name, tags=tags)

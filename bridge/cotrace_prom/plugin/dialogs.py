@@ -64,7 +64,7 @@ def cluster(call: Call, entered: Message) -> Dialog:
     """Cotrace: Cluster."""
     contents, log = call.source.contents, entered_log(call, entered)
     fields = fields_of(call, ClusterOptions)
-    del fields["examples"], fields["split"]  # those have an action and a button of their own
+    take(fields, ["examples", "split", "ignore"])  # those are asked for elsewhere
     amend(fields, "select", control="pick", choices=_CRITERIA, default="behaviour")
     others = [name for name in fields["method"].choices if name != "paper"]
     amend(fields, "method", choices=plain(others), default="pool")
@@ -105,7 +105,7 @@ def cluster(call: Call, entered: Message) -> Dialog:
 
     tabs = {
         "Clusters": take(fields, ["select", "k", "views"]),
-        "Activities": activity_fields(call, fields, log),
+        "Activities": activity_fields(call, entered),
         "Log": [*role_fields(call, entered), fields.pop("measure")],
         "Search": [],
         "Models": take(fields, _names(ModelSearchOptions)),
@@ -133,7 +133,7 @@ def _turned_on_by(option: str, methods: Sequence[str]) -> str:
 
 def changes(call: Call, entered: Message) -> Dialog:
     """Cotrace: Find Changes over Time."""
-    activities = activity_fields(call, fields_of(call, ClusterOptions), entered_log(call, entered))
+    activities = activity_fields(call, entered)
     tabs = {"Activities": activities, "Log": role_fields(call, entered)}
 
     def note(call: Call) -> str:
@@ -154,7 +154,7 @@ def cluster_by_edit_distance(call: Call, entered: Message) -> Dialog:
 
     tabs = {
         "Clusters": take(fields, ["k", "k_range", "min_share", "linkage"]),
-        "Activities": activity_fields(call, fields, entered_log(call, entered)),
+        "Activities": activity_fields(call, entered),
         "Log": role_fields(call, entered),
         "Summary": take(fields, ["topics", "by", *_names(SummaryOptions)]),
         "More": take(fields, ["max_sequences", "exact", "seed"]),

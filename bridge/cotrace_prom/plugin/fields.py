@@ -7,6 +7,7 @@ from typing import Any
 
 from cotrace import InputError, Log
 from cotrace.hosting import (
+    ClusterOptions,
     Options,
     counted,
     describe,
@@ -112,16 +113,19 @@ def limit_summary(fields: dict[str, Field], entered: Message) -> None:
         disable(fields, ["topic_model", "topic_balance"], f"Applies with a {label('topics')}.")
 
 
-def activity_fields(call: Call, fields: dict[str, Field], log: Log | None) -> list[Field]:
-    """The fields that group activities and leave some out. `with_patterns` reads them."""
-    group = replace(fields_of(call, LogOptions)["group"], control="lines", remembered=False)
-    ticked = replace(fields.pop("ignore"), **activity_choices(log and log.folded, "some"))
-    help = "Such as W_* for all that start with W_. Put commas between several."
-    return [
-        ticked,
-        Field(name="patterns", label="Ignore by pattern", help=help, remembered=False),
-        group,
-    ]
+def activity_fields(call: Call, entered: Message) -> list[Field]:
+    """The fields that leave activities out and group them. `with_patterns` reads them."""
+    fields, log = fields_of(call, ClusterOptions, LogOptions), entered_log(call, entered)
+    amend(fields, "ignore", **activity_choices(log and log.folded, "some"))
+    amend(fields, "group", control="lines", remembered=False)
+    patterns = Field(
+        name="patterns",
+        label="Ignore by pattern",
+        help="Such as W_* for all that start with W_. Put commas between several.",
+        default=", ".join(each for each in entered.get("ignore", ()) if {"*", "?"} & set(each)),
+        remembered=False,
+    )
+    return [fields["ignore"], patterns, fields["group"]]
 
 
 def with_patterns(entries: Message) -> Message:

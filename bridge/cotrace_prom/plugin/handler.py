@@ -137,8 +137,9 @@ def _overall(progress: Progress) -> Progress:
 
     def report(stage: str, share: float) -> None:
         nonlocal current, since, start, reached
-        if stage != current:
-            current, since, start = stage, time.monotonic(), reached
+        work = stage.partition(" ")[0]  # "mining cluster 1" and "mining cluster 2" are one stage
+        if work != current:
+            current, since, start = work, time.monotonic(), reached
         if time.monotonic() - since >= _QUICK_SECONDS:
             reached = max(reached, start + (1 - start) * _STAGE_SHARE * min(share, 1))
         progress(stage, reached)

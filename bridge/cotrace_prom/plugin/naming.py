@@ -22,14 +22,14 @@ from cotrace_prom.plugin.fields import (
     take,
     with_patterns,
 )
-from cotrace_prom.plugin.forms import Dialog, typed
+from cotrace_prom.plugin.forms import Dialog
 from cotrace_prom.wire import Message
 
 
 def examples(call: Call, entered: Message) -> Dialog:
     """Cotrace: Cluster by Examples, and the viewer's "Name more cases"."""
     fields, log = fields_of(call, ClusterOptions, ExampleOptions), entered_log(call, entered)
-    activities, roles = activity_fields(call, fields, log), role_fields(call, entered)
+    activities, roles = activity_fields(call, entered), role_fields(call, entered)
     asking = Dialog("", {"": [*activities, *roles, fields["n"]]}, str, with_patterns)
     more = "Leave it empty for the named groups alone. More are found among the other cases."
     amend(fields, "k", help=more, remembered=False)

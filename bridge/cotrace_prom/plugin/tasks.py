@@ -128,7 +128,7 @@ def _member(archive: Path, name: str) -> bytes:
 
 def _changes(call: Call) -> Message:
     options = ClusterOptions(ignore=call.given.get("ignore", ()))
-    return answers.changes(call.log, history(call.log, options, call.progress))
+    return answers.changes(call.log, history(call.log, options, call.progress), call)
 
 
 def _maps(call: Call) -> Message:
@@ -260,7 +260,7 @@ def _needed(call: Call, name: str) -> Any:
 def _method(call: Call, result: Result) -> str:
     options = result.clustering.options
     method = options.select if options.method in (None, "pool") else options.method
-    return f"by {_METHODS.get(method, method)}"
+    return f"by {_METHODS.get(str(method), method)}"
 
 
 def _refined(words: str) -> Callable[[Call, Result], str]:

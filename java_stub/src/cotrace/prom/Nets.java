@@ -55,11 +55,12 @@ public final class Nets {
     /** Puts a net in the workspace, with its markings where ProM's other plugins look for them. */
     static void publish(PluginContext context, Object[] marked, Object... parents) {
         Petrinet net = (Petrinet) marked[0];
-        String[] names = {"Initial marking of " + net.getLabel(), "Final marking of " + net.getLabel()};
-        for (int i = 0; i < names.length; i++) {
-            context.getProvidedObjectManager().createProvidedObject(names[i], (Marking) marked[i + 1], Marking.class, context);
-        }
         Workbench.publish(context, net.getLabel(), net, Petrinet.class, parents);
+        for (int i = 1; i <= 2; i++) {
+            String name = (i == 1 ? "Initial" : "Final") + " marking of " + net.getLabel();
+            Workbench.publish(context, name, (Marking) marked[i], Marking.class, net);
+            Workbench.favour(context, marked[i], false);
+        }
         context.addConnection(new InitialMarkingConnection(net, (Marking) marked[1]));
         context.addConnection(new FinalMarkingConnection(net, (Marking) marked[2]));
     }
