@@ -27,7 +27,7 @@ def traits(profile):
 def test_an_activity_names_the_clusters():
     found = explained(["abc"] * 40 + ["ac"] * 40)
     assert found.names == ["with b", "without b"]
-    assert str(found.profiles[1].sentence) == "with b: 0% against 100% in the others"
+    assert str(found.profiles[1].sentence) == "true of 100% of its cases and 0% of the others"
     assert str(found.profiles[0].rule) == "with b (precision 100%, recall 100%)"
 
 
@@ -63,7 +63,7 @@ def test_traits_that_go_together_share_a_row_and_keep_their_own_figures():
     found = explained(["axyzb"] * 36 + ["axzb"] * 4 + ["ab"] * 40)
     [row] = [d for d in found.profiles[0].differences if d.term.trait.activities]
     assert str(row.phrase) == "with x"
-    assert str(row.remark()) == "with z (100% | 0%); with y (90% | 0%)"
+    assert str(row.remark()) == "with z (100% against 0%); with y (90% against 0%)"
 
 
 def test_a_row_says_without_only_of_a_cluster_in_which_no_case_has_it():

@@ -30,7 +30,8 @@ def test_a_loop_is_said_to_be_all_that_differs():
 def test_clusters_with_the_same_activities_are_named_among_others():
     assert explained(["abcd"] * 40, ["axd"] * 40, ["acbd"] * 40).verdict == (
         "The traces of clusters 1 and 3 differ only in the order of steps that may be parallel "
-        "(such as b and c). Otherwise the clusters differ in their activities."
+        "(such as b and c). Otherwise the clusters differ in their activities. "
+        "Choices within a single process can have that effect too."
     )
 
 
@@ -44,7 +45,7 @@ def test_separate_processes_come_back_and_an_arbitrary_cut_does_not():
     separate = [rng.sample(letters, 4) for letters in ("abcde", "vwxyz") for _ in range(100)]
     found = cotrace.cluster(frame_of(separate), k=2).explain()
     assert found.stability.tolist() == [1, 1]
-    assert "each cluster comes back with an overlap of 100%" in found.verdict
+    assert "Both gave exactly these clusters again." in found.verdict
     noise = [rng.choices("abcdefghijkl", k=6) for _ in range(300)]
     assert cotrace.cluster(frame_of(noise), k=4).explain().stability.max() < 0.6
 
@@ -62,4 +63,4 @@ def test_a_split_that_was_given_or_corrected_is_not_clustered_again(example):
     corrected = cotrace.cluster(example, k=4).merge(3, 4)
     for result in (cotrace.from_labels(example, attribute="planted"), corrected):
         assert np.isnan(result.explain().stability).all()
-        assert "overlap" not in result.explain().verdict
+        assert "afresh" not in result.explain().verdict

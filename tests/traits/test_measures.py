@@ -1,5 +1,7 @@
 import json
 import math
+import random
+from itertools import accumulate
 
 import pytest
 
@@ -51,6 +53,20 @@ def test_a_fine_that_is_raised_is_not_summed_without_asking():
     )
     with pytest.raises(cotrace.InputError, match="has 30, 70"):
         decide(log, ["due"])
+
+
+@pytest.mark.parametrize("drift", [0, -1000])
+def test_a_running_balance_is_a_question_but_costs_that_depend_on_the_activity_are_not(drift):
+    rng = random.Random(0)
+    traces = []
+    for _ in range(200):
+        balances = accumulate(round(rng.gauss(drift, 100)) for _ in range(5))
+        costs = [round(rng.gauss(usual, 5)) for usual in (30, 60, 90, 50, 40)]
+        rows = zip("abcde", balances, costs, strict=True)
+        traces.append([event(a, balance=9000 + b, cost=c) for a, b, c in rows])
+    with pytest.raises(cotrace.InputError, match="last:balance"):
+        decide(log_of(traces), ["balance"])
+    assert decide(log_of(traces), ["cost"])[0].counting == "sum"
 
 
 def test_a_stored_measure_counts_another_log_as_it_counted_the_first():

@@ -1,12 +1,15 @@
 """Figures, phrases and labels as a reader sees them."""
 
+import glob
 import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import zip_longest
 
 from cotrace._utils.text import printable
 
@@ -56,11 +59,6 @@ class Phrase:
 
     def __str__(self) -> str:
         return self.filled(str, printable)
-
-    @property
-    def length(self) -> int:
-        """Its number of characters."""
-        return len(self.template) + sum(len(name) - len("{}") for name in self.names)
 
     @property
     def values(self) -> tuple[Value, ...]:
@@ -229,10 +227,12 @@ def _shortened(text: str, most: int, others: list[str]) -> str:
     kept = _ends(text, most)
     while True:
         label = _with_gaps(text, kept)
-        others = [other for other in others if _fits(label, other)]
+        pattern = "*".join(map(glob.escape, label.split(GAP)))
+        others = [other for other in others if fnmatchcase(other, pattern)]
         if not others:
             return label
-        word = _word_at(text, _first_difference(text, others[0]))
+        differing = (at for at, (a, b) in enumerate(zip_longest(text, others[0])) if a != b)
+        word = _word_at(text, next(differing, len(text)))
         if word <= kept:
             return text
         kept |= word
@@ -247,12 +247,6 @@ def _ends(text: str, most: int) -> set[int]:
     if len(whole_words) > len(head) / 2:
         head = whole_words
     return {*range(len(head)), *range(len(text) - len(tail), len(text))}
-
-
-def _first_difference(first: str, second: str) -> int:
-    """The length of the start that two texts share."""
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
 
 
 def _word_at(text: str, position: int) -> set[int]:
@@ -271,19 +265,3 @@ def _with_gaps(text: str, kept: set[int]) -> str:
         pieces += [GAP if len(skipped) > 1 else skipped, text[position]]
         previous = position
     return "".join(pieces)
-
-
-def _fits(label: str, text: str) -> bool:
-    """Whether a reader could take the label for a shortening of this text."""
-    if GAP not in label:
-        return label == text
-    head, *middle, tail = label.split(GAP)
-    if not text.startswith(head):
-        return False
-    position = len(head)
-    for piece in middle:
-        position = text.find(piece, position)
-        if position < 0:
-            return False
-        position += len(piece)
-    return text[position:].endswith(tail)

@@ -49,14 +49,14 @@ MOST_KEPT = {ACTIVITY: 30_000, TRANSITION: 600, ORDER: 100, RESOURCE: 40}
 """The traits of a view that the clusters share out among them. An attribute gets `_KEPT_EACH`."""
 _KEPT_EACH = 4
 """The traits of a view that each cluster may put forward, however many clusters there are."""
-_PLATEAU = 0.015
-"""The gap that a bound may give up in order to be a rounder number."""
 
 _COSTS: Mapping[str, float] = {
     "activity": 0,
     "duration": 0.02,
     "case attribute": 0.02,
     "event attribute": 0.02,
+    "repeat": 0.04,
+    "end": 0.05,
     "length": 0.05,
     "resource": 0.06,
     "order": 0.07,
@@ -66,8 +66,6 @@ _COSTS: Mapping[str, float] = {
 }
 """For each kind of trait, the gap that it must gain on an activity to be said in its place. At 0,
 names would cite any pair of steps that fits one case more; no figure depends on these."""
-_REPEAT_COST, _END_COST, _CHARACTER_COST = 0.04, 0.05, 1 / 2500
-"""The same for a repeated activity, for the first or last one, and for each character of a name."""
 _QUANTITIES = {DURATION: "duration", SIZE: "length", VARIANT: "variant", START: "start date"}
 
 
@@ -79,12 +77,10 @@ def kind(trait: Trait) -> str:
 
 
 def _cost(trait: Trait) -> float:
-    base = _COSTS[kind(trait)]
     if trait.view == ACTIVITY and trait.cut:
-        base = _REPEAT_COST
-    elif trait.view == TRANSITION and len(trait.activities) == 1:
-        base = _END_COST
-    return base + _CHARACTER_COST * min(sum(map(len, trait.activities)), 80)
+        return _COSTS["repeat"]
+    is_end = trait.view == TRANSITION and len(trait.activities) == 1
+    return _COSTS["end" if is_end else kind(trait)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,23 +118,35 @@ class Candidates:
         """Which traits say no more than that a case has an activity."""
         return np.array([trait.view == ACTIVITY and not trait.cut for trait in self.traits], bool)
 
-    @cached_property
-    def _totals(self) -> Floats:
-        return np.array([self.having.sum(axis=0), self.known.sum(axis=0)])
-
-    def sides(self, first: int, second: int | None) -> tuple[Floats, Floats]:
-        """`having` and `known` with two rows: for two clusters, or for one and all other cases."""
-        if second is not None:
-            return self.having[[first, second]], self.known[[first, second]]
-        own = np.array([self.having[first], self.known[first]])
-        having, known = np.stack([own, self._totals - own], axis=1)
-        return having, known
-
     def are_real(self, having: Floats, known: Floats) -> Flags:
         """Whether two groups differ by more than chance, or obviously. Each has a row of counts."""
         phi = correlation(having[0], having[0] + having[1], known[0], known[0] + known[1])
         real: Flags = (evidence(having, known) >= needed(self.tried)) | (np.abs(phi) >= OBVIOUS)
         return real
+
+
+class Sides:
+    """The candidates' counts in two clusters, or in the `first` and all other cases.
+
+    `having`, `known` and `shares` have a row for each side. `gaps` are the differences in the
+    shares, and `differs` marks those that are large and beyond chance.
+    """
+
+    def __init__(self, candidates: Candidates, first: int, second: int | None = None) -> None:
+        self.first, self.second = first, second
+        self.having, self.known = self.of(candidates.having), self.of(candidates.known)
+        self.sizes = self.of(candidates.sizes)
+        self.shares = self.having / np.maximum(self.known, 1)
+        self.gaps = (self.shares[0] - self.shares[1]) * self.known.all(axis=0)
+        large = np.abs(self.gaps) >= LEAST_GAP
+        self.differs = large.copy()
+        self.differs[large] = candidates.are_real(self.having[:, large], self.known[:, large])
+
+    def of(self, counts: Floats) -> Floats:
+        """The two sides' rows, from counts with a row for each cluster."""
+        own = counts[self.first]
+        other = counts.sum(axis=0) - own if self.second is None else counts[self.second]
+        return np.array([own, other])
 
 
 def find_candidates(
@@ -217,7 +225,8 @@ class _Proposals:
         steps = _most_frequent(flows.having[2 * m :], least) + 2 * m
         most = np.zeros(m)
         np.maximum.at(most, flows.occurrences.indices, flows.occurrences.data)
-        yield [flows.trait(column) for column in common]
+        by_length = sorted(common, key=lambda code: len(flows.names[code]))  # ties go to the first
+        yield [flows.trait(column) for column in by_length]
         yield [Trait(ACTIVITY, flows.names[a], c) for a in repeated for c in REPEATS if c < most[a]]
         yield [flows.trait(column) for column in steps]
         yield self._orders([flows.names[code] for code in common[:MOST_ORDERED]])
@@ -287,7 +296,10 @@ class _Proposals:
             outside = (rises + 1 - below[rises]) / max(len(order) - below[-1], 1)
             gaps = np.abs(inside - outside)
             if below[-1] and gaps.max() >= LEAST_GAP:
-                first, last = _plateau(gaps)
+                # The bound may give up a little of the gap in order to be a rounder number.
+                best, worse = gaps.argmax(), np.flatnonzero(gaps < gaps.max() - LEAST_GAP / 7)
+                first = worse[worse < best].max(initial=-1) + 1
+                last = worse[worse > best].min(initial=len(gaps)) - 1
                 low, high = ordered[rises[first]], ordered[rises[last] + 1]
                 cuts.add(words.round_cut(trait.key, float(low), float(high)))
         return [trait._replace(cut=cut) for cut in sorted(cuts)]
@@ -297,15 +309,6 @@ def _most_frequent(counts: Floats | Ints, least: float) -> Ints:
     """The places of the counts that reach `least`, the greatest first."""
     places = np.flatnonzero((counts >= least) & (counts > 0))
     return places[np.argsort(-counts[places], kind="stable")[:MOST_COUNTED]]
-
-
-def _plateau(gaps: Floats) -> tuple[int, int]:
-    """The first and last place of the stretch around the maximum that is nearly as good."""
-    best = int(gaps.argmax())
-    worse = np.flatnonzero(gaps < gaps[best] - _PLATEAU)
-    first = worse[worse < best].max(initial=-1) + 1
-    last = worse[worse > best].min(initial=len(gaps)) - 1
-    return int(first), int(last)
 
 
 def bits(flags: Flags) -> Ints:

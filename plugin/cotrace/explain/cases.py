@@ -11,7 +11,6 @@ from cotrace._utils.wording import short_labels
 from cotrace.log.columns import Column
 from cotrace.log.model import Log
 from cotrace.log.sampling import lots
-from cotrace.log.sequences import Variants
 from cotrace.traits.facts import quantity, source
 from cotrace.traits.trait import DURATION, PERFORMANCE, Trait
 
@@ -51,11 +50,6 @@ class Cases:
         """Each activity's full name, spelled out if it would look like another."""
         return short_labels(self.log.activity.names)
 
-    @property
-    def variants(self) -> Variants:
-        """The distinct sequences of activities."""
-        return self.log.traces.variants
-
     @cached_property
     def finished(self) -> Flags:
         """Whether each case is probably finished, going by the whole log."""
@@ -80,21 +74,13 @@ class Cases:
 def percentiles(
     values: Floats | Ints, points: Sequence[int] = (5, 25, 50, 75, 95)
 ) -> tuple[float, ...]:
-    """Linearly interpolated percentiles of the known values, NaN if there are none.
-
-    One sort is several times faster than numpy's own functions, which also import `numpy.ma`.
-    """
-    known_count = len(values) - np.count_nonzero(np.isnan(values))
-    if not known_count:
+    """Linearly interpolated percentiles of the known values, NaN if there are none."""
+    ordered = np.sort(values[~np.isnan(values)])  # quicker than the partition in `np.percentile`
+    if not len(ordered):
         return (np.nan,) * len(points)
-    ordered = np.sort(values)  # NaN goes last
-    found = []
-    for point in points:
-        rank, hundredths = divmod(point * (known_count - 1), 100)
-        low = ordered[rank]
-        high = ordered[rank + 1] if hundredths else low
-        found.append(float(low + (high - low) * hundredths / 100))
-    return tuple(found)
+    ranks = np.array(points) * (len(ordered) - 1) / 100
+    low, high = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
+    return tuple((low + (high - low) * (ranks % 1)).tolist())
 
 
 def median(values: Floats | Ints) -> float:

@@ -2,19 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace._utils.arrays import Flags, Floats, Ints, factorize
 from cotrace._utils.wording import Phrase, Value, join, percent
-from cotrace.explain.candidates import LEAST_GAP, Candidates, correlation, count, kind
+from cotrace.explain.candidates import LEAST_GAP, Candidates, Sides, correlation, count, kind
 from cotrace.explain.cases import median
-from cotrace.traits.facts import quantity
-from cotrace.traits.table import flow
-from cotrace.traits.trait import ACTIVITY, VARIANT, Term, Trait
+from cotrace.traits.facts import quantity, table
+from cotrace.traits.trait import ACTIVITY, Term, Trait
 from cotrace.traits.words import figure, phrase
 
 ALIKE = 0.8
@@ -57,9 +56,9 @@ class Difference:
     @property
     def figures(self) -> Phrase:
         """The statement with its two shares, and their base if that is not all cases."""
-        shares = f"{percent(self.inside)} against {percent(self.outside)}"
         base = "" if self.known == self.known_outside == 1 else " where known"
-        return self.phrase.within(f"{{}}: {shares}{base}")
+        shares = f"{percent(self.inside)} against {percent(self.outside)}{base}"
+        return self.phrase.within(f"{{}} ({shares})")
 
     def remark(self, most: int | None = None) -> Phrase:
         """The medians, the base of the shares, and the first traits that go with it, or all."""
@@ -74,11 +73,7 @@ class Difference:
             parts.append(
                 Phrase(f"known for {percent(self.known)} and {percent(self.known_outside)}")
             )
-        for other in self.alike[:most]:
-            base = "" if other.known == other.known_outside == 1 else " where known"
-            shares = f"{percent(other.inside)} | {percent(other.outside)}{base}"
-            parts.append(other.phrase.within(f"{{}} ({shares})"))
-        return join(parts, "; ")
+        return join([*parts, *(other.figures for other in self.alike[:most])], "; ")
 
 
 class Differences:
@@ -86,31 +81,27 @@ class Differences:
 
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
-        traits, flows = candidates.traits, flow(candidates.cases.log.traces)
+        traits = candidates.traits
         self._quantities: dict[Trait, Floats] = {}
         self._bounds = np.array([trait.is_bound for trait in traits], bool)
         self._families = np.array([_family(trait) for trait in traits], str)
         self._subjects = _subjects(candidates)
 
         # For each step, order and repeat, the cases that have its first and its last activity.
-        self._children = (
-            np.array([bool(t.activities) for t in traits], bool) & ~candidates.activities
-        )
-        children = [traits[column] for column in np.flatnonzero(self._children).tolist()]
-        ends = [Trait(ACTIVITY, trait.activities[end]) for end in (0, -1) for trait in children]
-        distinct, index = np.unique(flows.columns(ends), return_inverse=True)
-        counts = replace(flows, matrix=flows.matrix[:, distinct]).counts(
-            candidates.labels, len(candidates.sizes)
-        )
-        self._parents = counts[:, index].reshape(len(counts), 2, len(children))
-        self._all_parents = self._parents.sum(axis=0)
+        self._children = [
+            c for c, t in enumerate(traits) if t.activities and not candidates.activities[c]
+        ]
+        ends = [traits[c].activities[end] for end in (0, -1) for c in self._children]
+        self._ends, names = factorize(ends)
+        parents = table(candidates.cases.log, [Trait(ACTIVITY, name) for name in [*names, ""]])
+        self._parents, _ = parents.counts(candidates.labels, len(candidates.sizes))
 
     def of_cluster(self, cluster: int) -> tuple[Difference, ...]:
         """A few rows of each kind on one cluster against all other cases, the largest gap first.
 
         A trait that the cluster has less of gets a row only if it is an activity or a quantity.
         """
-        sides = _Sides(self._candidates, cluster, None)
+        sides = Sides(self._candidates, cluster)
         is_listed = (sides.gaps > 0) | self._bounds | (self._candidates.kinds == "activity")
         rows, of_kind = [], Counter[str]()
         groups = self._groups(sides, self._news(sides) & is_listed, self._families)
@@ -122,7 +113,7 @@ class Differences:
 
     def between(self, first: int, second: int) -> list[Difference]:
         """The rows on two clusters. An activity needs no test: the clusters are as they are."""
-        sides = _Sides(self._candidates, first, second)
+        sides = Sides(self._candidates, first, second)
         is_only = (sides.having == 0).any(axis=0)
         is_large = np.abs(sides.gaps) >= np.where(is_only, LEAST_GAP / 2, LEAST_GAP)
         listed = self._news(sides) | (self._candidates.activities & is_large)
@@ -134,27 +125,25 @@ class Differences:
 
     def named(self, cluster: int, terms: Sequence[Term]) -> list[Difference]:
         """The figures of the terms in a cluster's rule."""
-        sides, traits = _Sides(self._candidates, cluster, None), self._candidates.traits
+        sides, traits = Sides(self._candidates, cluster), self._candidates.traits
         return [self._row(sides, traits.index(term.trait), (), denying=False) for term in terms]
 
-    def _news(self, sides: "_Sides") -> Flags:
+    def _news(self, sides: Sides) -> Flags:
         """The traits whose shares differ by much, beyond chance, and not through an activity's.
 
         A step, an order or a repeat must also differ among the cases that have its activities.
         """
         candidates = self._candidates
         is_known = (sides.known >= sides.sizes[:, None] / 4).all(axis=0)
-        news: Flags = is_known & (np.abs(sides.gaps) >= LEAST_GAP) & (candidates.kinds != "variant")
-        news[news] = candidates.are_real(sides.having[:, news], sides.known[:, news])
-        own = self._parents[sides.first]
-        other = self._all_parents - own if sides.second is None else self._parents[sides.second]
-        parents, having = np.array([own, other]), sides.having[:, None, self._children]
+        news: Flags = is_known & sides.differs & (candidates.kinds != "variant")
+        parents = sides.of(self._parents)[:, self._ends].reshape(2, 2, len(self._children))
+        having = sides.having[:, None, self._children]
         shares = having / np.maximum(parents, 1)
         gaps = (shares[0] - shares[1]) * np.sign(sides.gaps[self._children])
         news[self._children] &= ((gaps >= LEAST_GAP) & candidates.are_real(having, parents)).all(0)
         return news
 
-    def _groups(self, sides: "_Sides", listed: Flags, families: NDArray[np.str_]) -> Iterator[Ints]:
+    def _groups(self, sides: Sides, listed: Flags, families: NDArray[np.str_]) -> Iterator[Ints]:
         """The listed traits, best first, each with the later ones of its family that go with it."""
         candidates = self._candidates
         columns = np.flatnonzero(listed)
@@ -165,7 +154,9 @@ class Differences:
         for column in columns.tolist():
             best.setdefault(self._subjects[column], column)
         columns = np.array(list(best.values()), int)
-        sets, total = candidates.holds[columns] & sides.sampled, count(sides.sampled)
+        clusters = slice(None) if sides.second is None else [sides.first, sides.second]
+        sampled = np.bitwise_or.reduce(candidates.members[clusters])
+        sets, total = candidates.holds[columns] & sampled, count(sampled)
         sizes, family = count(sets), families[columns]
         left = np.arange(len(columns))
         while len(left):
@@ -176,9 +167,7 @@ class Differences:
             yield columns[left[together]]
             left = left[~together]
 
-    def _row(
-        self, sides: "_Sides", column: int, alike: Sequence[int], *, denying: bool
-    ) -> Difference:
+    def _row(self, sides: Sides, column: int, alike: Sequence[int], *, denying: bool) -> Difference:
         """With `denying`, a trait that the first group never has is worded as its absence.
 
         A cluster's own bound on a quantity is always worded from the side that it lies on.
@@ -196,33 +185,17 @@ class Differences:
             outside=outside,
             known=known,
             known_outside=known_outside,
-            medians=self._medians(sides, trait)
-            if trait.is_bound and trait.key != VARIANT
-            else None,
+            medians=self._medians(sides, trait) if trait.is_bound else None,
             alike=tuple(self._row(sides, other, (), denying=denying) for other in alike),
         )
 
-    def _medians(self, sides: "_Sides", trait: Trait) -> tuple[float, float]:
+    def _medians(self, sides: Sides, trait: Trait) -> tuple[float, float]:
         key, labels = trait._replace(cut=0), self._candidates.labels
         if key not in self._quantities:
             self._quantities[key] = quantity(self._candidates.cases.source(trait), trait)
         values, inside = self._quantities[key], labels == sides.first
         outside = ~inside if sides.second is None else labels == sides.second
         return median(values.compress(inside)), median(values.compress(outside))
-
-
-class _Sides:
-    """The candidates' counts in two clusters, or in the `first` and all other cases."""
-
-    def __init__(self, candidates: Candidates, first: int, second: int | None) -> None:
-        self.first, self.second = first, second
-        self.having, self.known = candidates.sides(first, second)
-        self.shares = self.having / np.maximum(self.known, 1)
-        self.gaps = (self.shares[0] - self.shares[1]) * self.known.all(axis=0)
-        clusters = slice(None) if second is None else [first, second]
-        size = candidates.sizes[first]
-        self.sizes = np.array([size, candidates.sizes[clusters].sum() - size])
-        self.sampled = np.bitwise_or.reduce(candidates.members[clusters])
 
 
 def _subjects(candidates: Candidates) -> list[object]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from cotrace._utils.errors import counted
 from cotrace._utils.wording import Phrase, join, percent, span
@@ -20,33 +20,40 @@ from cotrace.document import (
 )
 from cotrace.explain.differences import MOST_ROWS, Difference
 from cotrace.explain.measured import Measured
-from cotrace.explain.profile import Profile
+from cotrace.explain.profile import Comparison, Profile
 
-if TYPE_CHECKING:
-    from cotrace.explain.explanation import Explanation
-
-SHOWN_DIFFERENCES, SHOWN_IN_A_LIST, SHOWN_VARIANTS, SHOWN_ALIKE = 4, 5, 2, 2
-"""The rows that are shown before the reader asks for the rest."""
+SHOWN = 4
+"""The rows of a list that are shown before the reader asks for the rest. Lesser lists show half."""
 
 
-def sections(explanation: "Explanation") -> list[Section]:
+class Explained(Protocol):
+    """What is drawn of an `Explanation`, which prints itself with this module."""
+
+    profiles: list[Profile]
+    measured: Sequence[Measured]
+
+    @property
+    def findings(self) -> list[Phrase]:
+        """The sentences on the split as a whole."""
+
+    @property
+    def time_notes(self) -> list[Phrase]:
+        """What a reader of the times should know."""
+
+    def compare(self, first: int, second: int) -> Comparison:
+        """What differs between two clusters."""
+
+
+def sections(explanation: Explained) -> list[Section]:
     """All but the comparisons, as `print` shows it."""
     blocks = [*verdict(explanation), *measures(explanation), *time(explanation)]
     return [Section("findings", "", blocks), *map(cluster, explanation.profiles)]
 
 
-def verdict(explanation: "Explanation") -> list[Block]:
+def verdict(explanation: Explained) -> list[Block]:
     """The sentences on the split as a whole."""
     findings = explanation.findings
     return [Paragraph(join(findings, " "), "finding")] if findings else []
-
-
-def sentence(rows: Sequence[Difference]) -> Phrase:
-    """The line under a cluster's name, which gives each of these traits its own figures."""
-    if not rows:
-        return Phrase("No one trait sets it clearly apart.")
-    first, *others = rows
-    return join([first.figures.within("{} in the others"), *(row.figures for row in others)], "; ")
 
 
 def cluster(profile: Profile) -> Section:
@@ -55,40 +62,28 @@ def cluster(profile: Profile) -> Section:
     if profile.typical is None:
         return Section(key, profile.title, [Paragraph("It has no cases.")], number)
     size = f"{counted(profile.size, 'case')} in {counted(profile.variant_count, 'variant')}."
-    blocks: list[Block] = [Paragraph(join([Phrase(size), *_reach(profile)], " "))]
+    blocks: list[Block] = [Paragraph(size)]
     of_data = [row for row in profile.differences if row.term.trait.attribute is not None]
     of_behaviour = [row for row in profile.differences if row.term.trait.attribute is None]
     for title, rows in (("What sets it apart", of_behaviour), ("Its attributes", of_data)):
         if rows:
             header = (title, "Its cases", "The others")
-            cells = [_row(row, number, 0, SHOWN_ALIKE) for row in rows]
-            shown = SHOWN_DIFFERENCES if rows is of_behaviour else SHOWN_DIFFERENCES // 2
+            cells = [_row(row, number, 0, SHOWN // 2) for row in rows]
+            shown = SHOWN if rows is of_behaviour else SHOWN // 2
             blocks.append(Table(header, cells, "tnn", shown=shown))
     return Section(key, profile.title, [*blocks, _traces(profile)], number)
 
 
-def _reach(profile: Profile) -> list[Phrase]:
-    """How well the cluster's rule picks it out, unless its name says as much."""
-    rule = profile.rule
-    if rule is None or (rule.precision == rule.recall == 1 and profile.title.names):
-        return []
-    if profile.title.names and rule.recall == 1 and not rule.either:
-        fitting = f"Of all cases that its name fits, {percent(rule.precision)} are in this cluster."
-        return [Phrase(fitting)]
-    finds = f"finds {percent(rule.recall)} of them, and {percent(rule.precision)} of what it finds"
-    return [rule.phrase.within(f"The rule “{{}}” {finds} is in this cluster.")]
-
-
 def _traces(profile: Profile) -> Table:
     """The variants that several cases share, and the typical case."""
-    rows_and_rule = [row.term.trait.activities for row in profile.differences[:SHOWN_DIFFERENCES]]
-    rows_and_rule.append(profile.rule.activities if profile.rule else ())
-    telling = {profile.labels[name] for names in rows_and_rule for name in names}
+    terms = [row.term for row in profile.differences[:SHOWN]]
+    terms += profile.rule.terms if profile.rule else ()
+    telling = {profile.labels[name] for term in terms for name in term.trait.activities}
 
     def steps(activities: Sequence[str]) -> Steps:
         return Steps([profile.labels[name] for name in activities], telling)
 
-    shown = [v for v in profile.variants[:SHOWN_VARIANTS] if v.cases > 1 and v.share >= 0.05]
+    shown = [v for v in profile.variants[: SHOWN // 2] if v.cases > 1 and v.share >= 0.05]
     rows: list[list[Cell]] = [[percent(v.share), steps(v.activities)] for v in shown]
     if typical := profile.typical:
         lasts = "" if math.isnan(typical.duration) else f", {span(typical.duration)}"
@@ -104,20 +99,16 @@ def _row(row: Difference, first: int, second: int, alike: int | None = None) -> 
     return [said, Share(row.inside, first), Share(row.outside, second)]
 
 
-def measures(explanation: "Explanation") -> list[Block]:
-    """The table of the measures that were asked for, and how they were counted."""
-    return measure_blocks(explanation.measured, [profile.size for profile in explanation.profiles])
-
-
-def measure_blocks(measured: Sequence[Measured], sizes: Sequence[int]) -> list[Block]:
-    """A row for each figure and a column for each cluster, which have these `sizes`."""
+def measures(explanation: Explained) -> list[Block]:
+    """A row for each figure that was asked for, a column for each cluster, and their counting."""
+    measured, sizes = explanation.measured, [profile.size for profile in explanation.profiles]
     if not measured:
         return []
     rows: list[list[Cell]] = []
     for each in measured:
         for name in each.clusters[0].figures:
             rows.append([each.label, name, *(own.figures[name] for own in each.clusters)])
-        if [own.known for own in each.clusters] != list(sizes):
+        if [own.known for own in each.clusters] != sizes:
             rows.append([each.label, "cases", *(f"{own.known:,}" for own in each.clusters)])
     header: list[Cell] = ["Measure", "", *(Cluster(number + 1) for number in range(len(sizes)))]
     notes = list(dict.fromkeys(filter(None, (each.note for each in measured))))
@@ -125,20 +116,18 @@ def measure_blocks(measured: Sequence[Measured], sizes: Sequence[int]) -> list[B
     return [table, Paragraph(join(notes, " "), "note")] if notes else [table]
 
 
-def time(explanation: "Explanation") -> list[Block]:
+def time(explanation: Explained) -> list[Block]:
     """A row for each cluster: where most of its time goes, and how much to work and to repeats."""
     timed = [profile for profile in explanation.profiles if profile.time]
     if not timed:
         return []
-    is_grouped = bool(explanation.cases.log.groups)
+    largest = [profile.time[0] for profile in timed]
+    remarks = [f"{percent(t.share)} of its time; {span(t.mean)} on average" for t in largest]
     columns: dict[str, list[Cell]] = {
         "Cluster": [Cluster(p.number) for p in timed],
-        "Takes the most time": [
-            Noted(p.time[0].phrase, f"mean {span(p.time[0].mean)}") for p in timed
-        ],
-        "Its share": [Share(p.time[0].share, p.number) for p in timed],
-        "Within steps" if is_grouped else "Working": [percent(p.working_share) for p in timed],
-        "Repeated work, with its waits": [percent(p.repeated_share) for p in timed],
+        "Takes the most time": list(map(Noted, [t.phrase for t in largest], remarks)),
+        "Time within activities": [percent(p.working_share) for p in timed],
+        "Time in repeated work": [percent(p.repeated_share) for p in timed],
     }
     columns = {name: cells for name, cells in columns.items() if any(c != "–" for c in cells)}
     rows = list(zip(*columns.values(), strict=True))
@@ -146,7 +135,7 @@ def time(explanation: "Explanation") -> list[Block]:
     return [table, *(Paragraph(note, "note") for note in explanation.time_notes)]
 
 
-def comparison(explanation: "Explanation", first: int, second: int) -> Section:
+def comparison(explanation: Explained, first: int, second: int) -> Section:
     """All that one of two clusters alone has, has more often, or takes longer for."""
     found = explanation.compare(first, second)
     sides = [Cluster(first), Cluster(second)]
@@ -165,7 +154,7 @@ def comparison(explanation: "Explanation", first: int, second: int) -> Section:
             (f"Slower in cluster {number} (medians)", times),
         ]
     blocks: list[Block] = [
-        Table([name, *sides], rows, "tnn", shown=SHOWN_IN_A_LIST) for name, rows in tables if rows
+        Table([name, *sides], rows, "tnn", shown=SHOWN) for name, rows in tables if rows
     ]
     if len(found.differences) == MOST_ROWS:
         blocks.append(Paragraph(f"These are the {MOST_ROWS} largest differences.", "note"))

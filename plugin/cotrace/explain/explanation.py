@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,25 +17,14 @@ from cotrace.document.html import as_html
 from cotrace.explain import display, naming, verdict
 from cotrace.explain.candidates import find_candidates
 from cotrace.explain.cases import Cases, median, percentiles
-from cotrace.explain.differences import Difference, Differences
+from cotrace.explain.differences import Differences
 from cotrace.explain.measured import Measured, members_of
-from cotrace.explain.performance import TimeShare, TimeUse
-from cotrace.explain.profile import Profile, top_variants, typical_case
+from cotrace.explain.performance import TimeUse, crowded
+from cotrace.explain.profile import Comparison, Profile, top_variants, typical_case
 from cotrace.explain.rules import Rule, RuleSearch
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-class Comparison(NamedTuple):
-    """Two clusters against each other.
-
-    In the `differences`, the first cluster is inside and the second outside. `slower` has the
-    places where the first takes longer, then those where the second does, each with both's figures.
-    """
-
-    differences: Sequence[Difference]
-    slower: tuple[Sequence[tuple[TimeShare, TimeShare]], Sequence[tuple[TimeShare, TimeShare]]]
 
 
 class Explanation:
@@ -82,33 +71,36 @@ class Explanation:
         self._candidates = find_candidates(self.cases, clustering, progress)
         self._search = RuleSearch(self._candidates, options.views)
         self._differences = Differences(self._candidates)
-        self._time = TimeUse(self.cases, split.labels, split.k)
+        self._times: list[TimeUse] = []
         self._compared: dict[tuple[int, int], Comparison] = {}
         names = naming.names(clustering, self.cases, self._search)
         self.profiles: list[Profile] = []
         for cluster, rows in enumerate(members_of(split.labels, split.k)):
             progress("explaining", 0.6 + 0.4 * cluster / split.k)
+            self._times.append(TimeUse(self.cases, rows))
             self.profiles.append(self._profile(cluster, rows, *names[cluster]))
         progress("explaining", 1)
 
     def _profile(self, cluster: int, rows: Ints, title: Phrase, rule: Rule | None) -> Profile:
         cases, sizes = self.cases, self._clustering.partition.sizes
+        given, time = self._clustering.partition.names, self._times[cluster]
         differences = self._differences.of_cluster(cluster)
         leading = self._differences.named(cluster, rule.terms) if rule else differences[:2]
         fitting = rows[self._search.picks(rule.terms, either=rule.either)[rows]] if rule else rows
+        sentence = naming.fit(rule, leading, is_name=not (given and given[cluster]))
         variant_count, variants = top_variants(cases, rows)
         return Profile(
             number=cluster + 1,
             title=title,
-            sentence=display.sentence(leading) if len(rows) else Phrase("It has no cases."),
+            sentence=sentence if len(rows) else Phrase("It has no cases."),
             size=sizes[cluster],
             share=sizes[cluster] / sum(sizes),
             length=median(cases.log.traces.lengths[rows]),
             durations=percentiles(cases.durations[rows]),
             unfinished=int(np.count_nonzero(~cases.finished[rows])),
-            time=self._time.largest(cluster),
-            working_share=self._time.working_share(cluster),
-            repeated_share=self._time.repeated_share(cluster),
+            time=time.largest(),
+            working_share=time.working_share,
+            repeated_share=time.repeated_share,
             measures=tuple(each.clusters[cluster] for each in self.measured),
             differences=differences,
             rule=rule,
@@ -139,7 +131,8 @@ class Explanation:
         """What differs between two clusters, numbered from 1."""
         a, b = map(self._clustering.partition.index_of, (first, second))
         if (a, b) not in self._compared:
-            slower = list(self._time.slower(a, b)), [both[::-1] for both in self._time.slower(b, a)]
+            one, other = self._times[a], self._times[b]
+            slower = list(one.slower_than(other)), [both[::-1] for both in other.slower_than(one)]
             self._compared[a, b] = Comparison(self._differences.between(a, b), slower)
         return self._compared[a, b]
 
@@ -151,20 +144,15 @@ class Explanation:
         """
         if self._original is not None:
             return self._original.stability
-        return verdict.stability(self._clustering, self._halves)
-
-    @cached_property
-    def _halves(self) -> list[Ints]:
-        return self._original._halves if self._original else verdict.halves(self._clustering)
+        return verdict.stability(self._clustering, verdict.halves(self._clustering))
 
     @cached_property
     def findings(self) -> list[Phrase]:
         """The sentences on the split as a whole."""
-        cases = sum(self._clustering.partition.sizes)
         return [
             *verdict.on_contrasts(self._candidates),
             *verdict.on_attributes(self.profiles),
-            *verdict.on_stability(self.stability, self._halves, cases),
+            *verdict.on_stability(self.stability, self._clustering),
         ]
 
     @cached_property
@@ -172,7 +160,9 @@ class Explanation:
         """What a reader of the times should know: unfinished cases, and a shared timestamp."""
         unfinished = sum(profile.unfinished for profile in self.profiles)
         note = Phrase(f"The times leave out {counted(unfinished, 'case')} that may be unfinished.")
-        return [*([note] if unfinished else []), *self._time.crowded()]
+        totals = [time.total for time in self._times]
+        warnings = crowded(self.cases, self._clustering.partition.labels, totals)
+        return [*([note] if unfinished else []), *warnings]
 
     @property
     def names(self) -> list[str]:

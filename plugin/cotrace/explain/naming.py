@@ -11,13 +11,14 @@ from cotrace._utils.text import printable
 from cotrace._utils.wording import Phrase, gathered, join, percent, short_labels
 from cotrace.clustering.partition import Clustering
 from cotrace.explain.cases import Cases
+from cotrace.explain.differences import Difference
 from cotrace.explain.rules import MOSTLY, NEARLY_ALL, Rule, RuleSearch
 from cotrace.log.model import Log
 from cotrace.traits.facts import holds
 from cotrace.traits.trait import Term
 from cotrace.traits.words import between, phrase
 
-LONGEST_ALONE, LONGEST_AMONG_OTHERS = 56, 40
+LONGEST = 48
 """The characters for an activity within a name, so that a name takes about one line."""
 
 
@@ -30,8 +31,7 @@ def names(
     if len(cases.log) < sum(sizes):
         rules = _recounted(clustering, rules)
     tables = clustering.views if set(clustering.views) <= set(clustering.own_views) else ()
-    alone = short_labels(cases.log.activity.names, LONGEST_ALONE)
-    among_others = short_labels(cases.log.activity.names, LONGEST_AMONG_OTHERS)
+    labels = short_labels(cases.log.activity.names, LONGEST)
     taken = set(filter(None, given))
     found = []
     for cluster, (size, rule) in enumerate(zip(sizes, rules, strict=True)):
@@ -39,8 +39,7 @@ def names(
             found.append(Phrase(printable(text).replace("{", "{{").replace("}", "}}")))
             continue
         if rule is not None:
-            title = _title(rule)
-            title = title.relabelled(among_others if len(title.names) > 1 else alone)
+            title = _title(rule).relabelled(labels)
         elif size in (0, sum(sizes)):
             title = Phrase("all cases" if size else "no cases")
         elif tables:
@@ -52,6 +51,21 @@ def names(
         taken.add(str(title))
         found.append(title)
     return list(zip(found, rules, strict=True))
+
+
+def fit(rule: Rule | None, rows: Sequence[Difference], *, is_name: bool) -> Phrase:
+    """The line under a name: how well the name fits or, if it hedges, the figures of these rows."""
+    if rule and is_name:
+        shares = zip(rule.terms, rule.shares, strict=True)
+        is_exact = all(term.present or term.trait.is_bound or share == 1 for term, share in shares)
+        if is_exact and rule.recall >= NEARLY_ALL:
+            inside, outside = percent(rule.recall), percent(rule.outside)
+            return Phrase(f"true of {inside} of its cases and {outside} of the others")
+    if not rows:
+        return Phrase("No one trait sets it clearly apart.")
+    first = rows[0].figures
+    first = replace(first, template=first.template.removesuffix(")") + " in the others)")
+    return join([first, *(row.figures for row in rows[1:])], "; ")
 
 
 def _recounted(clustering: Clustering, rules: Sequence[Rule | None]) -> list[Rule | None]:

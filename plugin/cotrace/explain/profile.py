@@ -1,6 +1,6 @@
 """What is said of one cluster, all of it counted on all of the log's cases."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,9 +13,6 @@ from cotrace.explain.differences import Difference
 from cotrace.explain.measured import Measurement
 from cotrace.explain.performance import TimeShare
 from cotrace.explain.rules import Rule
-
-MOST_VARIANTS = 5
-"""The variants that are listed for a cluster."""
 
 
 class Variant(NamedTuple):
@@ -35,6 +32,17 @@ class Example(NamedTuple):
     duration: float
 
 
+class Comparison(NamedTuple):
+    """Two clusters against each other.
+
+    In the `differences`, the first cluster is inside and the second outside. `slower` has the
+    places where the first takes longer, then those where the second does, each with both's figures.
+    """
+
+    differences: Sequence[Difference]
+    slower: tuple[Sequence[tuple[TimeShare, TimeShare]], Sequence[tuple[TimeShare, TimeShare]]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Profile:
     """All that an explanation says of one cluster.
@@ -46,7 +54,7 @@ class Profile:
     title : Phrase
         Its name, with the log's own words marked; `name` is the plain text.
     sentence : Phrase
-        The traits that mark it most, each with its share here and among the other cases.
+        How well its name fits it and the other cases, or the shares of the traits that mark it.
     size, share : int, float
         Its number of cases, and their share of the log.
     length : float
@@ -107,14 +115,14 @@ class Profile:
 
 
 def top_variants(cases: Cases, rows: Ints) -> tuple[int, tuple[Variant, ...]]:
-    """The number of variants among these cases, and the most frequent. Ties go by case id."""
-    variants, ids = cases.variants.index[rows], cases.ids.codes
+    """The number of variants among these cases, and the five most frequent. Ties go by case id."""
+    variants, ids = cases.log.traces.variants.index[rows], cases.ids.codes
     counts = np.bincount(variants)
     first_ids = np.full(len(counts), len(ids), ids.dtype)
     np.minimum.at(first_ids, variants, ids[rows])
     present = np.flatnonzero(counts)
-    top = present[np.lexsort((first_ids[present], -counts[present]))[:MOST_VARIANTS]].tolist()
-    named, sizes = cases.variants.sequences.named, counts[top].tolist()
+    top = present[np.lexsort((first_ids[present], -counts[present]))[:5]].tolist()
+    named, sizes = cases.log.traces.variants.sequences.named, counts[top].tolist()
     found = (Variant(tuple(named(v)), n, n / len(rows)) for v, n in zip(top, sizes, strict=True))
     return len(present), tuple(found)
 
@@ -126,7 +134,7 @@ def typical_case(cases: Cases, rows: Ints) -> Example | None:
     """
     if not len(rows):
         return None
-    log, variants = cases.log, cases.variants.index[rows]
+    log, variants = cases.log, cases.log.traces.variants.index[rows]
     distances = _log_distance(log.traces.lengths[rows]) + _log_distance(cases.durations[rows])
     counts = np.bincount(variants)
     if counts.max() >= max(2, len(rows) / 5):

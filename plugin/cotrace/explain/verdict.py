@@ -3,42 +3,38 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints
+from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.errors import InputError
 from cotrace._utils.wording import Phrase, join, percent
 from cotrace.clustering.partition import Clustering
 from cotrace.clustering.pipeline import rerun
-from cotrace.explain.candidates import LEAST_GAP, Candidates
+from cotrace.explain.candidates import LEAST_GAP, Candidates, Sides
 from cotrace.explain.cases import SEED
 from cotrace.explain.profile import Profile
 from cotrace.log.sampling import drawn_order
-from cotrace.traits.trait import ORDER, Trait
 
 HALF_CASES, HALF_EVENTS = 1000, 50_000
 """The most cases and events in a half. Larger halves take longer, and smaller ones miss small
 clusters; either way the overlap is lower than the whole log would bear."""
-MOST_LISTED = 8
-"""More clusters than this are counted in a sentence, and not listed."""
 MOST_COMPARED = 30
 """Beyond so many clusters their pairs, which grow with the square, are not compared."""
 
-Kind = Literal["activities", "loops", "order", "nothing"]
-
 
 class Contrast(NamedTuple):
-    """What two clusters differ in most, whether in that `alone`, and the best trait for it.
+    """The `kind` of trait in which two clusters differ most, and whether in that `alone`.
 
-    `gap` is the greatest difference between their shares of a trait of that kind.
+    The kind is "activities", "loops", "order", "steps" or "nothing". `example` is its best trait,
+    and `gap` the greatest difference in the shares of one of its traits.
     """
 
-    kind: Kind
+    kind: str
     gap: float = 0
     alone: bool = False
-    example: Trait | None = None
+    example: tuple[str, ...] = ()
 
 
 def halves(clustering: Clustering) -> list[Ints]:
@@ -72,27 +68,31 @@ def stability(clustering: Clustering, parts: Sequence[Ints]) -> Floats:
     return np.where(counts > 0, np.sum(overlaps, axis=0) / np.maximum(counts, 1), np.nan)
 
 
-def on_stability(overlaps: Floats, parts: Sequence[Ints], cases: int) -> Iterator[Phrase]:
-    """The sentence that gives the `stability`, measured on parts of so many cases in all."""
-    known = np.flatnonzero(~np.isnan(overlaps))
+def on_stability(overlaps: Floats, clustering: Clustering) -> Iterator[Phrase]:
+    """The sentences that give the `stability`."""
+    parts, known = halves(clustering), np.flatnonzero(~np.isnan(overlaps))
     if not len(known):
         if parts:
             yield Phrase("The log is too small to check the split on two halves of its cases.")
         return
-    is_whole = sum(map(len, parts)) == cases
+    is_whole = sum(map(len, parts)) == sum(clustering.partition.sizes)
     halved = "two halves of the cases" if is_whole else f"two samples of {len(parts[0]):,} cases"
-    shown = [percent(overlaps[cluster]) for cluster in known]
-    if len(set(shown)) == 1 and len(known) == len(overlaps):
-        said = f"each cluster comes back with an overlap of {shown[0]}"
-    elif len(known) > MOST_LISTED:
-        worst, best = known[overlaps[known].argmin()], overlaps[known].max()
-        least = f"{percent(overlaps[worst])} (cluster {worst + 1})"
-        said = f"the clusters come back with overlaps from {least} to {percent(best)}"
+    yield Phrase(f"As a check, {halved} were each clustered afresh.")
+    if (overlaps == 1).all():
+        yield Phrase("Both gave exactly these clusters again.")
+        return
+    if len(known) > 8:
+        worst = known[overlaps[known].argmin()]
+        said = f"{percent(overlaps[worst])} (cluster {worst + 1}) or more"
     else:
-        numbers = [f"cluster {known[0] + 1}", *(known[1:] + 1)]
-        each = [Phrase(f"{share} ({n})") for share, n in zip(shown, numbers, strict=True)]
-        said = f"the clusters come back with overlaps of {join(each, ', ', ' and ')}"
-    yield Phrase(f"When {halved} are clustered apart, {said}.")
+        each = [
+            Phrase(f"{percent(overlaps[cluster])} (cluster {cluster + 1})") for cluster in known
+        ]
+        said = str(join(each, ", ", " and "))
+    yield Phrase(
+        f"They gave these clusters again with an overlap of {said}, where 100% means exactly the "
+        "same cases."
+    )
 
 
 def contrast(candidates: Candidates, first: int, second: int) -> Contrast:
@@ -101,23 +101,22 @@ def contrast(candidates: Candidates, first: int, second: int) -> Contrast:
     Activities count before loops and loops before order, since each changes the later ones too. A
     kind must have a trait with at least half the gap that any trait of the flow has.
     """
-    having, known = candidates.sides(first, second)
-    gaps = np.abs(np.subtract(*(having / np.maximum(known, 1))))
-    real = gaps * ((gaps >= LEAST_GAP) & candidates.are_real(having, known))
-    kinds = candidates.kinds
-    by_kind: list[tuple[Kind, Flags]] = [
-        ("activities", candidates.activities),
-        ("loops", (kinds == "activity") & ~candidates.activities),
-        ("order", kinds == "order"),
-        ("order", kinds == "transition"),
-    ]
-    flow = (kinds == "activity") | (kinds == "order") | (kinds == "transition")
-    for kind, own in by_kind:
-        if 0 < real[own].max(initial=0) >= real[flow].max() / 2:
-            best = int(np.argmax(np.where(own & (real > 0), real - candidates.costs, -1)))
-            others = [flags for other, flags in by_kind[:3] if other != kind]  # all change steps
+    sides = Sides(candidates, first, second)
+    gaps = np.abs(sides.gaps)
+    real = gaps * sides.differs
+    by_kind = {
+        "activities": candidates.activities,
+        "loops": (candidates.kinds == "activity") & ~candidates.activities,
+        "order": candidates.kinds == "order",
+        "steps": candidates.kinds == "transition",
+    }
+    greatest = {kind: real[own].max(initial=0) for kind, own in by_kind.items()}
+    for kind, own in by_kind.items():
+        if 0 < greatest[kind] >= max(greatest.values()) / 2:
+            others = [flags for other, flags in by_kind.items() if other not in (kind, "steps")]
             alone = bool(gaps[np.any(others, axis=0)].max(initial=0) < LEAST_GAP / 2)
-            return Contrast(kind, float(gaps[own].max()), alone, candidates.traits[best])
+            best = candidates.traits[int(np.argmax(real * own))]
+            return Contrast(kind, float(gaps[own].max()), alone, best.activities)
     return Contrast("nothing")
 
 
@@ -138,49 +137,36 @@ def on_contrasts(candidates: Candidates) -> Iterator[Phrase]:
         home.append(cluster)
     for group in (group for group in groups if len(group) > 1):
         found = [pairs[pair] for pair in combinations(group, 2)]
-        subject = _subject(group, len(filled))
-        yield _likeness(found).relabelled(candidates.cases.labels).within(f"{subject} {{}}.")
-    said = {pair for group in groups for pair in combinations(group, 2)}
+        numbers = join([Phrase(str(cluster + 1)) for cluster in group], ", ", " and ")
+        subject = "the clusters" if len(groups) == 1 else f"clusters {numbers}"
+        likeness = _likeness(found).relabelled(candidates.cases.labels)
+        yield likeness.within(f"The traces of {subject} {{}}.")
+    caveat = "Choices within a single process can have that effect too."
     if not alike:
         points = math.floor(round(100 * min(each.gap for each in pairs.values()), 6))
-        least = (
-            f"{points} points" if points == 100 or len(pairs) == 1 else f"{points} points or more"
-        )
         yield Phrase(
-            "The clusters differ in their activities: each pair has an activity whose share of the "
-            f"cases differs by {least}."
+            "The clusters differ in their activities: between any two, some activity's share of "
+            f"the cases differs by {'' if points == 100 else 'at least '}{points} points. {caveat}"
         )
-    elif len(groups) > 1 and said == alike:
-        yield Phrase("Otherwise the clusters differ in their activities.")
+    elif len(groups) > 1 and alike == {p for group in groups for p in combinations(group, 2)}:
+        yield Phrase(f"Otherwise the clusters differ in their activities. {caveat}")
 
 
 def _likeness(contrasts: Sequence[Contrast]) -> Phrase:
     """What is said of clusters of which no two differ mainly in their activities."""
-    told = [each for each in contrasts if each.example is not None]
-    if not told:
-        return Phrase("do not differ clearly in any activity, loop or order of steps")
+    examples = {each.kind: each.example for each in reversed(contrasts)}
     ways = []
-    for kind in ("order", "loops"):
-        examples = [each.example for each in told if each.kind == kind and each.example]
-        if not examples:
-            continue
-        names = examples[0].activities
-        if kind == "loops":
-            ways.append(Phrase("how often a loop is taken (as with {})", names))
-        elif all(example.view == ORDER for example in examples):
-            way = "the order of steps that may be parallel (such as {} and {})"
-            ways.append(Phrase(way, tuple(sorted(names))))
-        else:
-            ways.append(Phrase("the order of their steps"))
-    degree = "only" if all(each.alone for each in told) else "mainly"
-    return join(ways, " and in ").within(f"differ {degree} in {{}}")
-
-
-def _subject(group: Sequence[int], k: int) -> str:
-    if len(group) == k:
-        return "The traces of the clusters"
-    numbers = join([Phrase(str(cluster + 1)) for cluster in group], ", ", " and ")
-    return f"The traces of clusters {numbers}"
+    if "steps" in examples:
+        ways.append(Phrase("the order of their steps"))
+    elif "order" in examples:
+        way = "the order of steps that may be parallel (such as {} and {})"
+        ways.append(Phrase(way, tuple(sorted(examples["order"]))))
+    if "loops" in examples:
+        ways.append(Phrase("how often a loop is taken (as with {})", examples["loops"]))
+    if not ways:
+        return Phrase("do not differ clearly in any activity, loop or order of steps")
+    is_all = all(each.alone for each in contrasts if each.kind != "nothing")
+    return join(ways, " and in ").within(f"differ {'only' if is_all else 'mainly'} in {{}}")
 
 
 def on_attributes(profiles: Sequence[Profile]) -> Iterator[Phrase]:

@@ -18,7 +18,8 @@ EXCEPTIONS = 0.1
 Near 0, a few renamed steps let a translation of the activities fill every list of differences."""
 
 _NUMBERING = re.compile(
-    r"concept:instance|identity:id|@@.*|Unnamed: 0|column 1|_?SORTING|\.order|[Vv]ariant([ -]index)?"
+    r"concept:instance|identity:id|@@.*|Unnamed: 0|column 1|"
+    r"_?SORTING|\.order|[Vv]ariant([ -]index)?"
 )
 """The keys under which XES, pm4py, pandas, Celonis, bupaR and Disco number rows and variants."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

@@ -12,14 +12,14 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats
+from cotrace._utils.arrays import Flags, Floats, Ints
 from cotrace._utils.errors import InputError, spell, unknown
 from cotrace._utils.wording import Phrase, Value
 from cotrace.log.columns import Column
 from cotrace.log.lifecycle import meaning
 from cotrace.log.model import Log, activity_names
 from cotrace.traits.attributes import column_of
-from cotrace.traits.evidence import FALSE_ALARMS
+from cotrace.traits.evidence import evidence, needed
 from cotrace.traits.facts import per_case
 from cotrace.traits.trait import ACTIVITY
 
@@ -228,16 +228,15 @@ def _outcome(log: Log, asked: Measure) -> Measure:
 def _counting(log: Log, key: str, values: Floats) -> str | None:
     """An amount counts once if every row of a case repeats it, and is summed if it varies freely.
 
-    Only the user can tell equal or ever rising payments from one price that some activities state
-    again. A fixed fee on one recurring activity is due each time.
+    Only the user can tell equal or ever rising payments from one price that is stated again, or
+    from a running balance. A fixed fee on one recurring activity is due each time.
     """
     restated = _restated(log, values)
     known, summed = ~np.isnan(values), "steps" if restated.any() else "sum"
     events = np.flatnonzero(known & ~restated & (values != 0))
     owners = log.traces.owners[events]
     follows = np.diff(owners) == 0
-    moves = np.sign(np.diff(values[events])) * follows
-    changes = moves != 0
+    changes = follows & (np.diff(values[events]) != 0)
     if not follows.any():
         return summed if (np.diff(log.traces.owners[known]) == 0).any() else None
     changing, repeating = (len(np.unique(owners[1:][flags])) for flags in (changes, follows))
@@ -246,12 +245,9 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     if on_every_row and changing <= (1 - NEARLY_ALL) * repeating:
         return "once"
     tasks = log.event_attributes[log.roles.activity[0]].codes[events]
-    # Of n changes in no particular order, all go one way with a chance of 2 ** (1 - n).
-    count = np.count_nonzero(changes)
-    one_way = abs(moves.sum()) >= NEARLY_ALL * count and 2.0 ** (1 - count) < FALSE_ALARMS
+    is_revised = _is_running(values[events], tasks, follows)
     is_fee = tasks.min() == tasks.max()
-    is_revised = one_way and not on_every_row  # as a fine is by its penalty
-    if not is_revised and (2 * count > follows.sum() or is_fee):
+    if not is_revised and (2 * np.count_nonzero(changes) > follows.sum() or is_fee):
         return summed
     example = owners[1:][changes if is_revised else follows & ~changes][0]
     shown = ", ".join(f"{value:,.15g}" for value in values[events[owners == example]][:6])
@@ -260,6 +256,25 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
         f"{log.case_ids[example]!r} has {shown}. Give {spell('measure')} {f'sum:{key}'!r} to add "
         f"them up, or {f'last:{key}'!r} to take each case's last"
     )
+
+
+def _is_running(values: Floats, tasks: Ints, follows: Flags) -> bool:
+    """Whether each value seems to carry on from the one that it `follows`, as a balance does.
+
+    Then nearly all changes go one way. Or, apart from what is usual for its activity, a value is
+    nearer to the last than to the last but one: two times in three for a random walk, but only
+    every other time for separate costs.
+    """
+    moves = np.sign(np.diff(values))[follows]
+    own = values - (np.bincount(tasks, values) / np.bincount(tasks).clip(1))[tasks]
+    nearer = np.abs(own[2:] - own[:-2]) - np.abs(own[2:] - own[1:-1])
+    nearer = np.sign(nearer.round(6))[follows[1:] & follows[:-1]]
+    for signs, least in ((moves, NEARLY_ALL), (-moves, NEARLY_ALL), (nearer, 0.6)):
+        sides = np.array([np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)])
+        beyond_chance = evidence(sides, [sides.sum()] * 2) / 2 >= needed(1)
+        if beyond_chance and sides[0] >= least * sides.sum():
+            return True
+    return False
 
 
 def _restated(log: Log, values: Floats) -> Flags:
