@@ -28,9 +28,11 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
     suffix = output.check_saving(log.path, log.suffix, place, saving.format)
     content: dict[str, Any] = {}
     with one_blas_thread(), output.output_folder(place, content, log.path) as draft:
-        # The sublogs come first, while little else is held in memory.
+        # The sublogs come first, while little else is held in memory. Writing them and measuring
+        # the silhouette both leave the interpreter free, so each has other work beside it.
         key = output.free_key(log.as_read) if saving.one_log else None
-        clustering.backend.write_logs(clustering.partition.parts, draft, suffix, key, progress)
+        with meanwhile(lambda _: findings.history, progress):
+            clustering.backend.write_logs(clustering.partition.parts, draft, suffix, key, progress)
         with meanwhile(partial(clustering.silhouette, None), progress):
             _write_without_silhouette(findings, draft, progress)
         write_columns(draft / output.CASES, case_columns(findings, progress))
