@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from cotrace import runs
 from cotrace._utils.progress import silent
-from cotrace.clustering.backend import LocalBackend
-from cotrace.clustering.by_time import changes_in
+from cotrace.clustering.options import ClusterOptions
 
 HOUR = 3600
 OLD = {"open check pay close": 3, "open check reject close": 1}
@@ -36,7 +36,7 @@ def events(traces, *, hours=lambda case, activity: 1, apart=HOUR, start="2024-01
 
 
 def history(log):
-    return changes_in(LocalBackend(log), (), silent)
+    return runs.history(log, ClusterOptions(), silent)
 
 
 def hour(number):
