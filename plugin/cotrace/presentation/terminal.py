@@ -51,3 +51,5 @@ def _scores(clustering: Clustering) -> Iterator[Block]:
         figures = ("unknown" if score is None else f"{score:.3f}" for score in scores)
         line = "F-score {} (worst cluster {}, whole log {})".format(*figures)
         yield Paragraph("; ".join([line, *models.notices]))
+        if models.scope:
+            yield Paragraph(models.scope)
