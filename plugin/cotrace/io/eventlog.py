@@ -78,9 +78,7 @@ def read(source: Any, options: ReadOptions) -> Contents:
     offsets = offsets_of(np.array([len(trace) for trace in traces], np.int64))
     cases, case_types = _gathered([attributes for attributes, _ in own])
     events, types = _gathered(rows)
-    dated = [
-        key for key, kind in types.items() if may_be_date(kind, next(iter(events[key].values())))
-    ]
+    dated = [key for key in events if may_be_date(types[key], next(iter(events[key].values())))]
     timing = time_events(_attributes(events, len(rows)), offsets, dated, options)
     if timing.order is not None:
         rows = [rows[place] for place in timing.order.tolist()]

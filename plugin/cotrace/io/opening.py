@@ -4,7 +4,6 @@ Every reader gives `Contents`, from which `assemble` makes the log. A new format
 `_from_file`, or its ending in `_TABLES`. Polars is imported on use, so that XES does without it.
 """
 
-import copy
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,8 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cotrace._utils.errors import InputError, OptionsNeeded
-from cotrace._utils.errors import announce as announce
+from cotrace._utils.errors import InputError, OptionsNeeded, announce
 from cotrace._utils.options import Options, refuse_unknown
 from cotrace._utils.progress import Progress, silent
 from cotrace.io import eventlog, filters, grouping, parts
@@ -36,7 +34,6 @@ _FRAMES = {("pandas", "DataFrame"), ("polars", "DataFrame"), ("polars", "LazyFra
 _READABLE = ".xes, .mxml, .csv, .tsv, .xlsx or .parquet"
 
 T = TypeVar("T")
-E = TypeVar("E", bound=InputError)
 
 
 def open_log(
@@ -59,10 +56,9 @@ def options_and_case_rows(given: Mapping[str, Any]) -> "tuple[ReadOptions, Table
     frame = given.get("cases")
     if not _kinds(frame) & _FRAMES:
         return ReadOptions.among(given), None
-    from cotrace.io.tabular import frames, table
+    from cotrace.io.tabular import frames
 
-    table.check_not_forked()
-    return ReadOptions.among({**given, "cases": "CASES"}), frames.table_of(copy.copy(frame))
+    return ReadOptions.among({**given, "cases": "CASES"}), frames.table_of(frames.own_copy(frame))
 
 
 def with_all_questions(attempt: Callable[[ReadOptions], T], options: ReadOptions) -> T:
@@ -79,20 +75,16 @@ def with_all_questions(attempt: Callable[[ReadOptions], T], options: ReadOptions
         try:
             attempt(replace(options, **proposed))
             break
-        except OptionsNeeded as error:
-            if error.options.keys() <= proposed.keys():
-                break
-            reasons.append(f"Also, {_unblamed(error).reason}")
-            proposed |= error.options
         except InputError as error:
-            reasons.append(f"Then this remains to be mended: {_unblamed(error)}")
-            break
+            unblamed = error.__cause__ if isinstance(error.__cause__, type(error)) else error
+            if not isinstance(unblamed, OptionsNeeded):
+                reasons.append(f"Then this remains to be mended: {unblamed}")
+                break
+            if unblamed.options.keys() <= proposed.keys():
+                break
+            reasons.append(f"Also, {unblamed.reason}")
+            proposed |= unblamed.options
     raise OptionsNeeded("\n".join(reasons), proposed)
-
-
-def _unblamed(error: E) -> E:
-    """The error as it was before the file's name was put in front."""
-    return error.__cause__ if isinstance(error.__cause__, type(error)) else error
 
 
 def read(
@@ -103,7 +95,10 @@ def read(
     rules = grouping.rules_of(options.group)
     log = _read_events(source, options, progress)
     if options.cases is not None:
-        log = _with_cases(log.as_read, options, case_rows)
+        table = read_case_table(options, log.keys.case, log.ids.names, case_rows)
+        notices = (*log.notices, *table.notices(len(log.ids.names), table.matches(log)))
+        recorded = {**log.options, "cases": options.cases}
+        log = replace(table.joined(log.as_read), notices=notices, options=recorded)
     if rules:
         grouping.check_groups(options.group, activity_names(log.as_read))
         log = replace(grouping.grouped(log, rules), options={**log.options, "group": options.group})
@@ -204,13 +199,6 @@ def read_case_table(
         return CaseTable.of(table, path.name, case_column, ids)
 
 
-def _with_cases(log: Log, options: ReadOptions, rows: "Table | None") -> Log:
-    table = read_case_table(options, log.keys.case, log.ids.names, rows)
-    notices = table.notices(len(log.ids.names), table.matches(log))
-    recorded = {**log.options, "cases": options.cases}
-    return replace(table.joined(log), notices=(*log.notices, *notices), options=recorded)
-
-
 def _from_several(path: Path, options: ReadOptions, progress: Progress) -> Log:
     from cotrace.io.tabular.joined import Joined, join
 
@@ -230,8 +218,7 @@ def _from_markup(content: Unpacked, options: ReadOptions) -> Contents:
     if content.suffix not in (".xes", ".mxml", ".xml") and b"<" not in start[:4]:
         raise InputError(f"its type is not known; save it as {_READABLE}, and name it so")
     options.refuse_table_options("XES or MXML", timing=True)
-    is_mxml = b"<WorkflowLog" in start or (content.suffix == ".mxml" and b"<log" not in start)
-    if is_mxml:
+    if b"<WorkflowLog" in start or (content.suffix == ".mxml" and b"<log" not in start):
         from cotrace.io import mxml
 
         return mxml.read(content, options)
@@ -264,9 +251,8 @@ def _from_object(source: Any, options: ReadOptions) -> Contents:
         options.refuse_table_options("an EventLog", timing=True)
         return eventlog.read(source, options)
     if kinds & _FRAMES:
-        from cotrace.io.tabular import frames, table
+        from cotrace.io.tabular import frames
 
-        table.check_not_forked()
         return frames.read(source, options)
     raise InputError(
         f"cannot read a {type(source).__name__}; give a file's path, a pandas or Polars DataFrame, "

@@ -58,8 +58,7 @@ class LogExporter:
         quiet = {"show_progress_bar": False}
         event_log = importer.deserialize(text, quiet, importer.Variants.ITERPARSE_20)
         for name, keys in event_log.classifiers.items():
-            split_at_apostrophe = any(key.endswith("\\") for key in keys)
-            if split_at_apostrophe:
+            if any(key.endswith("\\") for key in keys):  # pm4py split a key at its apostrophe
                 event_log.classifiers[name] = list(log.classifiers.get(name, log.roles.activity))
         return event_log
 

@@ -23,7 +23,7 @@ from cotrace.log.sequences import Sequences
 from cotrace.summaries.accuracy import Accuracy, measure
 from cotrace.summaries.linkage import cut
 from cotrace.summaries.options import SummaryOptions
-from cotrace.summaries.topics import MOST_SYMBOLS, random_topics, topic_hierarchy, topic_names
+from cotrace.summaries.topics import MOST_SYMBOLS, topic_hierarchy, topic_names
 
 NO_VALUE = "(none)"
 _SHOWN_SYMBOLS, _SHOWN_MEMBERS = 100, 12
@@ -257,8 +257,9 @@ def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
             f"{spell('topics')} is {k}, but this log has {has}; choose that many or fewer. "
             f"They are: {listing(values.names)}"
         )
-    if options.topic_model == "random":
-        hierarchy, groups = None, random_topics(len(values.names), k, options.seed)
+    if options.topic_model == "random":  # the paper's baseline
+        dealt = np.random.default_rng(options.seed).permutation(len(values.names))
+        hierarchy, groups = None, dealt % k
     elif len(values.names) <= MOST_SYMBOLS:
         traces = summary.log.sequences(values)
         hierarchy = topic_hierarchy(traces, summary.log.ids, k, options, progress)

@@ -47,7 +47,10 @@ def topic_hierarchy(
     ordered = variants.sequences.take(np.sort(variants.index))
     with threadpool_limits(1, "blas"):
         factorize = _nmf if options.topic_model == "nmf" else _svd
-        cosines = _cosines(factorize(tf_idf(ordered), k, progress))
+        vectors = factorize(tf_idf(ordered), k, progress)
+        units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        cosines = units @ units.T
+    cosines = np.maximum(cosines, cosines.T)  # the hierarchy needs exact symmetry
     balance = options.topic_balance
     distances = 1 - (balance * cosines.clip(0, 1) + (1 - balance) * adjacency(traces))
     loads = np.bincount(traces.codes, minlength=len(traces.names))
@@ -59,11 +62,6 @@ def topic_hierarchy(
         row[loads > cap - loads[kept]] = _REFUSED
 
     return agglomerate(distances, np.ones_like(loads), veto=veto, progress=progress)
-
-
-def random_topics(symbols: int, k: int, seed: int) -> Ints:
-    """The paper's baseline: the symbols dealt out at random to k topics."""
-    return np.random.default_rng(seed).permutation(symbols) % k
 
 
 def tf_idf(traces: Sequences) -> Floats:
@@ -109,13 +107,6 @@ def _nmf(matrix: Floats, k: int, progress: Progress) -> Floats:
         cases *= (matrix @ symbols + tiny) / (cases @ (symbols.T @ symbols) + tiny)
         symbols *= (matrix.T @ cases + tiny) / (symbols @ (cases.T @ cases) + tiny)
     return symbols * np.linalg.norm(cases, axis=0)
-
-
-def _cosines(vectors: Floats) -> Floats:
-    """The cosine of each two rows, exactly symmetric."""
-    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-    products = units @ units.T
-    return np.maximum(products, products.T)
 
 
 def topic_names(symbols: Column, groups: Ints) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Reading tables whose columns have types (DataFrames, Parquet), and making ones for pm4py."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from cotrace.io.options import ReadOptions
 from cotrace.io.tabular import cases, layout
 from cotrace.io.tabular.cases import TableOrigin
 from cotrace.io.tabular.flat import moments, series, standard_keys
-from cotrace.io.tabular.table import Table
+from cotrace.io.tabular.table import Table, check_not_forked
 from cotrace.io.tabular.writing import CASE_COLUMN, event_rows
 from cotrace.log.model import Contents, Keys, Log, unnamed_events
 
@@ -67,21 +68,29 @@ class FrameOrigin(TableOrigin):
 
 def read(source: Any, options: ReadOptions) -> Contents:
     """Read a DataFrame, which is left as it is. Messages number its rows from 0."""
-    lazy = isinstance(source, pl.LazyFrame)
-    source = source.collect() if lazy else source
-    # A copy, so that the caller's later edits do not reach the log.
-    source = source.clone() if isinstance(source, pl.DataFrame) else source.copy()
+    lazy, source = isinstance(source, pl.LazyFrame), own_copy(source)
     table = table_of(source)
     contents = cases.contents(table, layout.infer(table, options))
     return replace(contents, origin=FrameOrigin(**vars(contents.origin), source=source, lazy=lazy))
 
 
+def own_copy(source: Any) -> Any:
+    """A pandas or Polars DataFrame that the caller's later edits do not reach."""
+    check_not_forked()
+    return source.collect() if isinstance(source, pl.LazyFrame) else copy.copy(source)
+
+
 def table_of(source: Any) -> Table:
-    """The rows of a pandas or Polars DataFrame."""
-    source = source.collect() if isinstance(source, pl.LazyFrame) else source
+    """The rows of a DataFrame. Those of pandas go column by column, which needs no PyArrow."""
     if isinstance(source, pl.DataFrame):
         return Table.of(source, source.columns, first=0)
-    return _from_pandas(source)
+    levels = [name for name in source.index.names if name is not None and name not in source]
+    source = source.reset_index(levels) if levels else source
+    converted = [_from_column(column) for _, column in source.items()]
+    frame = pl.DataFrame({str(place): values for place, (values, _) in enumerate(converted)})
+    table = Table.of(frame, list(map(str, source.columns)), first=0)
+    named = zip(table.frame.columns, converted, strict=True)
+    return replace(table, untyped=frozenset(name for name, (_, untyped) in named if untyped))
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> Table:
@@ -125,17 +134,6 @@ def _pm4py_times(log: Log) -> pl.Series:
         return moments(log)
     announce([f"pm4py needs times and this log has none, so {Keys.time} counts seconds from 1970"])
     return moments(replace(log, times=np.arange(log.events).astype("datetime64[s]")))
-
-
-def _from_pandas(source: Any) -> Table:
-    """Convert column by column, which needs no PyArrow and takes objects of mixed types."""
-    levels = [name for name in source.index.names if name is not None and name not in source]
-    source = source.reset_index(levels) if levels else source
-    converted = [_from_column(column) for _, column in source.items()]
-    frame = pl.DataFrame({str(place): values for place, (values, _) in enumerate(converted)})
-    table = Table.of(frame, list(map(str, source.columns)), first=0)
-    named = zip(table.frame.columns, converted, strict=True)
-    return replace(table, untyped=frozenset(name for name, (_, untyped) in named if untyped))
 
 
 def _from_column(column: Any) -> tuple[pl.Series, bool]:
