@@ -87,7 +87,7 @@ def _wrapped(cell: Cell, mark: str = "") -> str:
 def _table(table: Table) -> Iterator[str]:
     """In a wide table the widest text goes last, so that long words leave the figures in line.
 
-    A cluster's number stays in its place, and a remark on that column goes below its row.
+    A cluster's number stays in its place, and its remark goes below its row.
     """
     cells = [list(row) for row in (table.header, *table.rows[: table.shown])]
     kinds, remarks = table.kinds, [""] * len(cells)
@@ -107,7 +107,7 @@ def _table(table: Table) -> Iterator[str]:
         padded = [text.ljust(w) if kind == "t" else text.rjust(w) for text, w, kind in parts if w]
         yield "  ".join(padded).rstrip()
         if remark:
-            yield _wrapped(remark, " " * sum(len(text) + 2 for text in padded[:-1]) + "  ")
+            yield _wrapped(remark, "     ")
     if left := len(table.rows) + 1 - len(rows):
         yield f"and {left:,} more"
 
@@ -117,7 +117,7 @@ def _apart(cell: Cell) -> tuple[str, Cell, str]:
     main, remark = (cell.cell, str(cell.remark)) if isinstance(cell, Noted) else (cell, "")
     if isinstance(main, Cluster):
         return str(main.number), main.name, remark
-    return "", main, remark
+    return "", cell, ""
 
 
 def _steps(activities: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from cotrace.presentation.findings import Findings
 
 
 def text(findings: Findings) -> str:
-    """The choice of k, the report's opening, the scores that chose the split, and other splits.
+    """The report's opening, the scores that chose the split and its k, and other splits.
 
     The notices were announced as they arose.
     """
@@ -17,8 +17,8 @@ def text(findings: Findings) -> str:
 
     clustering, description = findings.clustering, findings.describe()
     sections = [
-        Section("other-k", "", list(evidence.choice(clustering))),
         *map(_printed, description.opening),
+        Section("other-k", "How k was chosen", list(evidence.choice(clustering))),
         Section("scores", "", list(_scores(clustering))),
         evidence.alternatives(description.alternatives),
     ]
