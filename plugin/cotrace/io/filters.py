@@ -7,7 +7,7 @@ looks at one part, and `notices` judges the selections of all.
 
 import operator
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -23,34 +23,22 @@ from cotrace.log.model import Keys, Log, activity_names, matching
 from cotrace.values import numbers, times
 
 _OPERATOR = re.compile(r"!=|<=|>=|=|<|>")
-_ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_ORDERINGS: dict[str, Callable[[Any, Any], Any]]
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ORDER = re.compile(r" +(not +)?(before|after) +")
 _EXACT_NUMBER = re.compile(r"(?!\W*0\d)\D*(\d\D*){1,15}")
 """A number that can be tested for equality: no code such as `007`, and short enough for a float."""
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _PERIOD = re.compile(r"\d{4}(-\d\d)?")
-_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _LENGTH = re.compile(
     r"(?i)(\d+(?:\.\d+)?) *(s|secs?|seconds?|mins?|minutes?|h|hours?|d|days?|w|weeks?)"
 )
-_DATES_SEARCHED = 50
-"""Whether an attribute holds dates is told by the majority of this many values."""
 _VALUES_KEPT = 5000
 """The values of an attribute among which a mistyped one is looked for; it bounds that search."""
 
-
-@dataclass(frozen=True)
-class Miss:
-    """A value that a filter names and no case has, with the values that there are."""
-
-    kind: str
-    value: str
-    known: tuple[str, ...]
+Misses = dict[tuple[str, str], Sequence[str]]
+"""For each key and value that a filter names and no case has, the values that there are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +46,8 @@ class Selection:
     """Which cases pass all filters, how many pass each, and the named values that none has."""
 
     chosen: Flags
-    passing: Counter[str]
-    misses: tuple[Miss, ...]
+    passing: dict[str, int]
+    misses: Misses
 
 
 def filtered(log: Log, options: FilterOptions) -> Log:
@@ -95,7 +83,7 @@ def check(options: FilterOptions) -> None:
 def select(log: Log, options: FilterOptions) -> Selection:
     """Test each case. Values of one key are alternatives; all other conditions must hold."""
     passes: dict[str, Flags] = {}
-    misses: list[Miss] = []
+    misses: Misses = {}
     conditions: dict[tuple[str, str], list[str]] = defaultdict(list)
     for condition in options.where:
         if parsed := _parsed(log.as_read, condition):
@@ -108,12 +96,14 @@ def select(log: Log, options: FilterOptions) -> Selection:
     if options.since is not None or options.until is not None:
         bounds = {"since": options.since, "until": options.until}
         name = " ".join(f"{spell(bound)} {date}" for bound, date in bounds.items() if date)
-        passes[name] = _started_within(log.as_read, *_period(options))
+        earliest, latest = _period(options)
+        starts = _timed(log.as_read).durations.case_starts
+        passes[name] = (earliest <= starts) & (starts < latest)
     if options.ends_with:
         name = f"{spell('ends_with')} {' or '.join(options.ends_with)}"
         passes[name] = _ending_with(log, options.ends_with, misses)
-    passing = Counter({name: int(flags.sum()) for name, flags in passes.items()})
-    return Selection(np.logical_and.reduce(list(passes.values())), passing, tuple(misses))
+    passing = {name: int(flags.sum()) for name, flags in passes.items()}
+    return Selection(np.logical_and.reduce(list(passes.values())), passing, misses)
 
 
 def notices(selections: Sequence[Selection]) -> list[str]:
@@ -130,21 +120,14 @@ def notices(selections: Sequence[Selection]) -> list[str]:
 
 
 def _missed_everywhere(selections: Sequence[Selection]) -> Iterator[str]:
-    found: dict[tuple[str, str], list[Miss]] = defaultdict(list)
-    for selection in selections:
-        for miss in dict.fromkeys(selection.misses):
-            found[miss.kind, miss.value].append(miss)
-    for (kind, value), misses in found.items():
-        if len(misses) == len(selections):
-            known = sorted({name for miss in misses for name in miss.known})
+    for named in selections[0].misses:
+        if all(named in selection.misses for selection in selections):
+            known = sorted({name for selection in selections for name in selection.misses[named]})
             folded = {name.casefold(): name for name in known}
-            close = get_close_matches(value.casefold(), folded, n=1)
-            hint = f"did you mean {folded[close[0]]!r}?" if close else f"there are {_some(known)}"
-            yield f"no case has the {kind} {value!r} ({hint})"
-
-
-def _some(names: Sequence[str]) -> str:
-    return listing(names, limit=10)
+            close = get_close_matches(named[1].casefold(), folded, n=1)
+            hint = f"there are {listing(known, limit=10)}"
+            hint = f"did you mean {folded[close[0]]!r}?" if close else hint
+            yield f"no case has the {named[0]} {named[1]!r} ({hint})"
 
 
 def _parsed(log: Log, condition: str) -> tuple[str, str, str] | None:
@@ -182,12 +165,12 @@ def _column(log: Log, key: str) -> tuple[Column, bool]:
     raise unknown("attribute", key, of_events)
 
 
-def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: list[Miss]) -> Flags:
+def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: Misses) -> Flags:
     """The cases that meet a condition: by their own value, or by that of any of their events."""
     whole = log.as_read
     is_own = key in whole.case_attributes or key in whole.event_attributes
     if key == "duration" and sign in _ORDERINGS and (not is_own or _LENGTH.fullmatch(values[0])):
-        lengths = _timed(whole, "a duration needs").durations.cases
+        lengths = _timed(whole).durations.cases
         return np.all([_ORDERINGS[sign](lengths, _seconds(value)) for value in values], axis=0)
     column, of_events = _column(whole, key)
 
@@ -200,14 +183,14 @@ def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: list[Mi
     equal = np.zeros(len(log), bool)
     for value in values:
         if not value:
-            equal |= ~having(np.array([*map(bool, column.names), False])[column.codes])
+            equal |= ~having(column.having(bool))
             continue
         found = having(_equal(whole, column, key, value))
         if key in ("activity", *whole.roles.activity[:1]):
             for form, names in _namings(log):
                 found |= _first_places(form, names, value) >= 0
         if not found.any():
-            misses.append(Miss(key, value, tuple(column.names[:_VALUES_KEPT])))
+            misses[key, value] = column.names[:_VALUES_KEPT]
         equal |= found
     return equal if sign == "=" else ~equal
 
@@ -216,25 +199,25 @@ def _equal(log: Log, column: Column, key: str, value: str) -> Flags:
     """The rows that have a value, also if it is the same flag, number or day in other words."""
     is_flag = value.lower() in ("true", "false")
     spellings = {value.lower(), value.title(), value.upper()} if is_flag else {value}
-    rows = np.array([*(name in spellings for name in column.names), False])[column.codes]
+    rows = column.having(spellings.__contains__)
     if column is log.ids:
         return rows
-    if _DAY.fullmatch(value) and _holds_dates(column):
+    if _DAY.fullmatch(value) and times.holds_dates(column.names):
         return rows | (_against_date(log, column, key, value) == 0)
     number = _number(value, column)
     if number is None or not _EXACT_NUMBER.fullmatch(value):
         return rows
     if column.is_doubtful and not rows.any():
         column.amounts(key)  # which asks for the decimal mark
-    exact = np.array([*(bool(_EXACT_NUMBER.fullmatch(name)) for name in column.names), False])
-    return rows | (exact & (column.name_numbers == number))[column.codes]
+    is_same = (column.name_numbers == number)[column.codes]
+    return rows | (is_same & column.having(_EXACT_NUMBER.fullmatch))
 
 
 def _compared(log: Log, column: Column, key: str, sign: str, value: str) -> Flags:
     """The rows that are below or above a number or a date. No value is passed over but a gap."""
     bound = _number(value, column)
     is_date = _PERIOD.fullmatch(value) or times.resembles_date(value)
-    if is_date and (bound is None or (not column.is_numeric and _holds_dates(column))):
+    if is_date and (bound is None or (not column.is_numeric and times.holds_dates(column.names))):
         return _ORDERINGS[sign](_against_date(log, column, key, value), 0)
     if bound is None:
         raise InputError(
@@ -254,12 +237,6 @@ def _number(value: str, column: Column) -> float | None:
     point = numbers.decimal_mark([value], "" if column.point == "," else None)
     number = next(numbers.read([value], point)) if point else None
     return None if number is None or np.isnan(number) else number
-
-
-def _holds_dates(column: Column) -> bool:
-    some = column.names[:: len(column.names) // _DATES_SEARCHED + 1]
-    some = [name for name in some if not numbers.is_gap(name)]
-    return bool(some) and times.share_of_dates(some) > 0.5
 
 
 def _against_date(log: Log, column: Column, key: str, value: str) -> Floats:
@@ -290,11 +267,10 @@ def _seconds(length: str) -> float:
             f"a duration needs a number and a unit, not {length!r}: as in 90s, 45min, 1.5h, 30d "
             "or 2w"
         )
-    unit = next(name for name in _SECONDS if name[0] == found[2][0].lower())
-    return float(found[1]) * _SECONDS[unit]
+    return float(found[1]) * _SECONDS[found[2][0].lower()]
 
 
-def _in_order(log: Log, condition: str, misses: list[Miss]) -> Flags:
+def _in_order(log: Log, condition: str, misses: Misses) -> Flags:
     """The cases that have both activities of `A before B`, and their first A before their first B.
 
     A name may have such a word in it, so the condition is cut where both sides are activities.
@@ -307,7 +283,7 @@ def _in_order(log: Log, condition: str, misses: list[Miss]) -> Flags:
     fitting = (cut for cut in cuts if matching(cut[:1], known) and matching(cut[2:], known))
     one, word, other = next(fitting, cuts[0])
     unseen = (name for name in (one, other) if not matching([name], known))
-    misses += [Miss("activity", name, tuple(known[:_VALUES_KEPT])) for name in unseen]
+    misses |= {("activity", name): known[:_VALUES_KEPT] for name in unseen}
     earlier, later = (one, other) if word[2] == "before" else (other, one)
     ordered = np.zeros(len(log), bool)
     for form, column in _namings(log):
@@ -331,8 +307,7 @@ def _namings(log: Log) -> Iterator[tuple[Log, Column]]:
 def _first_places(log: Log, column: Column, pattern: str) -> Ints:
     """Each case's first event whose name in `column` fits a pattern, or -1."""
     named = set(matching([pattern], column.names))
-    fits = np.array([*(name in named for name in column.names), False])
-    events = np.flatnonzero(fits[column.codes])
+    events = np.flatnonzero(column.having(named.__contains__))
     cases, firsts = np.unique(log.traces.owners[events], return_index=True)
     places = np.full(len(log), -1)
     places[cases] = events[firsts]
@@ -369,27 +344,21 @@ def _span(
     return first, first + np.array(1, f"timedelta64[{unit}]"), not dates.naive[0]
 
 
-def _timed(log: Log, subject: str) -> Log:
+def _timed(log: Log) -> Log:
     if log.roles.time is None:
-        raise InputError(f"{subject} times, and this log has none; see {spell('time_column')}")
+        raise InputError(f"the filters need times, and there are none; see {spell('time_column')}")
     return log
 
 
-def _started_within(log: Log, earliest: float, latest: float) -> Flags:
-    starts = _timed(log, f"{spell('since')} and {spell('until')} need").durations.case_starts
-    return (earliest <= starts) & (starts < latest)
-
-
-def _ending_with(log: Log, activities: Sequence[str], misses: list[Miss]) -> Flags:
+def _ending_with(log: Log, activities: Sequence[str], misses: Misses) -> Flags:
     """The cases whose last event is one of these. `A` also stands for `A+complete` and the like."""
     chosen = np.zeros(len(log), bool)
     known: set[str] = set()
     for form, column in _namings(log):
         filled = np.flatnonzero(form.traces.lengths)
         ending = column.take(form.offsets[filled + 1] - 1)
-        named = np.array([*(name in activities for name in ending.names), False])
-        chosen[filled] |= named[ending.codes]
+        chosen[filled] |= ending.having(activities.__contains__)
         known.update(ending.names)
-    some = tuple(sorted(known)[:_VALUES_KEPT])
-    misses += [Miss("last activity", name, some) for name in activities if name not in known]
+    some = sorted(known)[:_VALUES_KEPT]
+    misses |= {("last activity", name): some for name in activities if name not in known}
     return chosen

@@ -14,6 +14,7 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, spell
 from cotrace.values import calendars
+from cotrace.values.numbers import is_gap
 from cotrace.values.parsing import ORDERS, UNITS, by_shape, counts_of, parse
 from cotrace.values.parsing import Dates as Dates
 from cotrace.values.parsing import Format as Format
@@ -34,7 +35,9 @@ _OUR_AGE = np.array(["1990", "2040"], "datetime64[us]")
 """Only numbers that would be times in these years are taken for times unasked. A wider range would
 take in more amounts and ids."""
 _SAMPLE = 1000
-"""Enough values to tell what a column holds, and the unit of its counts."""
+"""Enough values to tell the unit of a column's counts, or that it holds no times at all."""
+_SPREAD = 50
+"""Enough values for a majority to tell dates from other text. More would slow wide logs."""
 _LIKE_A_DATE = re.compile(
     r"\W*([^\W\d]+\W+)?(\d\d?\W{0,2}(\d\d?\W+|([^\W\d]++\W*){1,3})(19|20)\d\d\b"
     r"|\d\d?[-/. ][^\W\d]{3,9}\.?[-/. ]\d\d\b|[^\W\d]{3,9}\.? \d\d?\w{0,2},? (19|20)\d\d\b)"
@@ -50,6 +53,12 @@ def stamps_of(texts: Sequence[str]) -> Stamps:
 def resembles_date(text: str) -> bool:
     """Whether a text is a date, or would be taken for one by people. Mere counts are not."""
     return share_of_dates([text]) == 1
+
+
+def holds_dates(texts: Sequence[str]) -> bool:
+    """Whether most of a column's distinct values, gaps aside, resemble dates."""
+    some = [text for text in texts[:: len(texts) // _SPREAD + 1] if not is_gap(text)]
+    return bool(some) and share_of_dates(some) > 0.5
 
 
 def share_of_dates(texts: Sequence[str]) -> float:

@@ -15,7 +15,7 @@ from cotrace._utils.errors import InputError, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace.io.options import ReadOptions
 from cotrace.io.xes.document import XesOrigin, xml_of
-from cotrace.io.xes.timing import START_KEY, may_be_date, time_events
+from cotrace.io.xes.times import timed
 from cotrace.io.xes.tokens import NotPlain, PlainDocument, Stamps, Templates, Tokens
 from cotrace.io.xes.values import (
     DECLARATION,
@@ -177,45 +177,24 @@ class _Cells:
     stamps: Stamps
 
     @cached_property
-    def _used(self) -> dict[int, str]:
-        """The templates that occur, in order of first appearance, each with its first value."""
-        of_tag = self.tags.templates.of_tag
-        first = np.sort(first_of_each(of_tag.take(self.codes)))
-        tags = self.codes[first[first < len(self.codes)]]
-        return dict(zip(of_tag[tags].tolist(), self.tags.values[tags].tolist(), strict=True))
-
-    @cached_property
-    def _samples(self) -> dict[tuple[str, str], str]:
-        """A value for each pair of a key and a type."""
-        kinds, keys = self.tags.kinds, self.tags.keys
-        samples = {(keys[used], kinds[used]): value for used, value in self._used.items()}
-        if len(self.stamps):
-            samples[Keys.time, "date"] = self.stamps[0].decode()
-        return samples
+    def _used(self) -> list[int]:
+        """The templates that occur, in order of first appearance."""
+        templates = self.tags.templates.of_tag.take(self.codes)
+        first = np.sort(first_of_each(templates))
+        return list(templates[first[first < len(templates)]].tolist())
 
     def types(self) -> dict[str, str]:
         """The XES type that each key is declared to have."""
-        kinds: dict[str, set[str]] = {}
-        for key, kind in self._samples:
-            kinds.setdefault(key, set()).add(kind)
+        kinds = {Keys.time: {"date"}} if len(self.stamps) else {}
+        for used in self._used:
+            kinds.setdefault(self.tags.keys[used], set()).add(self.tags.kinds[used])
         return {key: common_type(found) for key, found in kinds.items()}
-
-    def dated(self) -> list[str]:
-        """The keys that may hold dates. Beside `time:timestamp`, only a start matters."""
-        is_timed = any(key == Keys.time for key, _ in self._samples)
-        samples = ((key, kind, value) for (key, kind), value in self._samples.items())
-        keys = (
-            key
-            for key, kind, value in samples
-            if (not is_timed or START_KEY.search(key)) and may_be_date(kind, value)
-        )
-        return list(dict.fromkeys(keys))
 
     def columns(self, point: str | None) -> Attributes:
         """A column for each key, made when it is asked for. Text has this decimal mark, if any."""
         key_codes, keys = factorize(self.tags.keys[used] for used in self._used)
         key_of_template = np.zeros(len(self.tags.keys), np.min_scalar_type(len(keys)))
-        key_of_template[list(self._used)] = key_codes
+        key_of_template[self._used] = key_codes
         key_of_cell = key_of_template.take(self.tags.templates.of_tag).take(self.codes)
         values = self.tags.values.tolist()
         order = np.argsort(key_of_cell, kind="stable")
@@ -233,15 +212,13 @@ class _Cells:
             makers[Keys.time] = partial(_times, self.count, self.stamp_rows, self.stamps, others)
         return Attributes(makers)
 
-    def timestamps(self) -> Stamps:
-        """Each row's `time:timestamp`, without the detour of a column if all are among `stamps`."""
+    def timestamps(self) -> Stamps | None:
+        """Each row's `time:timestamp`; None if some are written so that they stayed in the tags."""
+        if Keys.time in map(self.tags.keys.__getitem__, self._used):
+            return None
         stamps = np.zeros(self.count, self.stamps.dtype)
         stamps[self.stamp_rows] = self.stamps
         return stamps
-
-    def has_other_timestamps(self) -> bool:
-        """Whether some `time:timestamp` is written so that it was left in its tag."""
-        return Keys.time in map(self.tags.keys.__getitem__, self._used)
 
 
 def _column(
@@ -354,10 +331,19 @@ def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
     case_cells, event_cells = traces.case_cells(), traces.event_cells()
     point = MARKS.get(options.decimal_mark or "")
     cases, events = case_cells.columns(point), event_cells.columns(point)
-    offsets = traces.event_offsets()
-    quick = None if event_cells.has_other_timestamps() else event_cells.timestamps
-    timing = time_events(events, offsets, event_cells.dated(), options, timestamps=quick)
+    case_types = {f"case:{key}": kind for key, kind in case_cells.types().items()}
     odd = [*frame.odd, *traces.tags.odd()]
+    untimed = Contents(
+        ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * case_cells.count),
+        offsets=traces.event_offsets(),
+        times=np.empty(0, "datetime64[us]"),
+        event_attributes=events,
+        case_attributes=cases,
+        keys=Keys(types=event_cells.types() | case_types),
+        classifiers={name: split_keys(keys, events) for name, keys in frame.classifiers.items()},
+        notices=tuple(_notices(frame, cases, odd)),
+    )
+    timing = timed(untimed, options, event_cells.timestamps())
     head, name_place = frame.head()
     origin = XesOrigin(
         head=head,
@@ -367,24 +353,12 @@ def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
         tokens=traces.tokens if timing.order is None else traces.reordered(timing.order),
         token_offsets=traces.token_offsets,
         stamp_offsets=traces.stamp_places.searchsorted(traces.token_offsets),
-        offsets=offsets,
+        offsets=untimed.offsets,
         zones=timing.dates.zones,
         date_format=timing.dates.format,
         misspelled=bool(odd),
     )
-    case_types = {f"case:{key}": kind for key, kind in case_cells.types().items()}
-    return Contents(
-        ids=cases[Keys.case] if Keys.case in cases else Column.of([None] * case_cells.count),
-        offsets=offsets,
-        times=timing.dates.times,
-        start_times=timing.start_times,
-        event_attributes=timing.attributes,
-        case_attributes=cases,
-        keys=timing.keys(event_cells.types() | case_types),
-        classifiers={name: split_keys(keys, events) for name, keys in frame.classifiers.items()},
-        notices=(*_notices(frame, cases, odd), *timing.notices),
-        origin=origin,
-    )
+    return replace(timing.contents, origin=origin)
 
 
 def _notices(
