@@ -162,8 +162,10 @@ def as_bytes(text: pl.Series, longest: int) -> NDArray[np.bytes_]:
 
 
 def _iso(moments: pl.Series, offset: str) -> pl.Series:
-    whole = (moments.to_physical() % 1000 == 0).all()
-    return moments.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.{3 if whole else 6}f{offset}")
+    """Times with a fraction of three digits, or of six where they need them."""
+    if (moments.to_physical() % 1000 == 0).all():
+        return moments.dt.to_string(f"%FT%T%.3f{offset}")
+    return moments.dt.to_string(f"%FT%T%.6f{offset}").str.replace(r"(\.\d{3})000", "$1")
 
 
 def _written(value: object) -> str | None:
