@@ -541,9 +541,10 @@ def evaluate(
     log = open_log(source, reading, progress, EvaluateOptions)
 
     from cotrace.models import evaluation
+    from cotrace.runs import grouped_as
 
     with working(dask):
-        return evaluation.evaluate(log, labels, options, progress)
+        return evaluation.evaluate(grouped_as(log, labels), labels, options, progress)
 
 
 def compare(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -25,6 +26,7 @@ from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.saved import SavedModel
 from cotrace.clustering.steering import answers
 from cotrace.io import output
+from cotrace.io.grouping import grouped
 from cotrace.log.model import Log
 from cotrace.models import splits
 from cotrace.models.splits import Assignment
@@ -106,6 +108,7 @@ def labelled(
     """Split by labels or by an attribute. Labels that are a result come with its `names`."""
     if (labels is None) == (attribute is None):
         raise InputError(f"give either labels or {spell('attribute')}")
+    log = grouped_as(log, labels)
     measures = decide(log, options.measure)
     problem = pipeline.prepare(Backend(log), options, {}, progress)
     source = Path(labels).expanduser().absolute() if isinstance(labels, str | os.PathLike) else None
@@ -121,6 +124,20 @@ def labelled(
     announce(partition.notices)
     clustering = replace(pipeline.given(problem, partition), measures=measures)
     return replace(clustering, source=source, attribute=attribute, names_quote_log=bool(known))
+
+
+def grouped_as(log: Log, labels: Any) -> Log:
+    """`log` with the groups of the result or its folder that `labels` is, unless it has its own."""
+    groups = labels.log.groups if hasattr(labels, "sublogs") else ()
+    if isinstance(labels, str | os.PathLike):
+        path = Path(labels).expanduser()
+        folder = path.parent if path.name == output.ASSIGNMENTS else path
+        with suppress(InputError):  # any other split has no model
+            groups = SavedModel.read(folder / output.MODEL).groups
+    if log.groups or not groups:
+        return log
+    announce(["grouped the activities as they were when these clusters were found"])
+    return grouped(log, groups)
 
 
 def _saved_names(log: Log, source: Path, split: Assignment, progress: Progress) -> dict[str, str]:
