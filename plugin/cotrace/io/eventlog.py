@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from numbers import Integral, Real
@@ -15,7 +15,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints, offsets_of
 from cotrace._utils.errors import announce
 from cotrace.io.options import ReadOptions
-from cotrace.io.xes.timing import may_be_date, time_events
+from cotrace.io.xes.times import timed
 from cotrace.io.xes.values import (
     EXTENSIONS,
     FORBIDDEN,
@@ -78,24 +78,21 @@ def read(source: Any, options: ReadOptions) -> Contents:
     offsets = offsets_of(np.array([len(trace) for trace in traces], np.int64))
     cases, case_types = _gathered([attributes for attributes, _ in own])
     events, types = _gathered(rows)
-    dated = [key for key in events if may_be_date(types[key], next(iter(events[key].values())))]
-    timing = time_events(_attributes(events, len(rows)), offsets, dated, options)
-    if timing.order is not None:
-        rows = [rows[place] for place in timing.order.tolist()]
     types |= {f"case:{key}": kind for key, kind in case_types.items()}
-    own_header = {part: deepcopy(dict(getattr(source, part))) for part in _HEADER}
-    return Contents(
+    untimed = Contents(
         ids=_column(cases.get(Keys.case, {}), len(traces)),
         offsets=offsets,
-        times=timing.dates.times,
-        start_times=timing.start_times,
-        event_attributes=timing.attributes,
+        times=np.empty(0, "datetime64[us]"),
+        event_attributes=_attributes(events, len(rows)),
         case_attributes=_attributes(cases, len(traces)),
-        keys=timing.keys(types),
+        keys=Keys(types=types),
         classifiers={name: tuple(keys) for name, keys in source.classifiers.items()},
-        notices=timing.notices,
-        origin=EventLogOrigin(own_header, own, rows, offsets),
     )
+    timing = timed(untimed, options)
+    if timing.order is not None:
+        rows = [rows[place] for place in timing.order.tolist()]
+    own_header = {part: deepcopy(dict(getattr(source, part))) for part in _HEADER}
+    return replace(timing.contents, origin=EventLogOrigin(own_header, own, rows, offsets))
 
 
 def _copied(values: Mapping[str, Any]) -> Values:

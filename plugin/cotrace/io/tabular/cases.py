@@ -79,7 +79,7 @@ class TableOrigin:
             codes, texts = self.table.coded(name)
             texts = texts.extend_constant(None, 1)
             kind = "string" if is_name else self.layout.kinds.get(name)
-            point = _point(self.table, self.layout.decimal_mark)
+            point = _point(self.table, self.layout.mark_of(name))
             self._coded[name] = codes, inferred(texts, kind, point)
         codes, values = self._coded[name]
         return values[codes[rows]]
@@ -113,7 +113,7 @@ def contents(table: Table, layout: Layout) -> Contents:
         skipped=skipped,
     )
     own = {
-        key: partial(column_of, table, *cells, layout.decimal_mark)
+        key: partial(column_of, table, *cells, layout.mark_of(cells[0]))
         for key, cells in origin.case_cells.items()
     }
     ready = {
@@ -185,7 +185,7 @@ def _event_attributes(origin: TableOrigin) -> dict[str, Callable[[], Column]]:
         used.add(layout.case)
     used.discard(layout.activity)
     makers: dict[str, Callable[[], Column]] = {
-        name: partial(column_of, table, name, origin.order, layout.decimal_mark)
+        name: partial(column_of, table, name, origin.order, layout.mark_of(name))
         for name in table.frame.columns
         if name not in used
     }

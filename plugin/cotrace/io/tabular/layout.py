@@ -38,6 +38,11 @@ class Layout:
     notices: tuple[str, ...] = ()
     varying: frozenset[str] = frozenset()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
+    marks: Mapping[str, str] = field(default_factory=dict)
+
+    def mark_of(self, column: str) -> str | None:
+        """A column's decimal mark, if the user has given it or the whole log's `marks` have it."""
+        return self.decimal_mark or self.marks.get(column)
 
     @property
     def case(self) -> str:
