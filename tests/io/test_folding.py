@@ -129,6 +129,13 @@ def test_a_name_in_full_comes_before_patterns_and_groups_can_be_replaced(read):
     assert traces(cotrace.read(log, group="*=all")) == [["all"], ["all"]]
 
 
+def test_a_results_groups_hold_for_its_split(read, tmp_path):
+    result = cotrace.cluster(read(PERMITS, group={"check*": "review"}), k=2)
+    result.save(tmp_path / "out", report=False)
+    for split in (result, tmp_path / "out", tmp_path / "out" / "assignments.csv"):
+        assert traces(cotrace.from_labels(read(PERMITS), split).log) == traces(result.log)
+
+
 def test_the_topic_file_groups_a_log_with_starts(read, tmp_path):
     case = "a start 1, a complete 2, b start 3, b complete 4, c complete 5"
     topics = tmp_path / "topics.toml"

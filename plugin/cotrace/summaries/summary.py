@@ -259,17 +259,15 @@ def _with_found_topics(summary: Summary, k: int, progress: Progress) -> Summary:
         )
     if options.topic_model == "random":  # the paper's baseline
         dealt = np.random.default_rng(options.seed).permutation(len(values.names))
-        hierarchy, groups = None, dealt % k
-    elif len(values.names) <= MOST_SYMBOLS:
-        traces = summary.log.sequences(values)
-        hierarchy = topic_hierarchy(traces, summary.log.ids, k, options, progress)
-        groups = cut(hierarchy, k)
-    else:
+        return replace(summary, mapping=topic_names(values, dealt % k))
+    if len(values.names) > MOST_SYMBOLS:
         raise InputError(
             f"topics are found among at most {MOST_SYMBOLS:,} symbols, and this log has {has}; "
             f"name a coarser attribute with {spell('by')}"
         )
-    return replace(summary, mapping=topic_names(values, groups), hierarchy=hierarchy)
+    traces = summary.log.sequences(values)
+    hierarchy = topic_hierarchy(traces, summary.log.ids, k, options, progress)
+    return replace(summary, mapping=topic_names(values, cut(hierarchy, k)), hierarchy=hierarchy)
 
 
 def _kind(summary: Summary) -> str:

@@ -114,7 +114,8 @@ def topic_names(symbols: Column, groups: Ints) -> dict[str, str]:
     members: list[list[str]] = [[] for _ in range(int(groups.max()) + 1)]
     for symbol in np.argsort(-np.bincount(symbols.codes), kind="stable").tolist():
         members[groups[symbol]].append(symbols.names[symbol])
-    taken, topic_of = set(symbols.names), {}
+    taken = set(symbols.names)
+    topic_of: dict[str, str] = {}
     for group in members:
         name = group[0] if len(group) == 1 else unused(_joined(group), taken)
         taken.add(name)
