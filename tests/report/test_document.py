@@ -14,7 +14,7 @@ def test_a_wide_table_has_its_figures_first_and_its_remarks_below():
         "Title",
         "   Share  Cluster",
         f"1    50%  {name}",
-        "            why",
+        "     why",
         "2    <1%  b",
         "and 2 more",
     ]

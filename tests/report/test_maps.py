@@ -80,6 +80,9 @@ def test_a_long_process_is_cut_short_and_what_it_lacks_is_named():
         boxes = texts(atlas, 1, level, "//*[@class='name']/text()")
         assert sorted([*boxes, *atlas.lacking(1, level).names]) == trace
     assert "Dotted" in " ".join(atlas.key(1))
+    lacking = str(atlas.lacking(1, 0))
+    assert "step 027 100%, step 028, step 029, " in lacking
+    assert lacking.endswith("step 197, step 198 100%.")
 
 
 def test_the_highest_detail_has_every_path_and_each_keeps_its_figures():

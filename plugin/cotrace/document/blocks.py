@@ -1,8 +1,8 @@
 """Findings as plain data: sections of sentences, lists and tables, for any viewer to draw."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from cotrace._utils.markup import Content
 from cotrace._utils.wording import Phrase
@@ -77,13 +77,6 @@ class Bullets:
     title: Words = ""
 
 
-class Chart(Protocol):
-    """A picture of a table's figures."""
-
-    def markup(self, html: Any, table: "Table") -> Content:
-        """The picture as HTML, with any cells drawn by an `html.Html`."""
-
-
 @dataclass(frozen=True)
 class Table:
     """Rows under a header.
@@ -95,7 +88,8 @@ class Table:
     shown
         The number of rows to show until the reader asks for the rest; None for all.
     chart
-        What a page draws in place of the rows. Other viewers need only the rows.
+        Given an `html.Html` and the table, it draws what a page shows in place of the rows.
+        Other viewers need only the rows.
     """
 
     header: Sequence[Cell]
@@ -103,7 +97,7 @@ class Table:
     kinds: str
     title: Words = ""
     shown: int | None = None
-    chart: Chart | None = None
+    chart: Callable[[Any, "Table"], Content] | None = None
 
 
 Block: TypeAlias = Paragraph | Bullets | Table | Command

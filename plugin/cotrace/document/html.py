@@ -101,7 +101,7 @@ class Html:
                 listed = tag("ul", (tag("li", self.cell(item)) for item in items))
                 return [tag("h3", title) if title else None, listed]
             case Table():
-                return block.chart.markup(self, block) if block.chart else self.table(block)
+                return block.chart(self, block) if block.chart else self.table(block)
 
     def table(self, table: Table) -> Markup:
         """A table's rows. Those beyond the first `shown` open without a script, and in print."""

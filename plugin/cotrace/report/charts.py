@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,7 @@ _TICKS = (
 Scale = Callable[[float], float]
 Branch = tuple[int, ...]
 """Some clusters, in the order in which the dendrogram lists them."""
+Join = tuple[Branch, Branch, float]
 
 
 def with_durations(table: Table, profiles: Sequence[Profile]) -> Table:
@@ -39,25 +41,21 @@ def with_durations(table: Table, profiles: Sequence[Profile]) -> Table:
     listed = [profiles[first.number - 1] for first, *_ in table.rows if isinstance(first, Cluster)]
     if len(listed) < len(table.rows) or not any(p.durations[-1] > 0 for p in listed):
         return table
-    return replace(table, chart=_BoxPlots(listed))
+    return replace(table, chart=partial(_box_plots, listed))
 
 
-@dataclass(frozen=True)
-class _BoxPlots:
-    profiles: Sequence[Profile]
-
-    def markup(self, html: Html, table: Table) -> Content:
-        times = [each for profile in self.profiles for each in profile.durations if each > 0]
-        scale, ticks = _axis(min(times), max(times))
-        labels = (tag("text", text, x=f"{scale(at):.1%}", y="80%") for at, text in ticks.items())
-        rows = [
-            [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *others]
-            for profile, (badge, *others) in zip(self.profiles, table.rows, strict=True)
-        ]
-        header = ["", tag("svg.plot", labels), *table.header[1:]]
-        wider = replace(table, header=header, rows=rows, kinds=f"nn{table.kinds[1:]}")
-        said = "A box holds the durations of the middle half of the cases, and its line 90%."
-        return [html.table(wider), tag("p.note", said, " The axis is logarithmic.")]
+def _box_plots(profiles: Sequence[Profile], html: Html, table: Table) -> Content:
+    times = [each for profile in profiles for each in profile.durations if each > 0]
+    scale, ticks = _axis(min(times), max(times))
+    labels = (tag("text", text, x=f"{scale(at):.1%}", y="80%") for at, text in ticks.items())
+    rows = [
+        [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *others]
+        for profile, (badge, *others) in zip(profiles, table.rows, strict=True)
+    ]
+    header = ["", tag("svg.plot", labels), *table.header[1:]]
+    wider = replace(table, header=header, rows=rows, kinds=f"nn{table.kinds[1:]}")
+    said = "A box holds the durations of the middle half of the cases, and its line 90%."
+    return [html.table(wider), tag("p.note", said, " The axis is logarithmic.")]
 
 
 def _axis(shortest: float, longest: float) -> tuple[Scale, dict[float, str]]:
@@ -100,48 +98,46 @@ def mix(found: Mix) -> Table:
         [period, f"{counts.sum():,}", *map(percent, shares[:MOST_MIXED].tolist())]
         for period, counts, shares in zip(found.periods, found.counts, found.shares, strict=True)
     ]
-    return Table(header, rows, "t".ljust(len(header), "n"), found.caption, chart=_Stacks(found))
+    kinds = "t".ljust(len(header), "n")
+    return Table(header, rows, kinds, found.caption, chart=partial(_stacks, found))
 
 
-@dataclass(frozen=True)
-class _Stacks:
-    mix: Mix
+def _stacks(found: Mix, html: Html, table: Table) -> Content:
+    count = len(found.periods)
+    columns = tag("div.periods", (_column(found, place) for place in range(count)))
+    marks = [
+        tag(
+            "div.mark",
+            tag("b", "▾"),
+            style=f"left:{start / count:.2%};width:{(stop - start) / count:.2%}",
+            title=f"{change.when}: {change.sentence}",
+        )
+        for _, start, stop, change in found.marks
+    ]
+    key = " ▾ marks a large change." if marks else ""
+    return tag("div.chart", tag("div.mix", columns, marks), tag("p.note", table.title, key))
 
-    def markup(self, html: Html, table: Table) -> Content:
-        count = len(self.mix.periods)
-        columns = tag("div.periods", map(self._column, range(count)))
-        marks = [
-            tag(
-                "div.mark",
-                tag("b", "▾"),
-                style=f"left:{start / count:.2%};width:{(stop - start) / count:.2%}",
-                title=f"{change.when}: {change.sentence}",
-            )
-            for _, start, stop, change in self.mix.marks
-        ]
-        key = " ▾ marks a large change." if marks else ""
-        return tag("div.chart", tag("div.mix", columns, marks), tag("p.note", table.title, key))
 
-    def _column(self, place: int) -> Markup:
-        periods = self.mix.periods
-        period, shares = periods[place], enumerate(self.mix.shares[place].tolist(), 1)
-        parts = [
-            tag(
-                "span",
-                str(cluster) if share >= LEAST_NUMBERED else None,
-                style=f"height:{share:.1%};{filled(cluster)}",
-                title=f"{period}: cluster {cluster} has {percent(share)}",
-            )
-            for cluster, share in shares
-            if share >= LEAST_DRAWN
-        ]
-        look = "div.stack" if self.mix.complete[place] else "div.stack.partial"
-        stack = tag(look, parts, title=f"{period}: {counted(self.mix.counts[place].sum(), 'case')}")
-        every = math.ceil(len(periods) / MOST_PERIOD_LABELS)
-        turn, rest = divmod(place, every)
-        if rest or len(periods) - place < every:
-            return tag("div", stack)
-        return tag("div", stack, tag("small.minor" if turn % 3 else "small", period))
+def _column(found: Mix, place: int) -> Markup:
+    periods = found.periods
+    period, shares = periods[place], enumerate(found.shares[place].tolist(), 1)
+    parts = [
+        tag(
+            "span",
+            str(cluster) if share >= LEAST_NUMBERED else None,
+            style=f"height:{share:.1%};{filled(cluster)}",
+            title=f"{period}: cluster {cluster} has {percent(share)}",
+        )
+        for cluster, share in shares
+        if share >= LEAST_DRAWN
+    ]
+    look = "div.stack" if found.complete[place] else "div.stack.partial"
+    stack = tag(look, parts, title=f"{period}: {counted(found.counts[place].sum(), 'case')}")
+    every = math.ceil(len(periods) / MOST_PERIOD_LABELS)
+    turn, rest = divmod(place, every)
+    if rest or len(periods) - place < every:
+        return tag("div", stack)
+    return tag("div", stack, tag("small.minor" if turn % 3 else "small", period))
 
 
 def hierarchy(clustering: Clustering, profiles: Sequence[Profile]) -> Section | None:
@@ -155,43 +151,40 @@ def hierarchy(clustering: Clustering, profiles: Sequence[Profile]) -> Section | 
         [*(", ".join(str(cluster + 1) for cluster in branch) for branch in two), number(height, 2)]
         for *two, height in joins
     ]
-    table = Table(("Clusters", "join", "at"), rows, "ttn", chart=_Dendrogram(joins, profiles))
+    drawn = partial(_dendrogram, joins, profiles)
+    table = Table(("Clusters", "join", "at"), rows, "ttn", chart=drawn)
     said = "Clusters join at the edit distance where the larger parts of their cases first meet."
     if len(clustering.sample) < len(clustering.log):
         said += f" The tree is of a sample of {counted(len(clustering.sample), 'case')}."
     return Section("hierarchy", "The hierarchy", [table, Paragraph(said, "note")])
 
 
-@dataclass(frozen=True)
-class _Dendrogram:
-    joins: Sequence[tuple[Branch, Branch, float]]
-    profiles: Sequence[Profile]
-
-    def markup(self, html: Html, table: Table) -> Content:
-        joins = self.joins
-        order = [*joins[-1][0], *joins[-1][1]]
-        highest = max(height for _, _, height in joins) or 1
-        branches: dict[Branch, tuple[float, float]] = {
-            (cluster,): (100, 100 * (row + 0.5) / len(order)) for row, cluster in enumerate(order)
-        }
-        shapes = []
-        for first, second, height in joins:
-            x = 100 - 90 * height / highest
-            for branch in (first, second):
-                right, y = branches[branch]
-                colour = palette.cluster(branch[0] + 1 if len(branch) == 1 else 0)
-                shapes.append(_line((x, y), (right, y), colour))
-            top, bottom = branches[first][1], branches[second][1]
-            branches[first + second] = x, (top + bottom) / 2
-            shapes.append(_line((x, top), (x, bottom), palette.NEUTRAL))
-            place = {"x": f"{x:.1f}%", "y": f"{(top + bottom) / 2:.1f}%"}
-            shapes.append(tag("text", number(height, 2), dx=-4, dy=-4, text_anchor="end", **place))
-        tips = (tag("p", html.cell(Cluster(c + 1, self.profiles[c].title))) for c in order)
-        tree = tag("div", tag("svg", shapes), style=f"grid-row:span {len(order)}")
-        return tag("div.tree", tree, tips)
+def _dendrogram(
+    joins: Sequence[Join], profiles: Sequence[Profile], html: Html, table: Table
+) -> Content:
+    order = [*joins[-1][0], *joins[-1][1]]
+    highest = max(height for _, _, height in joins) or 1
+    branches: dict[Branch, tuple[float, float]] = {
+        (cluster,): (100, 100 * (row + 0.5) / len(order)) for row, cluster in enumerate(order)
+    }
+    shapes = []
+    for first, second, height in joins:
+        x = 100 - 90 * height / highest
+        for branch in (first, second):
+            right, y = branches[branch]
+            colour = palette.cluster(branch[0] + 1 if len(branch) == 1 else 0)
+            shapes.append(_line((x, y), (right, y), colour))
+        top, bottom = branches[first][1], branches[second][1]
+        branches[first + second] = x, (top + bottom) / 2
+        shapes.append(_line((x, top), (x, bottom), palette.NEUTRAL))
+        place = {"x": f"{x:.1f}%", "y": f"{(top + bottom) / 2:.1f}%"}
+        shapes.append(tag("text", number(height, 2), dx=-4, dy=-4, text_anchor="end", **place))
+    tips = (tag("p", html.cell(Cluster(c + 1, profiles[c].title))) for c in order)
+    tree = tag("div", tag("svg", shapes), style=f"grid-row:span {len(order)}")
+    return tag("div.tree", tree, tips)
 
 
-def _joins(tree: Tree, labels: Ints, k: int) -> list[tuple[Branch, Branch, float]]:
+def _joins(tree: Tree, labels: Ints, k: int) -> list[Join]:
     """The merges between groups of clusters, lowest first, with their heights.
 
     A cluster lies in the branch that has over half of its cases, so strays make no branch.

@@ -1,5 +1,7 @@
 """Two clusters against each other on one map."""
 
+from itertools import chain
+
 from cotrace._utils.wording import percent
 from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
@@ -23,14 +25,10 @@ class Pair:
         self._atlas, self._numbers = atlas, numbers
         self._flows = [atlas.flows[number] for number in numbers]
         self._names = explanation.cases.log.activity.names
-        self._delays = {
-            (
-                first.source,
-                first.activity,
-            ): f"{short_span(first.median)} | {short_span(second.median)}"
-            for slower in explanation.compare(*numbers).slower
-            for first, second in slower
-        }
+        self._delays: dict[tuple[str | None, str], str] = {}
+        for first, second in chain(*explanation.compare(*numbers).slower):
+            medians = short_span(first.median), short_span(second.median)
+            self._delays[first.source, first.activity] = " | ".join(medians)
         links = {link[:2]: link for number in numbers for link in atlas.links(number, level)}
         self.diagram = Diagram(
             [self._box(code) for code in atlas.activities(links.values())],
@@ -59,15 +57,15 @@ class Pair:
         ]
         if not any(shares):
             return Arrow(source=source, target=target, dashes="2 4")
-        leader, is_inner = self._leader(shares), min(source, target) >= 0
+        leader, delay = self._leader(shares), ""
+        if min(source, target) >= 0:
+            delay = self._delays.get((self._names[source], self._names[target]), "")
         return Arrow(
             source=source,
             target=target,
             figures={"cases": " | ".join(map(percent, shares))},
             weight=max(shares),
-            note=self._delays.get((self._names[source], self._names[target]), "")
-            if is_inner
-            else "",
+            note=delay,
             colour=palette.cluster(leader) if leader else None,
             dashes="" if all(shares) else _DASHED,
         )

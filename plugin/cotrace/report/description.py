@@ -177,7 +177,7 @@ class Description:
         notices = (*clustering.log.notices, *clustering.notices, *clustering.partition.notices)
         told = set(clustering.drift.comparison.notices()) if clustering.drift else set()
         said = [each[:1].upper() + each[1:] for each in dict.fromkeys(notices) if each not in told]
-        return [Bullets(said)] if said else []
+        return [Bullets(said, "Notices")] if said else []
 
     def _models(self) -> Section | None:
         evaluation = self.clustering.partition.models

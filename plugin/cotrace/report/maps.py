@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
-from cotrace._utils.wording import Phrase, join, percent, short_labels, span
+from cotrace._utils.wording import Phrase, percent, short_labels, span
 from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
 from cotrace.report.diagram import Picture
@@ -23,8 +24,9 @@ PLAIN_PATHS = 12
 """The paths beyond its essential ones with which a map may open. More make a tangle again."""
 WIDEST = 1130
 """In points: the widest map whose figures are 6 pt across an A4 page."""
-MOST_NAMED = 300
-"""The activities that are named under one map, at about 15 kB."""
+MOST_NAMED, MOST_WITH_FIGURES = 300, 5
+"""The activities that are named under one map, at about 15 kB, and the first ones that get their
+share. The last one gets it too, which bounds the others."""
 LONGEST_NAME = 60
 """The characters of an activity in a box: three lines."""
 MARKED_EFFECT, MARKED_RATIO = 0.2, 2
@@ -91,7 +93,8 @@ class Atlas:
 
     def svg(self, number: int, level: int) -> str:
         """A map as an SVG file, with its title, caption and key."""
-        return self.picture(number, level).file(self._legend(number, level))
+        legend = [self.caption(number, level), "Figures: share of cases.", *self.key(number)]
+        return self.picture(number, level).file(legend)
 
     def png(self, number: int, level: int | None = None) -> bytes:
         """A map as a PNG file, with its title."""
@@ -124,10 +127,14 @@ class Atlas:
         is_top = level == len(self.levels) - 1
         count = np.count_nonzero(shares if is_top else shares >= COMMON)
         named = np.argsort(-shares, kind="stable")[: min(count, MOST_NAMED)].tolist()
-        parts = [Phrase(f"{{}} {percent(shares[code])}", (self.label(code),)) for code in named]
+        if not named:
+            return Phrase("")
+        parts = [f"{{}} {percent(shares[code])}" for code in named]
+        parts[MOST_WITH_FIGURES:-1] = ["{}"] * len(parts[MOST_WITH_FIGURES:-1])
         if count > len(named):
-            parts.append(Phrase(f"and {count - len(named):,} more"))
-        return join(parts, ", ").within("Not drawn: {}.") if parts else Phrase("")
+            parts.append(f"and {count - len(named):,} more")
+        template = f"Not drawn, commonest first: {', '.join(parts)}."
+        return Phrase(template, tuple(map(self.label, named)))
 
     def simplicity(self, number: int, level: int) -> str:
         """How many paths carry the level's share of the steps, against the whole log."""
@@ -138,8 +145,9 @@ class Atlas:
 
     def activities(self, links: Iterable[Link]) -> list[int]:
         """The activities at the ends of these links."""
-        codes = dict.fromkeys(code for link in links for code in link[:2])
-        return [code for code in codes if code != len(self._names)]
+        codes = dict.fromkeys(chain.from_iterable(link[:2] for link in links))
+        codes.pop(len(self._names), None)  # the start and the end
+        return list(codes)
 
     def label(self, activity: int) -> str:
         """An activity's name as a map shows it."""
@@ -150,9 +158,6 @@ class Atlas:
         end = len(self._names)
         source, target, _ = link
         return START if source == end else source, END if target == end else target
-
-    def _legend(self, number: int, level: int) -> list[str]:
-        return [self.caption(number, level), "Figures: share of cases.", *self.key(number)]
 
     def _levels(self) -> tuple[list[float], list[dict[int, list[Link]]]]:
         """The shares that give different maps, and each map's links for each."""
@@ -173,9 +178,11 @@ class Atlas:
         if (number, size) not in self._layouts:
             link_levels: dict[Link, int] = {}
             box_levels: dict[int, int] = {}
-            for level in reversed(range(top + 1)):
-                link_levels |= dict.fromkeys(self.links(number, level), level)
-                box_levels |= dict.fromkeys(self.activities(self.links(number, level)), level)
+            for level in range(top + 1):
+                added = self.links(number, level)[len(link_levels) :]
+                link_levels |= dict.fromkeys(added, level)
+                for code in self.activities(added):
+                    box_levels.setdefault(code, level)
             diagram = Diagram(
                 [self._box(number, code, level) for code, level in box_levels.items()],
                 [self._arrow(number, link, level) for link, level in link_levels.items()],
