@@ -5,7 +5,7 @@ import os
 import textwrap
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cotrace._utils.text import printable
 
@@ -30,16 +30,14 @@ _BLANK = "\N{NO-BREAK SPACE}"  # an empty line in a label can crash Graphviz
 _graphviz = threading.Lock()  # Graphviz keeps its state in globals
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     """A node with its Graphviz attributes. Its `name` must not come from a log."""
 
     name: str
     attributes: Attributes
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(NamedTuple):
     """An edge between two named nodes, with its Graphviz attributes."""
 
     tail: str
@@ -47,16 +45,14 @@ class Edge:
     attributes: Attributes
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """An edge's cubic Bézier curve from its tail to its head, and the middle of its label."""
 
     points: list[Point]
     label: Point | None
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """The middle of each node by name, and the edges' routes in the order given. y runs down."""
 
     nodes: dict[str, Point]

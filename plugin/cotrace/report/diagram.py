@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from cotrace._utils import drawing
 from cotrace._utils.drawing import INCH, Point
@@ -34,8 +34,7 @@ _BOX_FIGURE = f'fill="{palette.MUTED}" text-anchor="end"'
 _ROUNDED = {"style": "rounded,filled"}
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     """A diagram at a level of detail."""
 
     diagram: Diagram

@@ -3,8 +3,8 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from cotrace._utils import drawing
 from cotrace._utils.drawing import INCH, Point
@@ -23,8 +23,7 @@ Bounds = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Box:
+class Box(NamedTuple):
     """An activity, with its figure in each mode and a `note` below that in red.
 
     It is drawn from the `level` of detail on.
@@ -41,8 +40,7 @@ class Box:
     level: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Arrow:
+class Arrow(NamedTuple):
     """A path between two keys, with its figure in each mode and a `note` below that in red.
 
     `weight` is from 0 to 1. It is drawn from the `level` of detail on. A `loose` one is a plain arc
@@ -51,7 +49,7 @@ class Arrow:
 
     source: int
     target: int
-    figures: Mapping[str, str] = field(default_factory=dict)
+    figures: Mapping[str, str] = {}
     weight: float = 0
     note: str = ""
     tip: str = ""
@@ -61,8 +59,7 @@ class Arrow:
     level: int = 0
 
 
-@dataclass(frozen=True)
-class Diagram:
+class Diagram(NamedTuple):
     """What a map shows."""
 
     boxes: Sequence[Box]
@@ -70,8 +67,7 @@ class Diagram:
     title: str = ""
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     """An arrow's cubic Bézier curve up to its head, the left middle of its label, and its room."""
 
     points: Sequence[Point]
