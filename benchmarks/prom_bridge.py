@@ -3,7 +3,8 @@
     python benchmarks/prom_bridge.py
 
 It needs PROM_HOME, with cotrace installed in it. COTRACE_JAVA_8 may name the home of the Java
-that ProM's own command line is to run on.
+that ProM's own command line is to run on. A later run finds the log in Python already; after an
+edit, the log is sent and read again, as another log would be.
 """
 
 import json
@@ -26,9 +27,11 @@ MAKE_ORDERS = Path(__file__).parents[1] / "examples" / "make_orders.py"
 SCRIPT = """
 log = new org.deckfour.xes.in.XesXmlGZIPParser().parse(new File(%s)).get(0);
 out = new PrintStream(%s);
+RUNS = %d;
 beans = java.lang.management.ManagementFactory.getPlatformMBeanServer();
 commands = new javax.management.ObjectName("com.sun.management:type=DiagnosticCommand");
-for (int run = 0; run < %d; run++) {
+for (int run = 0; run <= RUNS; run++) {
+    if (run == RUNS) log.get(0).getAttributes().get("concept:name").setValue("edited");
     // Collect what parsing left behind. Under JPype, System.gc() is switched off.
     beans.invoke(commands, "gcRun", null, null);
     start = System.nanoTime();
@@ -76,10 +79,10 @@ def main() -> None:
         rows = []
         for transport in (by_child_process, by_jpype):
             name = transport(folder, script)
-            first, *later = map(float, times.read_text().split())
-            rows.append((name, first, min(later), first - core, min(later) - core))
+            first, *later, edited = map(float, times.read_text().split())
+            rows.append((name, first - core, min(later) - core, edited - core))
     print(f"{events:,} events; the core clusters and explains them in {core:.2f} s\n")
-    print(table(("transport", "first run, s", "later, s", "added first", "added later"), rows))
+    print(table(("seconds added by", "first run", "later run", "after an edit"), rows))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from cotrace._utils.progress import silent
 from cotrace.log.columns import Column
 from cotrace.search.matches import edits_between
 from cotrace_prom import wire
-from cotrace_prom.plugin import answers, handler
+from cotrace_prom.plugin import answers, handler, swing
 from cotrace_prom.plugin.call import Recent
 from tests.builders import xes_file
 
@@ -367,3 +367,10 @@ def test_a_mistyped_pattern_loses_no_name_that_was_typed(window):
     assert "there is no activity 'z*'" in page["note"].lower()
     assert [row["key"] for row in fields(page)["examples"]["rows"]] == ["c0"]
     assert fields(page)["examples"]["value"] == {"c0": "first"}
+
+
+def test_a_sentence_does_not_point_to_a_command_that_is_left_out():
+    blocks = [document.Paragraph("They are eras. This clusters one:"), document.Command("cotrace")]
+    html = swing.page("", [document.Section("", "", blocks)])["html"]
+    assert ">They are eras.</p>" in html
+    assert "cotrace" not in html

@@ -123,11 +123,11 @@ def test_evaluate_gives_marked_nets_and_survives_a_miner_that_overruns(full, exa
         next(row for row in found[name].split("|") if "weighted mean" in row).split()
         for name in ("table", "array")
     ]
-    assert 0.8 < float(means[0][0]) <= 1
+    assert 0.8 < float(means[0][2]) <= 1
     assert means[0] == means[1]
     cases, fitness = found["aligned"].split()
     assert int(cases) == cotrace.cluster(example, k=2).sizes[0]
-    assert f"{float(fitness):.3f}" == found["table"].split("|")[1].split()[0]
+    assert f"{float(fitness):.3f}" == found["table"].split("|")[1].split()[1]
     assert 0 < float(found["shortened"]) < 5
 
 
@@ -155,7 +155,7 @@ def test_the_two_examples_agree(full, example):
     script = subprocess.run(command, capture_output=True, text=True)
     assert script.returncode == 0, script.stdout
     for name in ("weighted mean", "whole log"):
-        ours = next(line for line in python.splitlines() if line.endswith(name)).split()[1]
+        ours = next(line for line in python.splitlines() if line.startswith(name)).split()[3]
         theirs = next(line for line in script.stdout.splitlines() if line.endswith(name)).split()[1]
         assert ours == theirs
 
@@ -163,8 +163,8 @@ def test_the_two_examples_agree(full, example):
 def test_the_example_gives_a_net_that_cannot_start_no_precision(full, logs):
     command = [sys.executable, EXAMPLES / "prom_alpha.py", full.path, logs / "sepsis.xes.gz"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    quality = [line for line in output.splitlines() if line.endswith("whole log")][1]
-    assert quality.split()[4:6] == ["-", "-"]
+    quality = [line for line in output.splitlines() if line.startswith("whole log")][1]
+    assert quality.split()[6:8] == ["-", "-"]
     assert "the whole log has no precision or F-score: its net cannot start" in output
 
 

@@ -142,10 +142,11 @@ class _Drawer:
 
 
 def _without_commands(blocks: Sequence[Block]) -> Iterator[Block]:
-    """The other blocks, in which a sentence that led up to a command ends in a full stop."""
+    """The other blocks, without the words that led up to a command, unless those are all."""
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if isinstance(block, Paragraph) and isinstance(following, Command):
-            yield replace(block, words=re.sub(":$", ".", str(block.words)))
+            words = re.sub(r"\. [^.]*:$|:$", ".", str(block.words))
+            yield replace(block, words=words)
         elif not isinstance(block, Command):
             yield block
 

@@ -114,9 +114,10 @@ def joined(
     shown = {name: options.get(name, ()) for name in ("ignore", "measure")}
     result = cotrace.from_labels(log, labels, **shown)
     firsts = np.cumsum(sizes) - sizes
-    named = zip(firsts, sizes, names or [part["name"] for part in parts], strict=True)
-    taken = {name: int(result.labels[first]) for first, size, name in named if size and name}
-    return result.rename({number: name for name, number in taken.items()})
+    names = names or [part["name"] for part in parts]
+    named = zip(firsts, sizes, names, strict=True)
+    own = ((first, name) for first, size, name in named if size and names.count(name) == 1)
+    return result.rename({int(result.labels[first]): name for first, name in own if name})
 
 
 def _member(archive: Path, name: str) -> bytes:
