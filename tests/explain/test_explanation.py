@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cotrace
+from cotrace._utils.wording import Value
 from cotrace.explain import cases
 from cotrace.explain.explanation import Explanation
 from cotrace.log.columns import Column
@@ -80,6 +81,12 @@ def test_a_comparison_lists_every_activity_that_one_cluster_alone_has():
     assert {f"with x{n}" for n in range(20)} <= only
 
 
+def test_a_comparison_keeps_only_a_few_of_an_attributes_values():
+    teams = [{"team": f"t{n % 8}"} for n in range(800)] + [{"team": "other"}] * 800
+    rows = explained(["a"] * 1600, [0] * 800 + [1] * 800, teams).compare(1, 2).differences
+    assert sorted(row.effect > 0 for row in rows) == [False, True, True, True, True]
+
+
 def test_a_split_by_an_attribute_leads_with_other_differences(example):
     found = cotrace.from_labels(example, attribute="channel").explain()
     assert found.profiles[0].differences
@@ -90,9 +97,8 @@ def test_a_split_by_an_attribute_leads_with_other_differences(example):
 def test_a_phrase_marks_the_values_of_attributes():
     attributes = [{"amount": n + 900 * half, "owner": "pq"[half]} for n, half in enumerate(HALVES)]
     rows = explained(["a"] * 80, attributes=attributes).profiles[1].differences
-    marked = [
-        (v.attribute, v) for row in rows for p in (row.phrase, row.remark()) for v in p.values
-    ]
+    names = [name for row in rows for p in (row.phrase, row.remark()) for name in p.names]
+    marked = [(name.attribute, name) for name in names if isinstance(name, Value)]
     assert {("owner", "q"), ("amount", "500"), ("amount", "960")} <= set(marked)
 
 

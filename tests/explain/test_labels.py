@@ -67,5 +67,5 @@ def test_rules_and_variants_tell_an_activity_from_its_twin_with_a_space():
         clustering_of(log_of([["Pay"]] * 40 + [["Pay "]] * 40), [0] * 40 + [1] * 40)
     )
     assert [str(p.rule.phrase) for p in found.profiles] != ["with Pay", "with Pay "]
-    assert re.search(r"100% +“Pay␣”", str(found))
+    assert re.search(r"100% take these steps\) +“Pay␣”", str(found))
     assert found.profiles[1].variants[0].activities == ("Pay ",)

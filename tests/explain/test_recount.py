@@ -121,14 +121,20 @@ class Recount:
 
 
 def folded(events):
-    """The events less each start that is completed and each schedule that anything follows."""
+    """The events less each start that is completed and each schedule that anything follows.
+
+    Those that end at the same time stand in the order of their starts.
+    """
     if LIFECYCLE not in events:
         return events.copy()
     phase = events[LIFECYCLE].str.lower()
     is_last = ~events.duplicated([CASE, NAME], keep="last")
     stays = (phase == "complete") | is_last
     names = events[NAME].where(phase != "schedule", events[NAME] + "+schedule")
-    return events.assign(**{NAME: names})[stays].copy()
+    starts = events[TIME].where(phase == "start").groupby([events[CASE], events[NAME]]).shift()
+    steps = events.assign(**{NAME: names}, start=starts.fillna(events[TIME]))[stays]
+    steps["moment"] = (steps[[CASE, TIME]] != steps[[CASE, TIME]].shift()).any(axis=1).cumsum()
+    return steps.sort_values(["moment", "start"], kind="stable")
 
 
 def same(column, text):

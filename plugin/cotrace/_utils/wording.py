@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from cotrace._utils.text import printable
 
@@ -59,11 +59,6 @@ class Phrase:
 
     def __str__(self) -> str:
         return self.filled(str, printable)
-
-    @property
-    def values(self) -> tuple[Value, ...]:
-        """The names that come from attributes, resources included."""
-        return tuple(name for name in self.names if isinstance(name, Value))
 
     def filled(self, own: Callable[[str], str], quoted: Callable[[str], str]) -> str:
         """The phrase, with its own words and the log's names each passed through a function."""
@@ -259,9 +254,8 @@ def _word_at(text: str, position: int) -> set[int]:
 
 def _with_gaps(text: str, kept: set[int]) -> str:
     """The kept characters, with a gap for each stretch left out that is more than one character."""
-    pieces, previous = [], -1
-    for position in sorted(kept):
-        skipped = text[previous + 1 : position]
-        pieces += [GAP if len(skipped) > 1 else skipped, text[position]]
-        previous = position
+    pieces = []
+    for is_kept, places in groupby(range(len(text)), kept.__contains__):
+        piece = "".join(text[place] for place in places)
+        pieces.append(piece if is_kept or len(piece) == 1 else GAP)
     return "".join(pieces)

@@ -49,6 +49,8 @@ MOST_KEPT = {ACTIVITY: 30_000, TRANSITION: 600, ORDER: 100, RESOURCE: 40}
 """The traits of a view that the clusters share out among them. An attribute gets `_KEPT_EACH`."""
 _KEPT_EACH = 4
 """The traits of a view that each cluster may put forward, however many clusters there are."""
+_PLATEAU = 0.015
+"""The gap that a bound may give up in order to be a rounder number."""
 
 _COSTS: Mapping[str, float] = {
     "activity": 0,
@@ -296,8 +298,7 @@ class _Proposals:
             outside = (rises + 1 - below[rises]) / max(len(order) - below[-1], 1)
             gaps = np.abs(inside - outside)
             if below[-1] and gaps.max() >= LEAST_GAP:
-                # The bound may give up a little of the gap in order to be a rounder number.
-                best, worse = gaps.argmax(), np.flatnonzero(gaps < gaps.max() - LEAST_GAP / 7)
+                best, worse = gaps.argmax(), np.flatnonzero(gaps < gaps.max() - _PLATEAU)
                 first = worse[worse < best].max(initial=-1) + 1
                 last = worse[worse > best].min(initial=len(gaps)) - 1
                 low, high = ordered[rises[first]], ordered[rises[last] + 1]

@@ -55,7 +55,7 @@ class Cases:
         """Whether each case is probably finished, going by the whole log."""
         return ~self.log.unfinished
 
-    @cached_property
+    @property
     def durations(self) -> Floats:
         """Each case's throughput time in seconds; NaN if it is unfinished or has no times."""
         return quantity(self.read.as_read, Trait(PERFORMANCE, DURATION))

@@ -1,14 +1,14 @@
 """The traits in which two groups of cases differ, with one row for those that go together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cotrace._utils.arrays import Flags, Floats, Ints, factorize
+from cotrace._utils.arrays import Flags, Ints, factorize
 from cotrace._utils.wording import Phrase, Value, join, percent
 from cotrace.explain.candidates import LEAST_GAP, Candidates, Sides, correlation, count, kind
 from cotrace.explain.cases import median
@@ -20,7 +20,7 @@ ALIKE = 0.8
 """Two traits share a row from this correlation. Each keeps its own figures, so a lower one would
 only bury more traits in the small print, and a higher one give more rows."""
 MOST_OF_A_KIND, MOST_ALIKE = 4, 8
-"""In a cluster's own list, the rows of one kind and the further traits that a row holds."""
+"""The rows of one kind, and the further traits that a row of a cluster's own list holds."""
 MOST_ROWS = 200
 """The rows of a comparison. Thousands of activities would otherwise give a page of many MB."""
 
@@ -82,7 +82,6 @@ class Differences:
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
         traits = candidates.traits
-        self._quantities: dict[Trait, Floats] = {}
         self._bounds = np.array([trait.is_bound for trait in traits], bool)
         self._families = np.array([_family(trait) for trait in traits], str)
         self._subjects = _subjects(candidates)
@@ -103,12 +102,9 @@ class Differences:
         """
         sides = Sides(self._candidates, cluster)
         is_listed = (sides.gaps > 0) | self._bounds | (self._candidates.kinds == "activity")
-        rows, of_kind = [], Counter[str]()
         groups = self._groups(sides, self._news(sides) & is_listed, self._families)
-        for leader, *alike in islice(groups, MOST_ROWS):
-            of_kind[self._candidates.kinds[leader]] += 1
-            if of_kind[self._candidates.kinds[leader]] <= MOST_OF_A_KIND:
-                rows.append(self._row(sides, leader, alike[:MOST_ALIKE], denying=True))
+        few = _few_of_each(islice(groups, MOST_ROWS), self._candidates.kinds.tolist())
+        rows = (self._row(sides, best, alike[:MOST_ALIKE], denying=True) for best, *alike in few)
         return tuple(sorted(filter(_medians_agree, rows), key=lambda row: -abs(row.effect)))
 
     def between(self, first: int, second: int) -> list[Difference]:
@@ -119,7 +115,10 @@ class Differences:
         listed = self._news(sides) | (self._candidates.activities & is_large)
         lists = np.sign(sides.gaps).astype(int) * (1 + is_only)
         families = np.char.add(self._families, lists.astype(str))
-        groups = self._groups(sides, listed, families)
+        # All steps are listed, but only the first few resources and values of an attribute.
+        traits = zip(self._candidates.traits, (sides.gaps > 0).tolist(), strict=True)
+        kinds = [trait if trait.activities else (trait.view, side) for trait, side in traits]
+        groups = _few_of_each(self._groups(sides, listed, families), kinds)
         rows = (self._row(sides, leader, alike, denying=False) for leader, *alike in groups)
         return list(islice(filter(_medians_agree, rows), MOST_ROWS))
 
@@ -190,12 +189,20 @@ class Differences:
         )
 
     def _medians(self, sides: Sides, trait: Trait) -> tuple[float, float]:
-        key, labels = trait._replace(cut=0), self._candidates.labels
-        if key not in self._quantities:
-            self._quantities[key] = quantity(self._candidates.cases.source(trait), trait)
-        values, inside = self._quantities[key], labels == sides.first
+        values = quantity(self._candidates.cases.source(trait), trait)
+        labels = self._candidates.labels
+        inside = labels == sides.first
         outside = ~inside if sides.second is None else labels == sides.second
         return median(values.compress(inside)), median(values.compress(outside))
+
+
+def _few_of_each(groups: Iterable[Ints], kinds: Sequence[Hashable]) -> Iterator[Ints]:
+    """The first few groups of each kind, which is that of a group's first trait."""
+    seen = Counter[Hashable]()
+    for group in groups:
+        seen[kinds[group[0]]] += 1
+        if seen[kinds[group[0]]] <= MOST_OF_A_KIND:
+            yield group
 
 
 def _subjects(candidates: Candidates) -> list[object]:

@@ -20,10 +20,10 @@ from cotrace.document import (
 )
 from cotrace.explain.differences import MOST_ROWS, Difference
 from cotrace.explain.measured import Measured
-from cotrace.explain.profile import Comparison, Profile
+from cotrace.explain.profile import Comparison, Example, Profile
 
 SHOWN = 4
-"""The rows of a list that are shown before the reader asks for the rest. Lesser lists show half."""
+"""The rows of a list that are shown before the reader asks for the rest. Attributes get half."""
 
 
 class Explained(Protocol):
@@ -57,7 +57,7 @@ def verdict(explanation: Explained) -> list[Block]:
 
 
 def cluster(profile: Profile) -> Section:
-    """What sets one cluster apart, its commonest variants and a typical case."""
+    """What sets one cluster apart, its commonest variant and a typical case."""
     key, number = f"cluster-{profile.number}", profile.number
     if profile.typical is None:
         return Section(key, profile.title, [Paragraph("It has no cases.")], number)
@@ -68,14 +68,14 @@ def cluster(profile: Profile) -> Section:
     for title, rows in (("What sets it apart", of_behaviour), ("Its attributes", of_data)):
         if rows:
             header = (title, "Its cases", "The others")
-            cells = [_row(row, number, 0, SHOWN // 2) for row in rows]
+            cells = [_row(row, number, 0, alike=1) for row in rows]
             shown = SHOWN if rows is of_behaviour else SHOWN // 2
             blocks.append(Table(header, cells, "tnn", shown=shown))
-    return Section(key, profile.title, [*blocks, _traces(profile)], number)
+    return Section(key, profile.title, [*blocks, _traces(profile, profile.typical)], number)
 
 
-def _traces(profile: Profile) -> Table:
-    """The variants that several cases share, and the typical case."""
+def _traces(profile: Profile, typical: Example) -> Table:
+    """The typical case, below the commonest variant if that is another and not rare."""
     terms = [row.term for row in profile.differences[:SHOWN]]
     terms += profile.rule.terms if profile.rule else ()
     telling = {profile.labels[name] for term in terms for name in term.trait.activities}
@@ -83,14 +83,16 @@ def _traces(profile: Profile) -> Table:
     def steps(activities: Sequence[str]) -> Steps:
         return Steps([profile.labels[name] for name in activities], telling)
 
-    shown = [v for v in profile.variants[: SHOWN // 2] if v.cases > 1 and v.share >= 0.05]
-    rows: list[list[Cell]] = [[percent(v.share), steps(v.activities)] for v in shown]
-    if typical := profile.typical:
-        lasts = "" if math.isnan(typical.duration) else f", {span(typical.duration)}"
-        case = Case(typical.case or "a case", typical.position)
-        is_top = shown and shown[0].activities == typical.activities
-        trace = "the first variant" if is_top else steps(typical.activities)
-        rows.append([Noted(case, f"typical{lasts}"), trace])
+    top, remarks = profile.variants[0], ["typical"]
+    rows: list[list[Cell]] = []
+    if not math.isnan(typical.duration):
+        remarks.append(span(typical.duration))
+    if top.activities == typical.activities:
+        remarks.append(f"{percent(top.share)} take these steps")
+    elif top.cases > 1 and top.share >= 0.05:
+        rows.append([percent(top.share), steps(top.activities)])
+    case = Case(typical.case or "a case", typical.position)
+    rows.append([Noted(case, ", ".join(remarks)), steps(typical.activities)])
     return Table(("Cases", "Steps"), rows, "tt")
 
 

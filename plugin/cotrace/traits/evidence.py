@@ -27,12 +27,12 @@ def evidence(having: Iterable[Any], sizes: Iterable[Any]) -> Floats:
     return ratio
 
 
-def needed(tests: float, false_alarms: float = FALSE_ALARMS) -> float:
-    """The `evidence` between two groups that chance exceeds this rarely in so many tests.
+def needed(tests: float) -> float:
+    """The `evidence` between two groups that chance seldom exceeds in any of so many tests.
 
     One test exceeds t with a probability below exp(-t), and Bonferroni's bound adds these up.
     """
-    return math.log(max(tests, 1) / false_alarms)
+    return math.log(max(tests, 1) / FALSE_ALARMS)
 
 
 def _log_likelihood(count: Any, size: Any) -> Any:

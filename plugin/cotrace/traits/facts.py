@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,7 @@ from cotrace.traits.trait import (
 from cotrace.views.features import Features
 
 _REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
+_QUANTITIES: WeakKeyDictionary[Log, dict[Trait, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +94,15 @@ def holds(log: Log, trait: Trait | Term, ignore: Sequence[str] = ()) -> Flags:
 def quantity(log: Log, trait: Trait) -> Floats:
     """Each case's value of the quantity that a trait bounds; NaN where it has none.
 
-    A case that is probably unfinished has no duration.
+    A case that is probably unfinished has no duration. The values are kept with the log.
     """
+    known, trait = _QUANTITIES.setdefault(log, {}), trait._replace(cut=0)
+    if trait not in known:
+        known[trait] = _quantity(log, trait)
+    return known[trait]
+
+
+def _quantity(log: Log, trait: Trait) -> Floats:
     if trait.key == SIZE:
         return log.traces.lengths.astype(float)
     if trait.key == VARIANT:
@@ -113,11 +122,8 @@ def per_case(log: Log, values: Floats, how: str) -> Floats:
     known = ~np.isnan(values)
     offsets = log.offsets if known.all() else np.searchsorted(np.flatnonzero(known), log.offsets)
     filled = np.flatnonzero(np.diff(offsets))
-    values, starts, sizes = (
-        values[known].astype(float, copy=False),
-        offsets[filled],
-        np.diff(offsets)[filled],
-    )
+    values = values[known].astype(float, copy=False)
+    starts, sizes = offsets[filled], np.diff(offsets)[filled]
     if how == "last":
         reduced = values[starts + sizes - 1]
     elif how == "mean":  # about the first value, so that equal values give exactly that one

@@ -254,7 +254,7 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     raise InputError(
         f"should {key!r} be summed over a case's events, or count once? Case "
         f"{log.case_ids[example]!r} has {shown}. Give {spell('measure')} {f'sum:{key}'!r} to add "
-        f"them up, or {f'last:{key}'!r} to take each case's last"
+        f"them up, {f'last:{key}'!r} to take each case's last, or {f'mean:{key}'!r}"
     )
 
 
