@@ -81,9 +81,10 @@ def test_a_comparison_lists_every_activity_that_one_cluster_alone_has():
     assert {f"with x{n}" for n in range(20)} <= only
 
 
-def test_a_comparison_keeps_only_a_few_of_an_attributes_values():
-    teams = [{"team": f"t{n % 8}"} for n in range(800)] + [{"team": "other"}] * 800
-    rows = explained(["a"] * 1600, [0] * 800 + [1] * 800, teams).compare(1, 2).differences
+def test_a_comparison_keeps_only_a_few_resources():
+    resources = [f"r{n % 8}" for n in range(800)] + ["other"] * 800
+    traces = [[{"concept:name": "a", "org:resource": resource}] for resource in resources]
+    rows = explained(traces, [0] * 800 + [1] * 800).compare(1, 2).differences
     assert sorted(row.effect > 0 for row in rows) == [False, True, True, True, True]
 
 
