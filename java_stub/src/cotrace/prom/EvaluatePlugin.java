@@ -61,7 +61,8 @@ public final class EvaluatePlugin {
     public Object[] logs(PluginContext context, XLog[] clusters, Parameters parameters) {
         List<Map.Entry<String, XLog>> named = new ArrayList<>();
         for (XLog log : clusters) {
-            named.add(new AbstractMap.SimpleEntry<>(XConceptExtension.instance().extractName(log), log));
+            String listed = context instanceof UIPluginContext ? Workbench.name(context, log) : null;
+            named.add(new AbstractMap.SimpleEntry<>(listed != null ? listed : XConceptExtension.instance().extractName(log), log));
         }
         String name = clusters.length + " given logs";
         return new Job(context).run(() -> new Task("evaluate", Snapshot.joining(named, name)), parameters, Result::getNets);

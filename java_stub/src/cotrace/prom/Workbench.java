@@ -89,6 +89,12 @@ final class Workbench {
         return resource != null;
     }
 
+    /** What the workspace calls an object, or null if it is not there. */
+    static String name(PluginContext context, Object published) {
+        Object resource = resource(context, published);
+        return resource == null ? null : (String) call(resource, "getName");
+    }
+
     /** The workspace's entry for an object, or null. */
     private static Object resource(PluginContext context, Object published) {
         return published == null ? null : call(resources(context), "getResourceForInstance", published);
