@@ -18,6 +18,7 @@ FORMULA = r"'*[=+\-@\t\r]"
 NUMBER = r"[+-]\d+(\.\d+)?"
 
 _FORMULA = re.compile(rf"(?!{NUMBER}\Z){FORMULA}")
+_SPECIAL = re.compile(r'[",\r\n]')
 
 
 def guarded(text: str) -> str:
@@ -45,20 +46,32 @@ def write_columns(path: Path, blocks: Iterable[Mapping[str, Values]]) -> None:
     formatted once. NaN is an empty cell.
     """
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
         for number, block in enumerate(blocks):
             if number == 0:
-                writer.writerow(map(guarded, block))
-            writer.writerows(zip(*map(_cells, block.values()), strict=True))
+                file.write(",".join(_written(list(block))) + "\r\n")
+            rows = zip(*map(_cells, block.values()), strict=True)
+            file.writelines(f"{line}\r\n" for line in map(",".join, rows))
 
 
 def _cells(values: Values) -> Iterable[str]:
     """A column's cells as they are written."""
     if isinstance(values, Column):
-        texts, codes = [*map(guarded, values.names), ""], values.codes
+        texts, codes = [*_written(values.names), ""], values.codes
     elif isinstance(values, np.ndarray):
         distinct, codes = np.unique(values, return_inverse=True)
         texts = [str(value) if value == value else "" for value in distinct.tolist()]
     else:
-        return map(guarded, values)
+        return _written(values)
     return iter(np.array(texts, object)[codes])
+
+
+def _written(texts: Sequence[str]) -> Sequence[str]:
+    """Texts guarded and quoted. Most columns need neither, which one look at all of them tells."""
+    whole = "\0".join(["", *texts])
+    if not _SPECIAL.search(whole) and not re.search(f"\0{FORMULA}", whole):
+        return texts
+    return [_quoted(guarded(text)) for text in texts]
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
