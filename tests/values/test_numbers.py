@@ -84,6 +84,8 @@ def test_a_mark_that_may_be_either_is_a_question(read, value, mark, where):
 
 def test_a_file_with_commas_between_its_values_has_decimal_points(read):
     assert read(["1.234", "7"], ",").event_attributes["amount"].numbers.tolist() == [1.234, 7]
+    with pytest.raises(cotrace.InputError, match="decimals or thousands"):
+        read(["25.000", "1.234"], ",", where="amount>100")
 
 
 def test_a_sublog_keeps_the_mark_that_the_whole_column_showed(read):

@@ -169,7 +169,8 @@ def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: Misses)
     """The cases that meet a condition: by their own value, or by that of any of their events."""
     whole = log.as_read
     is_own = key in whole.case_attributes or key in whole.event_attributes
-    if key == "duration" and sign in _ORDERINGS and (not is_own or _LENGTH.fullmatch(values[0])):
+    is_duration = key.lower() == "duration" and (not is_own or _LENGTH.fullmatch(values[0]))
+    if is_duration and sign in _ORDERINGS:
         lengths = _timed(whole).durations.cases
         return np.all([_ORDERINGS[sign](lengths, _seconds(value)) for value in values], axis=0)
     column, of_events = _column(whole, key)

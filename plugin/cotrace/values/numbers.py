@@ -57,8 +57,8 @@ def read(texts: Sequence[str], point: str) -> Iterator[float | None]:
 def decimal_mark(texts: Sequence[str], known: str | None = None) -> str:
     """The decimal mark of a column: `.`, `,`, or empty if its values allow both.
 
-    Where they do, `1.234` is taken as programs write it, and `1,234` is left open. A mark that is
-    `known` is the answer, and an empty one says that `1.234` is to be left open too.
+    Where they do, `1.234` is taken as programs write it, while `1,234` and `1.200` are left open.
+    A mark that is `known` is the answer, and an empty one leaves `1.234` open too.
     """
     if known:
         return known
@@ -76,10 +76,10 @@ def decimal_mark(texts: Sequence[str], known: str | None = None) -> str:
     bare = [found[1] for text in texts if (found := re.fullmatch(r"\D*(\d+)\D*", text))]
     if any(len(digits) > len("999") for digits in bare):  # so thousands are not marked here
         return mark
-    # Whatever writes 250 without decimals would not write 1.25 as 1.250.
-    if any(map(int, bare)) and any(re.search(r"0\D*$", text) for text in doubtful):
-        return other
-    return mark.strip(",") if known is None else known
+    if any(re.search(r"0\D*$", text) for text in doubtful):
+        # Whatever writes 250 without decimals would not write 1.25 as 1.250.
+        return other if any(map(int, bare)) else ""
+    return "." if mark == "." and known is None else ""
 
 
 def is_doubtful(text: str) -> bool:

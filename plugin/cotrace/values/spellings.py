@@ -103,7 +103,7 @@ def _counted(number: re.Match[str]) -> Spelling:
 def _written(match: re.Match[str]) -> Spelling | None:
     parts = match.groupdict("")
     words = _words(parts)
-    if words is None:
+    if words is None or "Etc/GMT" in parts.get("tail", ""):  # Etc/GMT+2 is UTC-2
         return None
     half, zone = words
     if parts.get("H") and not (parts["M"] or half or parts.get("mid") == "T"):

@@ -66,18 +66,13 @@ class Flat:
 
 def flatten(log: Log, tag: Tag | None = None) -> Flat:
     """The attributes of `log`. Those with a role get its standard key and come first."""
-    cases: Fields
-    events: Fields
-    if isinstance(log.origin, HasFields):
-        cases, events = log.origin.fields(log)
-    else:
+    if not isinstance(log.origin, HasFields):
         _check_width(log)
-        cases, events = {}, {}
-    own = {
-        key: cases.get(key) or _field(log, log.case_attributes[key], f"case:{key}")
-        for key in _others(log)
-    }
-    own = {Keys.case: Field("string", series(log.ids)), **own}
+    cases, events = log.origin.fields(log) if isinstance(log.origin, HasFields) else ({}, {})
+    own = {Keys.case: Field("string", series(log.ids))}
+    for key in log.case_attributes:
+        if key != Keys.case:
+            own[key] = cases.get(key) or _field(log, log.case_attributes[key], f"case:{key}")
     if tag is not None:
         own[unused(tag.key, own)] = Field("int", pl.Series(tag.values))
     standard = standard_keys(log)
@@ -120,10 +115,6 @@ def _check_width(log: Log) -> None:
             spare -= int(((column.codes < 0) * weights).sum())
             if spare < 0:
                 raise too_wide
-
-
-def _others(log: Log) -> list[str]:
-    return [key for key in log.case_attributes if key != Keys.case]
 
 
 def standard_keys(log: Log) -> dict[str, str]:

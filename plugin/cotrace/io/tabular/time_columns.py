@@ -230,7 +230,7 @@ class _Survey:
         days = days or [name for name in counts if timestamps.holds_whole_days(frame[name])]
 
         def affinity(pair: Group) -> float:
-            likeness = SequenceMatcher(None, *map(names.plain, pair)).ratio()
+            likeness = SequenceMatcher(None, names.plain(pair[0]), names.plain(pair[1])).ratio()
             return likeness + _NEIGHBOURS.get(position(pair[1]) - position(pair[0]), 0)
 
         pairs: list[Group] = []

@@ -32,10 +32,7 @@ def write(log: Log, stream: IO[bytes], kind: str, tag: Tag | None) -> None:
         _write_rows(log, origin, stream, kind, tag)
         return
     fields = event_rows(log, tag)
-    if kind == ".parquet":
-        _write_parquet(stream, pl.DataFrame({name: f.typed() for name, f in fields.items()}))
-    else:
-        _write_fields(stream, kind, list(fields), list(fields.values()), "excel")
+    _write_fields(stream, kind, list(fields), list(fields.values()), "excel")
 
 
 def event_rows(log: Log, tag: Tag | None = None) -> Fields:
@@ -93,21 +90,16 @@ def _write_rows(
         header.append(unused(name, [*table.frame.columns, *header]))
         extra.append(values.gather(owners[rows]).alias(header[-1]))
     if table.dialect and kind in (".csv", ".tsv"):
-        text = _taken(table.frame, rows).hstack([_as_cells(column) for column in extra])
+        text = table.frame[rows].hstack([guarded(as_text(each)).alias(each.name) for each in extra])
         delimited.write(stream, header, text, _dialect(table.dialect, log, kind))
     elif kind == ".parquet" and not table.untyped:
-        _write_parquet(stream, _taken(table.typed, rows).hstack(extra))
+        _write_parquet(stream, table.typed[rows].hstack(extra))
     else:
         names = table.frame.columns + header[table.frame.width :]
         fields = [_own_field(origin, name, rows) for name in table.frame.columns]
         fields += map(declared, extra)
-        if kind == ".parquet":
-            typed = {name: field.typed() for name, field in zip(names, fields, strict=True)}
-            _write_parquet(stream, pl.DataFrame(typed))
-        else:
-            _write_fields(
-                stream, kind, names if table.dialect else header, fields, table.serial_days
-            )
+        header = names if table.dialect or kind == ".parquet" else header
+        _write_fields(stream, kind, header, fields, table.serial_days)
 
 
 def _added_columns(log: Log, origin: TableOrigin, tag: Tag | None) -> dict[str, pl.Series]:
@@ -119,26 +111,10 @@ def _added_columns(log: Log, origin: TableOrigin, tag: Tag | None) -> dict[str, 
     return columns
 
 
-def _as_cells(values: pl.Series) -> pl.Series:
-    return guarded(as_text(values)).alias(values.name)
-
-
 def _own_rows(log: Log, origin: TableOrigin) -> Ints:
     """A sublog's rows: in the table's order, unless the cases were rearranged."""
-    if (np.diff(log.positions) <= 0).any():
-        return origin.rows(log)
-    if len(log) == len(origin.offsets) - 1:
-        return np.arange(len(origin.order))
-    return np.sort(origin.rows(log))
-
-
-def _taken(frame: pl.DataFrame, rows: Ints) -> pl.DataFrame:
-    """These rows. A filter, where it does the same, is quicker than picking each."""
-    if (rows[1:] <= rows[:-1]).any():
-        return frame[rows]
-    keep = np.zeros(frame.height, bool)
-    keep[rows] = True
-    return frame.filter(keep)
+    rows = origin.rows(log)
+    return rows if (np.diff(log.positions) <= 0).any() else np.sort(rows)
 
 
 def _own_field(origin: TableOrigin, name: str, rows: Ints) -> Field:
@@ -171,8 +147,11 @@ def _write_fields(
 ) -> None:
     if kind == ".xlsx":
         excel.write(stream, header, fields, serial_days)
-        return
-    texts = (guarded(f.text()) if f.kind == "string" else f.text() for f in fields)
-    frame = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
-    dialect = Dialect(separator="\t" if kind == ".tsv" else ",")
-    delimited.write(stream, list(map(spreadsheet.guarded, header)), frame, dialect)
+    elif kind == ".parquet":
+        typed = {name: field.typed() for name, field in zip(header, fields, strict=True)}
+        _write_parquet(stream, pl.DataFrame(typed))
+    else:
+        texts = (guarded(f.text()) if f.kind == "string" else f.text() for f in fields)
+        frame = pl.DataFrame({str(place): text for place, text in enumerate(texts)})
+        dialect = Dialect(separator="\t" if kind == ".tsv" else ",")
+        delimited.write(stream, list(map(spreadsheet.guarded, header)), frame, dialect)
