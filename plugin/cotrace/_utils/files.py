@@ -99,7 +99,8 @@ def _earlier_result(folder: Path, index: str, inputs: Iterable[Path]) -> list[Pa
     present = {path.name: path for path in folder.iterdir()}  # so no name leads out of the folder
     earlier = [present[name] for name in digests if name in present]
     read = {place for s in inputs if s.exists() for place in (s, *s.resolve().parents)}
-    for path in earlier:
+
+    def check(path: Path) -> None:
         if path.exists() and any(path.samefile(place) for place in read):
             raise InputError(f"{path} is the input, and writing there would remove it; {_REMEDY}")
         with _lock_reported(path):
@@ -107,6 +108,8 @@ def _earlier_result(folder: Path, index: str, inputs: Iterable[Path]) -> list[Pa
                 raise InputError(f"{path} was changed after cotrace wrote it; {_REMEDY}")
             if sys.platform == "win32":
                 os.rename(path, path)  # fails if the file is open: better now than after the work
+
+    list(thread_map(check, earlier))
     return [*earlier, folder / index]
 
 
