@@ -34,6 +34,7 @@ from cotrace.io.grouping import check_groups, grouped, rules_of
 from cotrace.io.options import ReadOptions
 from cotrace.io.parts import files_of, names_of, suffix_of
 from cotrace.io.tabular import layout
+from cotrace.io.tabular.census import Census, agreed
 from cotrace.io.tabular.joined import Joined, summed
 from cotrace.io.tabular.rows import screened
 from cotrace.io.tabular.table import Table
@@ -69,6 +70,7 @@ class _Screening:
     bad: Ints
     skipped: pl.DataFrame | None
     notices: tuple[str, ...]
+    census: Census
 
 
 def scatter(
@@ -130,7 +132,8 @@ def _screened(reading: Reading, screenings: Sequence[_Screening]) -> Reading:
     """The reading of a log whose files have been checked, with the notices of that."""
     said = summed(notice for screening in screenings for notice in screening.notices)
     blank = replace(reading.blank, notices=(*reading.blank.notices, *said))
-    return replace(reading, blank=blank, layout=replace(reading.layout, is_screened=True))
+    whole = agreed(reading.layout, [screening.census for screening in screenings])
+    return replace(reading, blank=blank, layout=replace(whole, is_screened=True))
 
 
 def _with_match_counts(log: DistributedLog, progress: Progress) -> DistributedLog:
@@ -304,7 +307,7 @@ def _screen(reading: Reading, loaded: Sequence[Any]) -> _Screening:
     table = _file_table(reading, loaded)
     good, skipped = screened(table, reading.layout)
     bad = np.zeros(0, int) if skipped is None else np.setdiff1d(table.numbers, good.numbers)
-    return _Screening(bad, skipped, good.notices)
+    return _Screening(bad, skipped, good.notices, Census.of(good, reading.layout))
 
 
 def _matches(reading: Reading, core: Core) -> int:
