@@ -66,9 +66,11 @@ class Flat:
 
 def flatten(log: Log, tag: Tag | None = None) -> Flat:
     """The attributes of `log`. Those with a role get its standard key and come first."""
-    if not isinstance(log.origin, HasFields):
+    cases, events = Fields(), Fields()
+    if isinstance(log.origin, HasFields):
+        cases, events = log.origin.fields(log)
+    else:
         _check_width(log)
-    cases, events = log.origin.fields(log) if isinstance(log.origin, HasFields) else ({}, {})
     own = {Keys.case: Field("string", series(log.ids))}
     for key in log.case_attributes:
         if key != Keys.case:
