@@ -27,7 +27,10 @@ LETTERS = st.characters(exclude_categories=["Cs", "Cc", "Cn"], exclude_character
 NAMES = (AWKWARD | st.text(LETTERS, max_size=6)).map(
     lambda name: unicodedata.normalize("NFC", name).strip() or "x"
 )
-TIMES = st.datetimes(datetime(1890, 1, 1), datetime(2200, 1, 1))
+# One log stays within a few years, since a time far from all others counts as missing.
+TIMES = st.shared(st.sampled_from([1890, 1968, 2022, 2196])).flatmap(
+    lambda year: st.datetimes(datetime(year, 1, 1), datetime(year + 4, 1, 1))
+)
 EVENTS = st.lists(st.tuples(NAMES, TIMES, NAMES), min_size=1, max_size=4).map(
     lambda found: sorted(found, key=lambda event: event[1])
 )
@@ -43,7 +46,6 @@ def attributes(path):
 @pytest.mark.parametrize("suffix", writing.SUFFIXES)
 @settings(max_examples=15)
 @given(cases=LOGS, onward=st.sampled_from(writing.SUFFIXES))
-@pytest.mark.slow
 def test_what_is_written_is_read_back_and_so_is_its_conversion(suffix, cases, onward):
     with tempfile.TemporaryDirectory() as folder:
         first, second, third = (
