@@ -43,12 +43,13 @@ def run_cluster(args: argparse.Namespace) -> None:
     """Cluster the log, save the result and print its table."""
     options = given(args, ClusterOptions)
     ClusterOptions(**options)  # a bad value is reported before a long read
-    with working(args.dask) as executor, progress_bar() as progress:
-        log = open_on(executor, args.log, given(args, ReadOptions), progress)
-        _check_output(args, log)
-        result = cotrace.cluster(log, dask=executor, progress=progress, **options)
-        written = _write_result(args, result, progress)
-    _print_result(args, log, result, written)
+    with working(args.dask) as executor:
+        with progress_bar() as progress:
+            log = open_on(executor, args.log, given(args, ReadOptions), progress)
+            _check_output(args, log)
+            result = cotrace.cluster(log, dask=executor, progress=progress, **options)
+            written = _write_result(args, result, progress)
+        _print_result(args, log, result, written)
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
@@ -150,10 +151,11 @@ def run_assign(args: argparse.Namespace) -> None:
     model = cotrace.load(args.folder)
     if args.out and args.out.exists() and args.out.samefile(args.folder):
         raise InputError(f"{args.out} has the saved result; choose another place to write")
-    with working(args.dask) as executor, progress_bar() as progress:
-        log = model._read(executor, args.log, given(args, ReadOptions), progress)
-        _check_output(args, log)
-        result = model.apply(log, running=args.running, dask=executor, progress=progress)
-        result = result.measure(*args.measure)
-        written = _write_result(args, result, progress)
-    _print_result(args, log, result, written)
+    with working(args.dask) as executor:
+        with progress_bar() as progress:
+            log = model._read(executor, args.log, given(args, ReadOptions), progress)
+            _check_output(args, log)
+            result = model.apply(log, running=args.running, dask=executor, progress=progress)
+            result = result.measure(*args.measure)
+            written = _write_result(args, result, progress)
+        _print_result(args, log, result, written)
