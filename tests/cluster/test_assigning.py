@@ -170,3 +170,14 @@ def test_an_edited_folder_lends_neither_wrong_names_nor_old_clusters(run, tmp_pa
     words = words_of(str(refusal.value).partition("run: ")[2])
     assert run("report", log, *words[3:])[0] == 0
     assert cotrace.load(words[-1]).apply(log).sizes == [80, 20]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "running"),
+    [("behaviour", "221111111211122211111121", 16), ("examples", "221111111211122211111121", 16)],
+)
+def test_a_model_that_0_3_0_wrote_gives_the_clusters_that_it_gave(name, labels, running):
+    stored = STORED.with_name("saved-by-0.3.0")
+    result = cotrace.load(stored / f"{name}.json").apply(stored / "next.csv")
+    assert "".join(map(str, result.labels)) == labels
+    assert result.to_frame()["unfinished"].sum() == running

@@ -314,7 +314,9 @@ def test_a_view_of_ids_groups_nothing():
 def test_a_stray_word_among_next_months_amounts_moves_only_its_case():
     first = cotrace.cluster(priced(), k=4, views=["amount"])
     later = priced().astype({"case:amount": object})
-    later.loc[later["case"] == "c0", "case:amount"] = "see order 12"
+    later.loc[later["case"] == "c0", "case:amount"] = "pending"
     assert np.flatnonzero(first.apply(later).labels != first.labels).tolist() == [0]
+    with pytest.raises(InputError, match="'12 kg', which cannot be read as a number"):
+        first.apply(later.replace("pending", "12 kg"))
     with pytest.raises(InputError, match="the clusters go by 'amount', which this log lacks"):
         first.apply(priced().drop(columns="case:amount"))

@@ -169,3 +169,9 @@ def test_correcting_saving_and_applying_part_by_part(folder, tmp_path, client, r
     alike = ["case", "cluster", "probability", "unfinished", "misfit"]
     assert here[alike].equals(there[alike])
     assert f"no cluster fits {here['misfit'].sum()} case" in err
+
+
+def test_a_local_cluster_lasts_until_the_result_is_printed(tmp_path, client, run):
+    folder = files(events(60), tmp_path)
+    status, out, _ = run("cluster", folder, "-k", 2, "--explain", "--dask", "local")
+    assert (status, out) == run("cluster", folder, "-k", 2, "--explain")[:2]

@@ -33,12 +33,14 @@ def squeezed(text):
     return "".join(text.split())
 
 
-def test_the_findings_come_first_and_the_scores_last(page):
+def test_the_findings_come_first_and_the_scores_last(page, example):
     tree = html.fromstring(page)
     sections = tree.xpath("//section[not(starts-with(@id, 'cluster-'))]/@id")
     assert sections[:3] == ["clusters", "mix", "time"]
     assert sections.index("maps") + 1 == sections.index("compare")
-    assert sections[-2:] == ["scores", "run"]
+    assert sections[-2:] == ["other-k", "run"]
+    by_silhouette = cotrace.cluster(example, k=2, method="joint").report()
+    assert html.fromstring(by_silhouette).xpath("//section/@id")[-2:] == ["scores", "run"]
     assert "ilhouette" not in tree.find_class("opening")[0].text_content()
 
 

@@ -279,6 +279,11 @@ class Clustering:
         return dict(getattr(self.partition.extender, "view_weights", {}))
 
     @property
+    def goes_by_silhouette(self) -> bool:
+        """Whether the silhouette had a part in choosing the split, and so is worth showing."""
+        return self.criterion in ("silhouette", "models")
+
+    @property
     def seen(self) -> Log:
         """The cases at hand as names and maps see them."""
         return self.log.seen(self.options.ignore)

@@ -31,6 +31,9 @@ ORDINARY = Phrase("nothing unusual")
 RARE = 0.02
 """A pattern is given as a reason up to this share of the cases that could have it. Higher, ordinary
 cases get a reason; lower, cases near the top of the ranking get none."""
+_SELDOM = 0.1
+"""Beside another reason, a missing activity is named up to this share, as it often explains an odd
+step. Higher, optional activities are called skipped."""
 _DAMPING = 0.3
 """In the scores, n cases with one rare trace count as n to this power. At 1, cases with the same
 fault would vouch for each other."""
@@ -109,13 +112,16 @@ class Outliers:
 
     def reason(self, position: int) -> Phrase:
         """A case's two rarest patterns that are about different activities, with true counts."""
-        row, rare = self._index[position], []
+        row, rare, lacks = self._index[position], [], []
         for place, (kind, found) in enumerate(self._found.items()):
             having, among, *codes = found.facts[row].tolist()
+            pattern = ((having - 1) / max(among, 1), place, kind, having, among, codes)
             if having and having - 1 + _SMOOTHING <= RARE * among:
-                rare.append(((having - 1) / among, place, kind, having, among, codes))
+                rare.append(pattern)
+            elif having and kind == "lack" and having <= _SELDOM * among:
+                lacks.append(pattern)
         told: dict[int, tuple[int, Phrase]] = {}
-        for _, place, kind, having, among, codes in sorted(rare):
+        for _, place, kind, having, among, codes in sorted(rare + lacks if rare else []):
             subject = min(codes[-2:]) if codes[-1] == len(self.log.traces.names) else codes[-1]
             if subject not in told and len(told) < 2:
                 told[subject] = place, self._worded(kind, having, among, codes, position)

@@ -137,7 +137,8 @@ class Findings:
         from cotrace.explain.explanation import Explanation
         from cotrace.report.anonymous import ADVICE, Mask
 
-        self.clustering.silhouette(progress=progress)
+        if self.clustering.goes_by_silhouette:
+            self.clustering.silhouette(progress=progress)
         mask = Mask(self.clustering, reveal)
         shared = Findings(mask.clustering())
         measured = mask.within(self.measured)

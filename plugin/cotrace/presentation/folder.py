@@ -33,12 +33,14 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
         key = output.free_key(log.as_read) if saving.one_log else None
         with meanwhile(lambda _: findings.history, progress):
             clustering.backend.write_logs(clustering.partition.parts, draft, suffix, key, progress)
+        if clustering.goes_by_silhouette:  # then the report shows it, and cannot go ahead
+            clustering.silhouette(progress=progress)
         with meanwhile(partial(clustering.silhouette, None), progress):
             _write_without_silhouette(findings, draft, progress)
+            if saving.report:
+                html = page(findings, saving, place, progress)
+                (draft / output.REPORT).write_text(html, encoding="utf-8")
         write_columns(draft / output.CASES, case_columns(findings, progress))
-        if saving.report:
-            html = page(findings, saving, place, progress)
-            (draft / output.REPORT).write_text(html, encoding="utf-8")
         content.update(summary(findings, saving, place))
         names = sorted(path.name for path in draft.iterdir())
     return [place / name for name in (*names, output.SUMMARY)]

@@ -82,9 +82,8 @@ def other_splits(
 
 
 def scores(clustering: Clustering) -> Section | None:
-    """Each cluster's silhouette in each view."""
-    silhouette = clustering.silhouette()
-    if clustering.k < 2 or not silhouette.views:
+    """Each cluster's silhouette in each view, if the split was chosen by it."""
+    if not clustering.goes_by_silhouette or not (silhouette := clustering.silhouette()).views:
         return None
     columns = [silhouette.clusters, *silhouette.view_clusters.values()]
     rows: list[list[Cell]] = [["all", *map(_figure, (silhouette.mean, *silhouette.views.values()))]]
@@ -92,8 +91,6 @@ def scores(clustering: Clustering) -> Section | None:
         rows.append([Cluster(number), *map(_figure, figures)])
     header = ["cluster", "silhouette", *silhouette.view_clusters]
     said = "A silhouette is near 1 for a tight cluster far from the others, and 0 if they overlap."
-    if clustering.criterion != "silhouette":
-        said += " These clusters were not chosen by it."
     if clustering.options.ignore:
         said += " It leaves out the ignored activities."
     if silhouette.error:

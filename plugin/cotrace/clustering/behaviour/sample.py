@@ -1,7 +1,6 @@
 """The cases that the default criterion searches on, and the groups that stand apart among them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -41,9 +40,10 @@ class Sample:
     @classmethod
     def of(cls, log: Log, sources: Sources, *, size: int | None, k: int, seed: int) -> "Sample":
         """Finished cases in random order, with at least k distinct rows if the log has them."""
-        order = first_drawn(log, size, seed)
-        is_finished = ~log.unfinished[order]
         most = size or max(DISTINCT_CASES, 10 * k)
+        takes_all = sources.is_flow and len(log) <= most  # and then their order changes nothing
+        order = np.arange(len(log)) if takes_all else first_drawn(log, size, seed)
+        is_finished = ~log.unfinished[order]
         finished = order[is_finished] if is_finished.any() else order
         sample = cls.of_cases(log, sources, first_distinct(log, sources, finished, most))
         if len(sample.rows) >= k:
@@ -57,8 +57,8 @@ class Sample:
 
     @classmethod
     def of_cases(cls, log: Log, sources: Sources, cases: Ints, rare: bool = False) -> "Sample":
-        """The sample of the cases at these positions, which are in random order."""
-        # The flow's traits do not depend on the order, and a whole log has them already.
+        """The sample of the cases at these positions: in random order, unless by the flow alone."""
+        # A whole log has its flow's traits already.
         is_whole = len(cases) == len(log) and sources.is_flow
         cases = np.arange(len(log)) if is_whole else cases
         some = log if is_whole else log.take(cases)
@@ -90,9 +90,11 @@ def separate_groups(log: Log) -> Ints:
     """
     table = flow(log.traces)
     activities = len(table.names)
-    has = table.matrix[:, :activities]
+    has = table.occurrences.sign()
     is_link: Flags = table.having[:activities] <= _SHARED_BY_ALL * len(log)
-    groups = _components(has[:, is_link])[table.index]
+    variants = np.repeat(np.arange(has.shape[0]), np.diff(has.indptr))
+    links = is_link[has.indices]
+    groups = _components(variants[links], has.indices[links], has.shape)[table.index]
     sizes = np.bincount(groups)
     if len(sizes) == 1:
         return groups
@@ -106,12 +108,11 @@ def separate_groups(log: Log) -> Ints:
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
 
 
-def _components(has: Any) -> Ints:
-    """Number the sets of rows of a sparse matrix that are connected through shared columns."""
-    rows, columns = has.nonzero()
-    labels = np.arange(has.shape[0])
+def _components(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:
+    """Number the sets of rows that are connected through shared columns, given a matrix's cells."""
+    labels = np.arange(shape[0])
     while True:
-        least_of_column = np.full(has.shape[1], len(labels))
+        least_of_column = np.full(shape[1], len(labels))
         np.minimum.at(least_of_column, columns, labels[rows])
         before = labels.copy()
         np.minimum.at(labels, rows, least_of_column[columns])
