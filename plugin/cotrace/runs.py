@@ -123,7 +123,7 @@ def labelled(
         partition = editing.of_labels(assignment, known)
     announce(partition.notices)
     clustering = replace(pipeline.given(problem, partition), measures=measures)
-    return replace(clustering, source=source, attribute=attribute, names_quote_log=bool(known))
+    return replace(clustering, source=source, attribute=attribute)
 
 
 def grouped_as(log: Log, labels: Any) -> Log:

@@ -48,7 +48,7 @@ def applied(problem: ClusteringProblem, model: SavedModel) -> Clustering:
         misfit_count=sum(misfits),
     )
     notices = (*clustering.notices, *_remarks(model, drift, log))
-    return replace(clustering, origin="model", drift=drift, notices=notices, names_quote_log=True)
+    return replace(clustering, origin="model", drift=drift, notices=notices)
 
 
 def _survey(model: SavedModel, log: Log) -> tuple[Sequence[str], int]:

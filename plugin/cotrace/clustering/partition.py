@@ -237,8 +237,6 @@ class Clustering:
     origin, source, attribute, drift
         Whether the split was searched for, given as labels, or made by a saved model; the path or
         the attribute that it came from, if any; and for a model, what has changed.
-    names_quote_log
-        Whether the names may cite another log or run, as those of a saved model do.
     measured
         The silhouettes that have been measured so far, by their split's handle.
     """
@@ -259,7 +257,6 @@ class Clustering:
     source: Path | None = None
     attribute: str | None = None
     drift: Drift | None = None
-    names_quote_log: bool = False
     notices: tuple[str, ...] = ()
     measured: dict[PerPart, Silhouette] = field(default_factory=dict)
 

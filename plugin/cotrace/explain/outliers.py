@@ -25,15 +25,13 @@ from cotrace._utils.wording import Phrase, join
 from cotrace.log.columns import Column
 from cotrace.log.model import Log
 from cotrace.log.sequences import Sequences
+from cotrace.traits.table import flow
 
 ORDINARY = Phrase("nothing unusual")
 
 RARE = 0.02
 """A pattern is given as a reason up to this share of the cases that could have it. Higher, ordinary
 cases get a reason; lower, cases near the top of the ranking get none."""
-_SELDOM = 0.1
-"""Beside another reason, a missing activity is named up to this share, as it often explains an odd
-step. Higher, optional activities are called skipped."""
 _DAMPING = 0.3
 """In the scores, n cases with one rare trace count as n to this power. At 1, cases with the same
 fault would vouch for each other."""
@@ -112,16 +110,13 @@ class Outliers:
 
     def reason(self, position: int) -> Phrase:
         """A case's two rarest patterns that are about different activities, with true counts."""
-        row, rare, lacks = self._index[position], [], []
+        row, rare = self._index[position], []
         for place, (kind, found) in enumerate(self._found.items()):
             having, among, *codes = found.facts[row].tolist()
-            pattern = ((having - 1) / max(among, 1), place, kind, having, among, codes)
             if having and having - 1 + _SMOOTHING <= RARE * among:
-                rare.append(pattern)
-            elif having and kind == "lack" and having <= _SELDOM * among:
-                lacks.append(pattern)
+                rare.append(((having - 1) / among, place, kind, having, among, codes))
         told: dict[int, tuple[int, Phrase]] = {}
-        for _, place, kind, having, among, codes in sorted(rare + lacks if rare else []):
+        for _, place, kind, having, among, codes in sorted(rare):
             subject = min(codes[-2:]) if codes[-1] == len(self.log.traces.names) else codes[-1]
             if subject not in told and len(told) < 2:
                 told[subject] = place, self._worded(kind, having, among, codes, position)
@@ -130,6 +125,17 @@ class Outliers:
         said = join([phrase for _, phrase in sorted(told.values())], "; ")
         is_blamed = self.log.unfinished[position] and not self._excused[position]
         return said.within("{} (probably unfinished)") if is_blamed else said
+
+    @cached_property
+    def _usual_before(self) -> Ints:
+        """For each activity, the one that comes just before it in most of its cases; else none."""
+        table = flow(self.log.traces)
+        boundary = len(table.names)
+        with_target = np.append(table.having[:boundary], len(self.log))[table.targets]
+        is_usual = 2 * table.having[2 * boundary :] > with_target
+        usual = np.full(boundary + 1, boundary)
+        usual[table.targets[is_usual]] = table.sources[is_usual]
+        return usual
 
     def _worded(
         self, kind: str, having: int, among: int, codes: list[int], position: int
@@ -160,6 +166,9 @@ class Outliers:
             said = Phrase("repeats {} at once", premise)
         else:
             said = _chain(names).within("has {}")
+            usual = self._usual_before[codes[-1]]
+            if kind == "step" and usual != boundary and usual not in traces[position]:
+                said = join([Phrase("skips {}", (traces.names[usual],)), said], "; ")
         if having == 1:
             unlike = "which no other case has" if kind == "activity" else "unlike any other case"
             return said.within(f"{{}}, {unlike}")
