@@ -56,14 +56,14 @@ def asked(
     examples: Any,
     count: int,
     progress: Progress,
-) -> tuple[dict[str, list[Any]], Mapping[str, str]]:
-    """The columns of the table of cases to name, and the `examples` so far by case id."""
+) -> tuple[dict[str, list[Any]], ClusteringProblem]:
+    """The columns of the table of cases to name, and the log with the `examples` so far."""
     from cotrace.clustering.steering.questions import questions
 
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"n is {count!r}; ask for a whole number of cases from 1 up")
     problem = _problem(log, options, own, examples, progress)
-    return questions(problem, count), problem.examples
+    return questions(problem, count), problem
 
 
 def _problem(

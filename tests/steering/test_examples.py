@@ -49,7 +49,7 @@ def test_the_answers_decide_which_split_is_found(meant):
     table.loc[14, "cluster"] = np.nan
     result = cotrace.cluster(EVENTS, examples=table)
     assert (named(result) == CASES[meant]).all()
-    assert "14 of 14 examples are placed" in " ".join(str(result).split())
+    assert "14 of 14 right" in " ".join(str(result).split())
 
 
 def test_each_mark_and_step_is_true_of_its_case():
@@ -93,6 +93,22 @@ def test_an_example_stays_where_it_was_put_and_a_contradiction_is_named():
     result = cotrace.cluster(EVENTS, examples=answers)
     assert named(result)[list(answers)].to_dict() == answers
     assert any(f"{twin} (odd)" in notice and first in notice for notice in result.notices)
+
+
+def test_a_slip_and_a_lone_example_are_named():
+    answers = some("outcome", 6)
+    slip = next(case for case, name in answers.items() if name == "declined")
+    notices = cotrace.cluster(EVENTS, examples=answers | {slip: "approved"}).notices
+    assert any(f"{slip} (approved) looks like declined" in notice for notice in notices)
+    notices = cotrace.cluster(EVENTS, examples=answers | {slip: "declnied"}).notices
+    assert any("only one example is named 'declnied'" in notice for notice in notices)
+
+
+def test_answers_in_another_encoding_get_advice_that_works(tmp_path):
+    path = tmp_path / "answers.csv"
+    path.write_text("case;cluster\n0001;annulé\n0002;payé\n", encoding="cp1252")
+    with pytest.raises(InputError, match="save it as CSV UTF-8"):
+        cotrace.cluster(EVENTS, examples=path)
 
 
 def test_a_group_of_two_cases_keeps_its_rare_activity():
@@ -186,5 +202,7 @@ def test_the_bank_gets_its_outcomes_from_eighteen_answers(logs):
     ends = events[events["concept:name"].isin(["A_APPROVED", "A_DECLINED", "A_CANCELLED"])]
     outcomes = ends.groupby("case:concept:name")["concept:name"].first()
     answers = outcomes.reindex(cotrace.examples(log, n=18)["case"])
-    found = named(cotrace.cluster(log, examples=answers))
+    result = cotrace.cluster(log, examples=answers)
+    assert "probably still running, 3% of all" in " ".join(str(result).split())
+    found = named(result)
     assert (found[outcomes.index] == outcomes).mean() > 0.99

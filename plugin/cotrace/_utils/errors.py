@@ -19,6 +19,10 @@ class InputError(ValueError):
     """The input or an option cannot be used. The message gives the cause and a remedy."""
 
 
+class NotUtf8(InputError):
+    """A text file is in an encoding that the user has not named."""
+
+
 class OptionsNeeded(InputError):
     """The input can be read with further `options`, which the user should check and then give.
 

@@ -1,7 +1,7 @@
 """`cotrace examples`: the cases that are most worth naming."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ def configure_examples(parser: argparse.ArgumentParser) -> None:
 def run_examples(args: argparse.Namespace) -> None:
     """Print the cases to name, or write them with the answers so far below them."""
     from cotrace import runs
+    from cotrace.clustering.steering import questions
 
     if args.out and args.out.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"the table is a spreadsheet; end the name {args.out} in .xlsx or .csv")
@@ -46,7 +47,7 @@ def run_examples(args: argparse.Namespace) -> None:
     reading = given(args, ReadOptions)
     with progress_bar() as progress, working(executor_of(args.dask)) as executor:
         log = open_on(executor, args.log, reading, progress)
-        table, answers = runs.asked(log, options, {}, args.examples, args.n, progress)
+        table, problem = runs.asked(log, options, {}, args.examples, args.n, progress)
     rows = list(zip(*table.values(), strict=True))
     if not args.out:
         introduce(log)
@@ -55,19 +56,16 @@ def run_examples(args: argparse.Namespace) -> None:
         print("", as_text([Section("examples", "", [Table(header, shown, "tnt")])]), sep="\n")
         print("nothing was written; add -o FILE.xlsx for a table to fill in")
         return
+    answered = questions.answered(problem)
     with new_file(args.out) as draft:
         write = write_csv if args.out.suffix.lower() == ".csv" else _write_workbook
-        write(draft, list(table), [*rows, *_answered(answers)])
+        write(draft, list(table), [*rows, *answered])
     introduce(log)
     flags = typed(ReadOptions(**reading).changed() | options.changed(), ClusterOptions, ReadOptions)
     words = ["cotrace", "cluster", args.log, "--examples", str(args.out), *flags, "-o", "out"]
     print("", printable(f"wrote {args.out}: {len(rows)} cases to name"), sep="\n")
     print("Write the name of each case's group in the column cluster, or leave it blank. Then run:")
     print(printable(f"  {command_line(words + (['--dask', args.dask] if args.dask else []))}"))
-
-
-def _answered(answers: Mapping[str, str]) -> list[tuple[Any, ...]]:
-    return [(case, "", "named earlier", None, name) for case, name in answers.items()]
 
 
 def _write_workbook(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -168,7 +168,8 @@ def find_candidates(
     proposals = _Proposals(cases, rows, labels[rows], k)
     for group in proposals.groups(clustering.options.views, not names_only, clustering.attribute):
         progress("explaining", 0.3)
-        if not group:
+        # Versions are cut by the start date, so it would be every cluster's first difference.
+        if not group or (clustering.criterion == "time" and group[0][:2] == (PERFORMANCE, START)):
             continue
         found = table(cases.source(group[0]), group)
         having, known = found.counts(labels, k)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from cotrace._utils.arrays import Ints, factorize
-from cotrace._utils.errors import InputError, counted, listing
+from cotrace._utils.errors import InputError, NotUtf8, counted, listing
 from cotrace._utils.progress import Progress
 from cotrace._utils.text import encodable
 from cotrace.io import opening, writing
@@ -150,7 +150,12 @@ def read_columns(path: Path) -> dict[str, list[str]]:
     """The columns of a table of cases and clusters, by name."""
     if not path.exists():
         raise InputError(f"cannot read {path}: no such file; give a table of case and cluster")
-    table = opening.read_lookup(path, _HEADER)
+    try:
+        table = opening.read_lookup(path, _HEADER)
+    except InputError as error:
+        if isinstance(error.__cause__, NotUtf8):  # the option for the encoding is the log's
+            raise InputError(f"{path} is not in UTF-8; save it as CSV UTF-8 or .xlsx") from error
+        raise
     columns = {}
     for name, title in zip(table.frame.columns, table.header, strict=True):
         codes, names = table.coded(name)

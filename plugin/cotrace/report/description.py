@@ -154,7 +154,7 @@ class Description:
         yield Table(list(columns), rows, "t".ljust(len(columns), "n"), shown=MOST_LISTED)
         yield from display.verdict(self.explanation)
         yield from map(Paragraph, self.clustering.partition.notes)
-        if self.mix and self.mix.eras:
+        if self.mix and self.mix.eras and self.clustering.criterion != "time":
             yield Paragraph(self.mix.eras.sentence, "finding")
             yield Command(self.command(since=self.mix.eras.since))
         yield from display.measures(self.explanation)

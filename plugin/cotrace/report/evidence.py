@@ -54,7 +54,7 @@ def k_table(clustering: Clustering) -> tuple[list[str], list[tuple[object, ...]]
 
 def choice(clustering: Clustering) -> Iterator[Block]:
     """How k was chosen, if several were tried."""
-    if len(clustering.partitions) > 1:
+    if len(clustering.partitions) > 1 and clustering.criterion != "time":
         header, rows = k_table(clustering)
         cells = [[_figure(value) for value in row] for row in rows]
         yield Table(header, cells, "t".rjust(len(header), "n"))

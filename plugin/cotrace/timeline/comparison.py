@@ -198,7 +198,7 @@ class Comparison:
             named: Cell = Cluster(cluster + 1)
             if cluster in self.misnamed:
                 named = Noted(named, "its name no longer fits")
-            points: Cell = f"{100 * (now - before):+z.0f} points"
+            points: Cell = f"{round(100 * now) - round(100 * before):+} points"
             if cluster in self.shifted:
                 points = Noted(points, "beyond chance")
             rows.append([named, Share(before), Share(now, cluster + 1), points])

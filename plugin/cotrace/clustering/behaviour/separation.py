@@ -1,6 +1,6 @@
 """The objective of the default criterion. Every term and factor of it is in this file.
 
-    score = separation - 0.4 · overlap - unrelatedness · (k - separate groups)
+    score = separation - 0.4 · overlap - unrelatedness · max(0, k - separate groups)
 
     separation = Σ over the views of  log(1 + decided + confined) + 0.25 · log(1 + information)
                  + log(1 + confined steps and repeats)

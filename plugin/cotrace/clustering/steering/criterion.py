@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cotrace._utils.arrays import Ints, first_of_each
-from cotrace._utils.errors import InputError, counted, listing, spell
+from cotrace._utils.errors import InputError, listing, spell
+from cotrace._utils.wording import percent
 from cotrace.clustering.behaviour.criterion import candidate, dropped_views, used_views
 from cotrace.clustering.partition import Choice, Partition, Proposal
 from cotrace.clustering.problem import ClusteringProblem
@@ -30,18 +31,26 @@ def propose(problem: ClusteringProblem) -> Proposal:
     left_out = learner.left_out()
     placed = left_out[:named].argmax(axis=1)
     pinned = np.flatnonzero(groups >= 0)
+    classifier = learner.classifier(left_out)
+    notes = [_left_out_note(space.labels, placed)]
+    if classifier.so_far and space.unfinished.any():
+        notes.append(
+            f"The groups include cases that are probably still running, "
+            f"{percent(problem.seen.unfinished.mean())} of all. Each is counted where cases that "
+            "began like it ended up. Name one of them to make them a group of their own."
+        )
     found = replace(
-        candidate(problem, learner.classifier(left_out)),
+        candidate(problem, classifier),
         pinned=dict(zip(pinned.tolist(), groups[pinned].tolist(), strict=True)),
         names=names + (None,) * (labels.max() + 1 - len(names)),
         named_by_user=True,
-        notes=(_left_out_note(space.labels, placed),),
+        notes=tuple(notes),
     )
     return Proposal(
         candidates={k: [found]},
         sample=space.cases,
         views=used_views(space.rows),
-        notices=(*dropped_views(problem, space.rows), *_contradictions(problem, space, names)),
+        notices=(*dropped_views(problem, space.rows), *_warnings(problem, space, names, placed)),
     )
 
 
@@ -54,7 +63,7 @@ def _checked_k(problem: ClusteringProblem, names: int) -> int:
     """The number of clusters: that which was asked for, or else that of the `names`."""
     k = problem.options.k or names
     if not names:
-        raise InputError(f"give {spell('examples')}: some cases, with the names of their groups")
+        raise InputError("no example has a name; write the names of their groups beside some cases")
     if problem.options.k_range:
         raise InputError(f"with examples, give {spell('k')} in place of {spell('k_range')}")
     if k < names:
@@ -73,21 +82,30 @@ def _left_out_note(labels: Ints, placed: Ints) -> str:
     right, tested = int((placed == labels)[is_tested].sum()), int(is_tested.sum())
     if not tested:
         return "Each group has one example, so none could be left out to test the others."
-    note = f"When left out, {right} of {tested} examples are placed in the group that you named."
-    if tested < len(labels):
-        note += f" Not tested: {counted(len(labels) - tested, 'group')} with only one example."
-    return note
+    return f"Examples were hidden in turn and guessed from the others: {right} of {tested} right."
 
 
-def _contradictions(
-    problem: ClusteringProblem, space: CaseSpace, names: tuple[str, ...]
+def _warnings(
+    problem: ClusteringProblem, space: CaseSpace, names: tuple[str, ...], placed: Ints
 ) -> Iterator[str]:
-    """A warning of examples that have the same traits and different names."""
-    _, rows = np.unique(space.rows.index[: len(space.labels)], return_inverse=True)
+    """Name the examples that are alone in their group, were guessed wrong, or contradict others."""
+    labels = space.labels
+    ids = problem.log.ids.take(space.cases[: len(labels)]).values()
+    shown = [f"{case} ({names[label]})" for case, label in zip(ids, labels, strict=True)]
+    is_alone = np.bincount(labels)[labels] == 1
+    if is_alone.any():
+        alone = listing((names[label] for label in labels[is_alone]), limit=5)
+        yield (
+            f"only one example is named {alone}, which is too few to trust; check the spelling, "
+            "and name more such cases"
+        )
+    doubted = np.flatnonzero((placed != labels) & ~is_alone & (placed < len(names)))
+    if len(doubted):
+        guesses = (f"{shown[example]} looks like {names[placed[example]]}" for example in doubted)
+        yield f"check these examples, judged by the others: {listing(guesses, limit=5)}"
+    _, rows = np.unique(space.rows.index[: len(labels)], return_inverse=True)
     twins = first_of_each(rows)[rows]
-    ids = problem.log.ids.take(space.cases[: len(rows)]).values()
-    shown = [f"{case} ({names[label]})" for case, label in zip(ids, space.labels, strict=True)]
-    differing = np.flatnonzero(space.labels != space.labels[twins])
+    differing = np.flatnonzero(labels != labels[twins])
     if len(differing):
         pairs = (f"{shown[twins[example]]} and {shown[example]}" for example in differing)
         yield (

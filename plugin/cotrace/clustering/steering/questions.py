@@ -11,7 +11,7 @@ from cotrace._utils.arrays import Flags, first_of_each
 from cotrace.clustering.behaviour.rows import Rows
 from cotrace.clustering.problem import ClusteringProblem
 from cotrace.clustering.steering.choosing import most_telling
-from cotrace.clustering.steering.space import CaseSpace
+from cotrace.clustering.steering.space import CaseSpace, named_groups
 from cotrace.traits.words import phrase
 from cotrace.views.kernel import one_blas_thread
 
@@ -38,6 +38,16 @@ def questions(problem: ClusteringProblem, count: int) -> dict[str, list[Any]]:
         "share": shares.round(4).tolist(),
         "cluster": [""] * len(cases),
     }
+
+
+def answered(problem: ClusteringProblem) -> list[tuple[Any, ...]]:
+    """The rows of the same table for the examples so far."""
+    names, groups = named_groups(problem)
+    log, cases = problem.seen, np.flatnonzero(groups >= 0)
+    return [
+        (case_id, _readable(log.traces.named(case)), "named earlier", None, names[groups[case]])
+        for case_id, case in zip(log.ids.take(cases).values(), cases, strict=True)
+    ]
 
 
 def _readable(trace: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Ints
-from cotrace._utils.errors import InputError, listing, spell
+from cotrace._utils.errors import InputError, NotUtf8, listing, spell
 from cotrace.io import limits
 from cotrace.io.options import ReadOptions
 from cotrace.io.tabular.names import ROWS_SEARCHED, find_header, unnamed
@@ -149,7 +149,7 @@ def _other_encoding(cause: str, data: bytes, start: int) -> InputError:
             readings[shown] = f"{readings.get(shown, '')}, {encoding} ({region})".lstrip(", ")
     lines = [f"  {names}: {shown}" for shown, names in readings.items()]
     remedy = f"save it as UTF-8, or give the {spell('encoding')} in which its words read right"
-    return InputError("\n".join([f"{cause}; {remedy}", *lines]))
+    return NotUtf8("\n".join([f"{cause}; {remedy}", *lines]))
 
 
 def _top(data: bytes, options: ReadOptions) -> tuple[str, list[list[str]]]:
