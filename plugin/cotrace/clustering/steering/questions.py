@@ -46,7 +46,7 @@ def answered(problem: ClusteringProblem) -> list[tuple[Any, ...]]:
     log, cases = problem.seen, np.flatnonzero(groups >= 0)
     return [
         (case_id, _readable(log.traces.named(case)), "named earlier", None, names[groups[case]])
-        for case_id, case in zip(log.ids.take(cases).values(), cases, strict=True)
+        for case_id, case in zip(log.ids.take(cases).values(), cases.tolist(), strict=True)
     ]
 
 
