@@ -41,7 +41,8 @@ class Sample:
     def of(cls, log: Log, sources: Sources, *, size: int | None, k: int, seed: int) -> "Sample":
         """Finished cases in random order, with at least k distinct rows if the log has them."""
         most = size or max(DISTINCT_CASES, 10 * k)
-        takes_all = sources.is_flow and len(log) <= most  # and then their order changes nothing
+        # Where all cases are taken by their flow alone, their order changes nothing.
+        takes_all = sources.is_flow and len(log) <= min(most, MEASURED)
         order = np.arange(len(log)) if takes_all else first_drawn(log, size, seed)
         is_finished = ~log.unfinished[order]
         finished = order[is_finished] if is_finished.any() else order
