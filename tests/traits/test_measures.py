@@ -69,6 +69,13 @@ def test_a_running_balance_is_a_question_but_costs_that_depend_on_the_activity_a
     assert decide(log_of(traces), ["cost"])[0].counting == "sum"
 
 
+def test_durations_are_summed_as_hours_even_if_they_rise():
+    efforts = [[f"{case + step}:30:00" for step in range(3)] for case in range(40)]
+    log = log_of([[event(a, effort=e) for a, e in zip("abc", own, strict=True)] for own in efforts])
+    [decided] = decide(log, ["effort"])
+    assert decided.values(log)[:2].tolist() == [4.5, 7.5]
+
+
 def test_a_stored_measure_counts_another_log_as_it_counted_the_first():
     def month(revised):
         prices = [[50, 50, 60 if case < revised else 50] for case in range(40)]

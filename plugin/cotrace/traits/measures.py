@@ -229,7 +229,8 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     """An amount counts once if every row of a case repeats it, and is summed if it varies freely.
 
     Only the user can tell equal or ever rising payments from one price that is stated again, or
-    from a running balance. A fixed fee on one recurring activity is due each time.
+    from a running balance. A fixed fee on one recurring activity is due each time, and a
+    duration such as 1:30:00 is the time spent on its own event.
     """
     restated = _restated(log, values)
     known, summed = ~np.isnan(values), "steps" if restated.any() else "sum"
@@ -245,7 +246,8 @@ def _counting(log: Log, key: str, values: Floats) -> str | None:
     if on_every_row and changing <= (1 - NEARLY_ALL) * repeating:
         return "once"
     tasks = log.event_attributes[log.roles.activity[0]].codes[events]
-    is_revised = _is_running(values[events], tasks, follows)
+    is_time_spent = any(":" in name for name in log.event_attributes[key].names)
+    is_revised = not is_time_spent and _is_running(values[events], tasks, follows)
     is_fee = tasks.min() == tasks.max()
     if not is_revised and (2 * np.count_nonzero(changes) > follows.sum() or is_fee):
         return summed
