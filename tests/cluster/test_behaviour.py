@@ -20,6 +20,7 @@ from cotrace import InputError
 from cotrace._utils import parallel
 from cotrace.clustering.behaviour.mixture import Mixture
 from cotrace.clustering.behaviour.rows import Rows
+from cotrace.clustering.behaviour.sample import separate_groups
 from cotrace.clustering.behaviour.separation import Separation
 from cotrace.clustering.behaviour.traits import Sources, natural_cuts
 
@@ -183,6 +184,20 @@ def test_a_few_cases_that_stop_at_once_are_no_group():
     rng = random.Random(0)
     traces = ["s"] * 6 + ["s" + rng.choice(["abcd", "axyz"]) for _ in range(600)]
     assert min(cotrace.cluster(table(traces)).sizes) > 200
+
+
+def test_many_cases_that_stop_early_are_no_separate_group_either():
+    rng = random.Random(0)
+    traces = ["st"] * 45 + ["st" + rng.choice(["abc", "abd", "axy"]) for _ in range(255)]
+    assert not separate_groups(cotrace.read(table(traces))).any()
+
+
+def test_a_tiny_separate_group_does_not_end_the_search():
+    events = made_log(Recipe.drawn(10), seed=10).drop(columns="group")
+    result = cotrace.cluster(events)
+    assert separate_groups(result.log).any()
+    assert "size floor" not in result.reason
+    assert len(result.gains) >= 3
 
 
 def test_the_first_natural_cut_is_the_gap_however_uneven():

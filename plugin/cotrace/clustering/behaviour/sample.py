@@ -102,9 +102,10 @@ def separate_groups(log: Log) -> Ints:
     done = members(groups, len(sizes), table.index) @ has
     least = max(2, least_cases(len(log)))
     is_separate = (sizes >= least) & (done @ is_link > done @ ~is_link)
-    # A few cases that only do what all do have stopped early, and are no group.
-    has_own = (done @ is_link)[~is_separate].any() and np.count_nonzero(is_separate) > 1
-    least_rest = least if has_own else _LEAST_REST * len(log)
+    has_own, is_one_of_many = (done @ is_link)[~is_separate].any(), is_separate.sum() > 1
+    least_rest = least if has_own and is_one_of_many else _LEAST_REST * len(log)
+    if not has_own and not is_one_of_many:  # a minority of such cases has merely stopped early
+        least_rest = len(log) / 2
     rest = len(sizes) if sizes[~is_separate].sum() >= least_rest else sizes.argmax()
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
 

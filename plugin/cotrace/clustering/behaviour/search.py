@@ -198,8 +198,13 @@ class Search:
         return self._forced(_with_halves(split.counts, clusters[ways], halves[ways]))
 
     def _forced(self, counts: Floats) -> Split:
-        """The split for these counts, under weights so high that no small cluster is drained."""
-        return self._placed(counts[np.newaxis], 10 * self._weights)[0]
+        """The split for these counts, unrefined.
+
+        Far higher weights keep a small cluster from being drained, but can also draw strays into
+        it. So both those and the usual ones are tried.
+        """
+        high, usual = (self._placed(counts[np.newaxis], f * self._weights) for f in (10, 1))
+        return _ranked(high + usual)[0]
 
     def _refined(self, trials: Sequence[Floats]) -> list[Split]:
         """The splits, best first, that co-EM reaches from each of these counts."""
