@@ -17,7 +17,7 @@ from typing import IO, Any
 import numpy as np
 
 from cotrace import Evaluation, InputError, Log, Net, hosting
-from cotrace.hosting import EvaluateOptions, Ints, Language, Model, Progress, option, scored
+from cotrace.hosting import EvaluateOptions, Ints, Language, Model, Progress, option
 from cotrace_prom import wire
 from cotrace_prom.install.folder import Folder, Java, is_verbose
 from cotrace_prom.install.package import PackageList
@@ -142,7 +142,7 @@ class Miners:
             net = net_of(self._ask(request, options.time_limit, waiting))
         except _NoAnswer as reason:
             return ProMModel(problem=str(reason))
-        return ProMModel(**vars(scored(net, log)), metrics=self._metrics(net, waiting))
+        return ProMModel.scored(net, log, metrics=self._metrics(net, waiting))
 
     def checked(
         self, model: ProMModel, log: Language, options: ProMOptions, waiting: Waiting
@@ -373,12 +373,8 @@ def evaluate(
     miners: Miners, log: Log, split: Any, options: ProMOptions, progress: Progress
 ) -> ProMEvaluation:
     """Have ProM mine each cluster of a split and the whole log, and then check each net."""
-    labels = getattr(split, "labels", None)
-    sizes = np.bincount(labels).tolist() if labels is not None else []
 
-    def mine(clusters: Sequence[Language]) -> list[ProMModel]:
-        names = _names(clusters, sizes)
-
+    def mine(names: Sequence[str], clusters: Sequence[Language]) -> list[ProMModel]:
         def waiting(work: str, place: int) -> Waiting:
             return partial(progress, f"{work} {names[place]}", place / len(clusters))
 
@@ -388,16 +384,4 @@ def evaluate(
             miners.checked(mined[i], clusters[i], options, waiting("checking", i)) for i in places
         ]
 
-    return ProMEvaluation(**vars(hosting.evaluate(log, split, options, progress, mine)))
-
-
-def _names(clusters: Sequence[Language], sizes: Sequence[int]) -> list[str]:
-    """What to call the whole log, which comes first, and each cluster, by the `sizes` of those."""
-    unused = list(sizes)
-    names = ["the whole log"]
-    for variants in clusters[1:]:
-        cases = sum(variants.values())
-        number = unused.index(cases) if cases in unused else len(names)
-        unused[number : number + 1] = [0]
-        names.append(f"cluster {number} of {max(len(sizes), len(clusters)) - 1}")
-    return names
+    return ProMEvaluation(**vars(hosting.evaluated(log, split, options, progress, mine)))

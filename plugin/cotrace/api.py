@@ -503,6 +503,8 @@ def evaluate(
     activities: int | None = None,
     noise: float = 0.2,
     time_limit: float = 30.0,
+    fold: bool = False,
+    ignore: Sequence[str] = (),
     exact: bool = False,
     dask: Any = None,
     progress: Progress = silent,
@@ -523,6 +525,10 @@ def evaluate(
         Mine on only this many of each cluster's commonest activities.
     time_limit
         The seconds after which mining one model is given up.
+    fold
+        Mine a start and its completion as one activity, as the maps show them.
+    ignore
+        Activities to leave out of the models.
     exact, dask
         As in `cluster`. Dask's workers mine.
 
@@ -540,11 +546,10 @@ def evaluate(
     options = EvaluateOptions.among(locals())
     log = open_log(source, reading, progress, EvaluateOptions)
 
-    from cotrace.models import evaluation
-    from cotrace.runs import grouped_as
+    from cotrace.runs import evaluated
 
     with working(dask):
-        return evaluation.evaluate(grouped_as(log, labels), labels, options, progress)
+        return evaluated(log, labels, options, progress)
 
 
 def compare(

@@ -29,11 +29,10 @@ from cotrace.io.xes.values import parse_dates
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Contents, Keys, Log, activity_names
 from cotrace.models.conformance import Language, language
-from cotrace.models.evaluation import evaluate
 from cotrace.models.export import pnml
-from cotrace.models.mining import Model, scored
+from cotrace.models.mining import Model
 from cotrace.models.options import EvaluateOptions, ModelSearchOptions
-from cotrace.runs import history
+from cotrace.runs import evaluated, history
 from cotrace.search.index import OneOffIndex
 from cotrace.summaries.options import HierarchyOptions, IndexOptions, RangeOptions, SummaryOptions
 from cotrace.values.times import Dates, Format, of_events
@@ -52,7 +51,7 @@ __all__ = [  # noqa: RUF022 (by purpose)
     # Findings before they become a DataFrame
     "Outliers", "OneOffIndex", "history",
     # Other miners
-    "Language", "language", "Model", "scored", "evaluate", "pnml",
+    "Language", "language", "Model", "evaluated", "pnml",
 ]  # fmt: skip
 
 

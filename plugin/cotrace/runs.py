@@ -8,12 +8,12 @@ from functools import partial
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cotrace._utils import files
-from cotrace._utils.errors import InputError, OptionsNeeded, announce, spell
+from cotrace._utils.errors import InputError, OptionsNeeded, announce, listing, spell
 from cotrace._utils.progress import Progress
 from cotrace._utils.workers import executor_of, working
 from cotrace.backends import backend_of, open_on
@@ -29,10 +29,15 @@ from cotrace.io import output
 from cotrace.io.grouping import grouped
 from cotrace.log.model import Log
 from cotrace.models import splits
+from cotrace.models.options import EvaluateOptions
 from cotrace.models.splits import Assignment
 from cotrace.timeline.history import History
 from cotrace.traits.measures import Measure, decide
 from cotrace.views import tables
+
+if TYPE_CHECKING:
+    from cotrace.models.evaluation import OtherMiner
+    from cotrace.models.scores import Evaluation
 
 
 def searched(
@@ -126,14 +131,47 @@ def labelled(
     return replace(clustering, source=source, attribute=attribute)
 
 
-def grouped_as(log: Log, labels: Any) -> Log:
-    """`log` with the groups of the result or its folder that `labels` is, unless it has its own."""
-    groups = labels.log.groups if hasattr(labels, "sublogs") else ()
+def evaluated(
+    log: Log,
+    labels: Any,
+    options: EvaluateOptions,
+    progress: Progress,
+    mine: "OtherMiner | None" = None,
+) -> "Evaluation":
+    """Judge a split by its models. A result or its folder keeps its groups, numbers and names."""
+    from cotrace.models.evaluation import evaluate
+
+    log = grouped_as(log, labels)
+    split = splits.assign(log, labels, progress)
+    names: dict[str, str] = {}
+    ignored: Sequence[str] = ()
+    if hasattr(labels, "sublogs"):
+        split, ignored = split.by_own_numbers(), labels.clustering.options.ignore
+        given = enumerate(labels.clustering.partition.user_names, start=1)
+        names = {str(number): name for number, name in given if name}
+    elif saved := _saved_with(labels):
+        split, ignored = split.by_own_numbers(), saved.ignore
+        names = _saved_names(log, Path(labels).expanduser(), split, progress)
+    if ignored and not options.ignore:
+        remedy = f"give them to {spell('ignore')} to leave them out"
+        announce([f"the models include what the run ignored ({listing(ignored)}); {remedy}"])
+    return evaluate(log, split, names, options, progress, mine)
+
+
+def _saved_with(labels: Any) -> SavedModel | None:
+    """The model of a result, if `labels` is that result's folder or its assignments."""
     if isinstance(labels, str | os.PathLike):
         path = Path(labels).expanduser()
         folder = path.parent if path.name == output.ASSIGNMENTS else path
         with suppress(InputError):  # any other split has no model
-            groups = SavedModel.read(folder / output.MODEL).groups
+            return SavedModel.read(folder / output.MODEL)
+    return None
+
+
+def grouped_as(log: Log, labels: Any) -> Log:
+    """`log` with the groups of the result or its folder that `labels` is, unless it has its own."""
+    origin = labels.log if hasattr(labels, "sublogs") else _saved_with(labels)
+    groups = () if origin is None else origin.groups
     if log.groups or not groups:
         return log
     announce(["grouped the activities as they were when these clusters were found"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import cotrace
-from cotrace.models.mining import events_of, scored
+from cotrace.models.mining import Model, events_of
 from cotrace.models.net import Net, Transition
 from cotrace.models.options import ModelOptions
 from cotrace.models.scores import Evaluation, Score
@@ -109,7 +109,7 @@ def judged_by(net, variants):
         "events": events_of(variants),
         "variants": len(variants),
     }
-    score = Score(label="1", **sizes, silhouette=None, model=scored(net, variants))
+    score = Score(label="1", **sizes, silhouette=None, model=Model.scored(net, variants))
     return Evaluation(clusters=(score,), whole=score, silhouette=None, options=ModelOptions())
 
 
@@ -122,3 +122,42 @@ def test_an_evaluation_that_0_1_0_saved_is_replaced_and_its_figures_stay(log, tm
     assert new["files"].keys() > old["files"].keys()
     for before, after in zip(old["clusters"], new["clusters"], strict=True):
         assert {name: after[name] for name in before} == pytest.approx(before)
+
+
+@pytest.mark.parametrize("source", ["result", "out", "out/assignments.csv"])
+def test_a_result_keeps_the_users_names_and_its_own_numbers(log, tmp_path, source):
+    result = cotrace.from_labels(log, LABELS).rename({1: "Odd ones", 2: "Plain"})
+    result.save(tmp_path / "out", report=False)
+    evaluation = cotrace.evaluate(log, result if source == "result" else tmp_path / source)
+    assert [(each.name, each.cases) for each in evaluation.clusters] == [
+        ("Odd ones", 3),
+        ("Plain", 6),
+    ]
+    assert str(evaluation).splitlines()[1].split()[:4] == ["1", "Odd", "ones", "3"]
+
+
+def activities_in(evaluation):
+    return {each.label for each in evaluation.whole.net.transitions} - {None}
+
+
+def test_starts_are_steps_of_their_own_until_they_are_folded(tmp_path, caplog):
+    events = [(step, moment) for step in "ab" for moment in ("start", "complete")]
+    rows = [f"{case},{step},{moment}" for case in "12" for step, moment in events]
+    log = tmp_path / "log.csv"
+    log.write_text("\n".join(["case,activity,lifecycle:transition", *rows]))
+    assert activities_in(cotrace.evaluate(log, [1, 2], fold=True)) == {"a", "b"}
+    assert "fold" not in caplog.text
+    assert activities_in(cotrace.evaluate(log, [1, 2])) == set(map("+".join, events))
+    assert "set fold= to make them one" in caplog.text
+
+
+def test_what_a_run_ignored_is_mined_with_a_note_until_it_is_ignored_again(log, caplog):
+    result = cotrace.cluster(log, k=2, ignore=["b"])
+    without = cotrace.evaluate(log, result, ignore=["b"])
+    assert activities_in(without) == set("acxy")
+    assert without.silhouette == pytest.approx(result.silhouette, abs=1e-6)
+    assert "the run ignored" not in caplog.text
+    assert activities_in(cotrace.evaluate(log, result)) == set("abcxy")
+    assert "the run ignored ('b'); give them to ignore=" in caplog.text
+    with pytest.raises(cotrace.InputError, match="no activity 'z'"):
+        cotrace.evaluate(log, result, ignore=["z"])

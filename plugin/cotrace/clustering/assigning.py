@@ -83,5 +83,5 @@ def _remarks(model: SavedModel, drift: Drift, log: Log) -> Iterator[str]:
         examples = listing(log.ids.take(drift.misfits[:3]).values())
         yield (
             f"no cluster fits {counted(drift.misfit_count, 'case')}, such as {examples}; each is "
-            "in the likeliest one, and marked in the column `misfit` of cases.csv"
+            "in the likeliest one, and marked in the column misfit of cases.csv"
         )

@@ -32,7 +32,7 @@ def merge(clustering: Clustering, clusters: Iterable[int]) -> Clustering:
     partition = clustering.partition
     joined = sorted({partition.index_of(cluster) for cluster in clusters})
     if len(joined) < 2:
-        raise InputError("merging takes two or more different clusters, as in merge(1, 2)")
+        raise InputError("merging takes two or more different clusters; give their numbers")
     numbers = np.arange(partition.k)
     numbers[joined] = joined[0]
     return corrected(clustering, partition.renumbered(clustering.backend, numbers))

@@ -156,7 +156,7 @@ class SaveOptions(Options):
     anonymous: bool = option(False, "leave case ids and people's names out of the report")
     reveal: tuple[str, ...] = option(
         (),
-        "with --anonymous, show the values of these attributes; cluster stands for the names "
+        "the attributes whose values an anonymous report may show; cluster stands for the names "
         "that you gave the clusters",
         metavar="KEY",
     )

@@ -386,7 +386,7 @@ def _fitted(clustering: Clustering, log: Log, labels: Ints) -> Iterator[tuple[St
 
 def _without_model(folder: Path) -> str:
     if not (folder / ASSIGNMENTS).is_file():
-        return f"{folder} has no {MODEL}; give a folder that cotrace wrote with -o or save()"
+        return f"{folder} has no {MODEL}; give the folder of a saved result"
     return (
         f"{folder} has no {MODEL}, which cotrace 0.1.0 did not write. This makes one for the same "
         f"clusters, given the log that was split: {_command_for_model(folder)}"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
 from cotrace._utils.errors import InputError
 from cotrace._utils.parallel import cores, is_spread, spread_map
@@ -48,6 +48,11 @@ class Model:
     problem: str | None = None
     remark: str | None = None
 
+    @classmethod
+    def scored(cls, net: Net, variants: Language, **more: Any) -> Self:
+        """Any net with its scores on these variants, and with `more` fields."""
+        return cls(net=net, conformance=replay(net, variants), complexity=net.complexity(), **more)
+
     def figures(self) -> dict[str, Any]:
         """Every measure by name, None where it is missing, with the problem and the remark."""
         figures = dict.fromkeys(MEASURES)
@@ -73,11 +78,6 @@ class Model:
 
 Mine = Callable[[Sequence[Language]], Sequence[Model]]
 """Gives a scored model for each cluster."""
-
-
-def scored(net: Net, variants: Language) -> Model:
-    """Score any net on these variants."""
-    return Model(net=net, conformance=replay(net, variants), complexity=net.complexity())
 
 
 def prepare(workers: int = 1) -> None:
@@ -161,7 +161,7 @@ def _in_worker(variants: Language, options: ModelOptions) -> Model:
         raise
     except Exception as error:
         return Model(problem=f"pm4py's {options.miner} miner failed with {error!r}")
-    return replace(scored(net, variants), remark=remark)
+    return Model.scored(net, variants, remark=remark)
 
 
 def discover(variants: Language, options: ModelOptions) -> Net:

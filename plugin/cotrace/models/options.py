@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cotrace._utils.options import Options, option
+from cotrace.log.model import Log, activity_names, check_patterns
 
 _PAGE_OF_ACTIVITIES = 25
 """So many activities in a row fill a page. Fewer would leave out more of the events."""
@@ -62,4 +63,16 @@ class ModelSearchOptions(ModelOptions):
 class EvaluateOptions(ModelOptions):
     """How a split is judged."""
 
+    fold: bool = option(
+        False, "mine a start and its completion as one activity, as the maps show them"
+    )
+    ignore: tuple[str, ...] = option(
+        (), "leave these activities out of the models; * stands for any text", metavar="ACTIVITY"
+    )
     exact: bool = option(False, "compute the silhouette exactly, even above 20,000 cases")
+
+    def to_mine(self, log: Log) -> Log:
+        """The log with the events that the models are mined on."""
+        if self.ignore:
+            check_patterns(self.ignore, activity_names(log))
+        return log.seen(self.ignore) if self.fold else log.without(self.ignore)

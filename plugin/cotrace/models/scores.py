@@ -1,8 +1,10 @@
 """The scores of a split: for each cluster, weighted by size, and for the whole log."""
 
 import html
+import json
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -40,10 +42,11 @@ _SIZE = {
 class Score:
     """The `net` and the figures (`to_dict()`) of one cluster, or of the whole log.
 
-    `label` is what the split called the cluster.
+    `label` is what the split called the cluster, and `name` any name that you gave it in cotrace.
     """
 
     label: str
+    name: str = ""
     cases: int
     events: int
     variants: int
@@ -63,8 +66,9 @@ class Score:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation:
-    """A split, judged by one model for each of its `clusters`, largest first.
+    """A split, judged by one model for each of its `clusters`.
 
+    They have the numbers of the result that was judged; those of any other split are by size.
     `fitness`, `fitting_share`, `precision`, `f_score` and `arcs` are means weighted by the
     clusters' sizes. One is None if a cluster lacks that figure, as a mean without the hardest
     cluster would flatter.
@@ -73,7 +77,7 @@ class Evaluation:
     clusters: tuple[Score, ...]
     whole: Score
     silhouette: float | None
-    options: ModelOptions
+    options: ModelOptions = field(compare=False)
 
     def mean(self, measure: str) -> float | None:
         """The mean of a measure such as "arcs", weighted by cases; "event_share" by events."""
@@ -152,7 +156,7 @@ class Evaluation:
             "k": len(self.clusters),
             "clusters": [{"cluster": number, **score.to_dict()} for number, score in numbered],
             "whole_log": self.whole.to_dict(),
-            "options": asdict(self.options),
+            "options": json.loads(json.dumps(asdict(self.options))),
         }
 
     def to_frame(self) -> Any:
@@ -162,15 +166,24 @@ class Evaluation:
         rows = self._rows()
         return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="cluster"))
 
+    def pnml(self) -> dict[str, bytes]:
+        """Each net as PNML, by the name of its file."""
+        nets = self._nets().items()
+        return {f"{stem}.pnml": export.pnml(net, name) for stem, (name, net) in nets}
+
+    def cells(self, measures: Iterable[str]) -> dict[int | str, list[str]]:
+        """These figures as text, by the rows of `to_frame`."""
+        return {
+            name: [shown(key, row[key]) if key in row else "" for key in measures]
+            for name, row in self._rows().items()
+        }
+
     def save(self, folder: str | os.PathLike[str], *, progress: Progress = silent) -> None:
         """Write each model as PNML, BPMN and SVG, and the figures as CSV and as evaluation.json."""
-        files, drawings = {}, {}
-        for name, score in self._named().items():
-            if score.net is not None:
-                stem = name.removeprefix("the ").replace(" ", "-")
-                files[f"{stem}.pnml"] = export.pnml(score.net, name)
-                drawings[f"{stem}.bpmn"] = partial(bpmn, score.net, name)
-                drawings[f"{stem}.svg"] = partial(_svg_file, score.net)
+        files, drawings = self.pnml(), {}
+        for stem, (name, net) in self._nets().items():
+            drawings[f"{stem}.bpmn"] = partial(bpmn, net, name)
+            drawings[f"{stem}.svg"] = partial(_svg_file, net)
         limit = max(self.options.time_limit, ModelOptions().time_limit)
         drawn = POOL.map(list(drawings.values()), limit=limit, progress=progress, stage="drawing")
         for name, content in zip(drawings, drawn, strict=True):
@@ -188,6 +201,8 @@ class Evaluation:
     def tables(self) -> str:
         """The figures as text, with the notices below them."""
         quality = {name: name for name in ("cases", "variants", "silhouette")} | self.measures
+        if any(score.name for score in self.clusters):
+            quality = {"name": "name", **quality}
         if any(score.label != str(number) for number, score in enumerate(self.clusters, 1)):
             quality = {"label": "given as", **quality}
         notes = "\n".join(map(printable, [*self.notices, self.scope]))
@@ -203,6 +218,14 @@ class Evaluation:
         clusters = {f"cluster {number}": score for number, score in enumerate(self.clusters, 1)}
         return {**clusters, "the whole log": self.whole}
 
+    def _nets(self) -> dict[str, tuple[str, Net]]:
+        """Each net with its title, by the stem of its files."""
+        return {
+            name.removeprefix("the ").replace(" ", "-"): (name, score.net)
+            for name, score in self._named().items()
+            if score.net is not None
+        }
+
     def _means(self) -> dict[str, Any]:
         means = {measure: self.mean(measure) for measure in MEASURES}
         return {"cases": self.whole.cases, "silhouette": self.silhouette, **means}
@@ -214,11 +237,9 @@ class Evaluation:
         return {**clusters, "weighted mean": self._means(), "whole log": self.whole.to_dict()}
 
     def _table(self, columns: dict[str, str]) -> str:
-        rows = [
-            [str(name), *(shown(key, row[key]) if key in row else "" for key in columns)]
-            for name, row in self._rows().items()
-        ]
-        return text_table(["cluster", *columns.values()], rows, texts=1 + ("label" in columns))
+        rows = [[str(name), *cells] for name, cells in self.cells(columns).items()]
+        texts = 1 + len(columns.keys() & {"label", "name"})
+        return text_table(["cluster", *columns.values()], rows, texts)
 
 
 def text_table(header: list[str], rows: list[list[str]], texts: int) -> str:

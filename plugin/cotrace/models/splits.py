@@ -48,6 +48,12 @@ class Assignment:
         """For labels that are in this order already."""
         return cls(labels, tuple(str(number) for number in range(1, int(labels.max()) + 2)))
 
+    def by_own_numbers(self) -> "Assignment":
+        """The clusters in the order of their names, if those are the numbers 1 to k."""
+        if set(self.names) != set(self.numbered(self.labels).names):
+            return self
+        return self.numbered(np.array(self.names, np.int64)[self.labels] - 1)
+
 
 def assign(log: Log, split: Any, progress: Progress) -> Assignment:
     """Match a split with the log.

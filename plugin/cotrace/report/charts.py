@@ -12,7 +12,7 @@ from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
 from cotrace._utils.wording import DAY, MINUTE, number, percent, span
 from cotrace.clustering.partition import Clustering, Tree
-from cotrace.document import Cell, Cluster, Paragraph, Section, Table, palette
+from cotrace.document import Cell, Cluster, Noted, Paragraph, Section, Share, Table, palette
 from cotrace.document.html import Html, filled
 from cotrace.explain.mix import Mix
 from cotrace.explain.profile import Profile
@@ -94,12 +94,15 @@ def mix(found: Mix) -> Table:
     """Each cluster's share of the cases that start in each period."""
     clusters = (Cluster(number + 1) for number in range(min(found.counts.shape[1], MOST_MIXED)))
     header: list[Cell] = [found.unit.capitalize(), "Cases", *clusters]
-    rows = [
-        [period, f"{counts.sum():,}", *map(percent, shares[:MOST_MIXED].tolist())]
-        for period, counts, shares in zip(found.periods, found.counts, found.shares, strict=True)
-    ]
+    rows: list[list[Cell]] = []
+    for place, period in enumerate(found.periods):
+        shares = enumerate(found.shares[place, :MOST_MIXED].tolist(), 1)
+        named = Noted(period, "" if found.complete[place] else "distorted by the log's edge")
+        cases = f"{found.counts[place].sum():,}"
+        rows.append([named, cases, *(Share(share, cluster) for cluster, share in shares)])
     kinds = "t".ljust(len(header), "n")
-    return Table(header, rows, kinds, found.caption, chart=partial(_stacks, found))
+    title = f"Each cluster's share of the cases that start in each {found.unit}"
+    return Table(header, rows, kinds, title, chart=partial(_stacks, found))
 
 
 def _stacks(found: Mix, html: Html, table: Table) -> Content:
@@ -115,7 +118,7 @@ def _stacks(found: Mix, html: Html, table: Table) -> Content:
         for _, start, stop, change in found.marks
     ]
     key = " ▾ marks a large change." if marks else ""
-    return tag("div.chart", tag("div.mix", columns, marks), tag("p.note", table.title, key))
+    return tag("div.chart", tag("div.mix", columns, marks), tag("p.note", found.caption, key))
 
 
 def _column(found: Mix, place: int) -> Markup:
