@@ -67,6 +67,21 @@ def test_a_time_is_proposed_only_if_the_activities_follow_it(read):
     assert "'loaded', 'written' could be the time" in asked(read, [header, *rows])
 
 
+def test_a_time_that_scrambles_the_process_is_a_question_whatever_its_name(read):
+    draw = random.Random(0)
+    events = [(n, step, 9 * n + at) for n in range(30) for at, step in enumerate(FLOWS[n % 2])]
+    rows = [[n, step, after(draw.randrange(900, 999)), after(at)] for n, step, at in events]
+    both = text([["case", "activity", "timestamp", "written"], *rows])
+    assert proposed(read, both) == {"time_column": ("written",)}
+    alone = [["case", "activity", "loaded"], *(row[:3] for row in rows)]
+    assert "'loaded' could be the time" in asked(read, alone)
+
+
+def test_skipping_is_not_proposed_for_most_of_a_table(read):
+    rows = [["" if at else n, step] for n in range(5) for at, step in enumerate(FLOWS[0])]
+    assert "row 3 has no case id" in asked(read, [["case", "activity"], *rows])
+
+
 def test_a_case_may_take_two_columns(read, tmp_path):
     draw = random.Random(0)
     rows = [["order", "item", "activity", "timestamp"]]
@@ -85,12 +100,14 @@ def test_a_case_may_take_two_columns(read, tmp_path):
     assert len(plus) == 2
 
 
-def test_a_counter_orders_the_events_of_one_time(read):
+@pytest.mark.parametrize("blanks", [0, 1])
+def test_a_counter_orders_the_events_of_one_time(read, blanks):
     rows = [
         [n, step, after(9 * n + place // 2), 7 * (n + place) % 5, 2 * place + 1]
         for n in range(12)
         for place, step in sorted(enumerate(FLOWS[0]), key=lambda pair: pair[1])
     ]
+    rows += [[12, "open", after(500), 1, ""]] * blanks
     log = read(text([["case", "activity", "time", "cost", "tick"], *rows]))
     assert {tuple(log.traces.named(case)) for case in range(12)} == {FLOWS[0]}
     assert "by 'tick'" in log.notices[0]

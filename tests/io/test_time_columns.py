@@ -272,3 +272,9 @@ def test_a_duration_beside_a_start_is_named(read, refusal):
 
 def test_years_of_the_buddhist_era_are_refused(refusal):
     assert "Buddhist era" in refusal(table({"timestamp": "%d/%m/2567 %T"}))
+
+
+def test_starts_that_are_all_a_placeholder_are_none(read):
+    log = read(table({"start": "1970-01-01 01:00:00", "end": "%F %T"}))
+    assert log.times.tolist() == TIMES
+    assert np.isnat(log.start_times).all()

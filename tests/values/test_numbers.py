@@ -33,7 +33,10 @@ def read(tmp_path):
         (["$1,234.50", "-$7", "($3)", "#DIV/0!"], [1234.5, -7, -3, NAN]),
         (["3,400", "75"], [3400, 75]),
         (["3.400", "75"], [3400, 75]),
-        (["3,400", "7500"], [3.4, 7500]),
+        (["1.200 kr.", "950 kr."], [1200, 950]),
+        (["1 200,50 zł", "3 zł"], [1200.5, 3]),
+        (["Rs. 1,20,000", "Rs. 50"], [120_000, 50]),
+        (["1200円", "5円"], [1200, 5]),
         (["0.125", "13.400"], [0.125, 13.4]),
         (["CHF 2'500.50", "CHF 80.-", "−4"], [2500.5, 80, -4]),
         (["1\u202f200,5 €", "3 €"], [1200.5, 3]),
@@ -86,6 +89,14 @@ def test_a_file_with_commas_between_its_values_has_decimal_points(read):
     assert read(["1.234", "7"], ",").event_attributes["amount"].numbers.tolist() == [1.234, 7]
     with pytest.raises(cotrace.InputError, match="decimals or thousands"):
         read(["25.000", "1.234"], ",", where="amount>100")
+
+
+@pytest.mark.parametrize(
+    "written", [["3,400", "7500", "80"], ["12.500", "1500"], ["1,234", "2345"], ["1.234 €", "7 €"]]
+)
+def test_neither_unmarked_thousands_nor_a_currency_show_decimals(read, written):
+    with pytest.raises(cotrace.InputError, match="decimals or thousands"):
+        read(written, ",", where="amount>100")
 
 
 def test_a_sublog_keeps_the_mark_that_the_whole_column_showed(read):

@@ -50,6 +50,8 @@ def read(request, tmp_path):
         ("31 mars 2024 à 14h05", "2024-03-31T14:05"),
         ("31-MAR-24 14.05.00", "2024-03-31T14:05"),
         ("May 21, 2024 7 PM", "2024-05-21T19:00"),
+        ("5/21/2024 7:03p", "2024-05-21T19:03"),
+        ("5/21/2024 12:03 a", "2024-05-21T00:03"),
         ("2024-03-31 오후 2:05", "2024-03-31T14:05"),
         ("31/03/2024 12:05 a. m.", "2024-03-31T00:05"),
         ("31/3/2024 2:05 μ.μ.", "2024-03-31T14:05"),
@@ -81,6 +83,32 @@ def test_a_month_that_languages_disagree_on_can_be_told(read):
         read(["7. srp 2024"])
 
 
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        (["07-LIS-24"], "depends on the language"),
+        (["2024-05-21 07:03 PT"], "PT is not the name of just one time zone"),
+        (["1403/01/15 10:00"], "Persian"),
+        (["1,70929E+12", "1,7093E+12"], "rounded by a spreadsheet"),
+        (["240521", "240522"], "may be dates or counts"),
+        (["240521070300"], "may be dates or counts"),
+        (["2024052107"], "may be dates or counts"),
+        ([1709287200, 1709287300, 1709287400000, 1709287500000], "several units"),
+        (
+            ["2024-10-03", "2024-11-03", "2024-12-03", "13/03/2024", "14/03/2024", "15/03/2024"],
+            "has swapped day and month",
+        ),
+    ],
+)
+def test_times_that_would_be_misread_are_refused(read, values, cause):
+    with pytest.raises(cotrace.InputError, match=cause):
+        read(values)
+
+
+def test_excels_day_zero_is_no_time(read):
+    assert read(["21/05/2024", "00/01/1900"]).times.tolist() == [datetime(2024, 5, 21), None]
+
+
 def test_several_zones_are_read_or_given(read):
     log = read(["2024-03-01 09:00 NST", "2024-04-01 09:00 NDT"])
     assert [f"{moment:%H:%M}" for moment in log.times.tolist()] == ["12:30", "11:30"]
@@ -97,6 +125,11 @@ def test_several_zones_are_read_or_given(read):
         ["1900-01-01T00:00:00"],
         ["0024-05-20T10:00:00", "2042-05-20T10:00:00", "2014-05-21T03:00:00"],
         ["2999-12-31T00:00:00"] * 40,
+        [
+            f"{day}T09:{minute}:00"
+            for day in ("1970-01-01", "1899-12-30")
+            for minute in range(10, 30)
+        ],
     ],
 )
 def test_a_few_far_times_are_none(read, strays):

@@ -32,6 +32,8 @@ _AFFIXES = re.compile(r"(\D*?)([.,]?\d(?:.*\d)?)(?:[.,][-–]*)?(\D*)", re.DOTAL
 """What stands before the digits, the digits, and what follows. `250.-` is a whole amount."""
 _FULL_WIDTH = str.maketrans("．，－＋％（）", ".,-+%()")
 _SIGNS = re.compile(r"[-−–+()\s]")
+_SPELLED_CURRENCY = re.compile(r"(kr|Kr|zł|Kč|Ft|lei|лв|руб|р|грн|TL|S?Fr|Rs|Rp|[円元원])\.?")
+"""The currency signs that Unicode takes for letters."""
 _HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _LARGEST = 1e100
 """Sums of squares of larger numbers could overflow."""
@@ -57,8 +59,8 @@ def read(texts: Sequence[str], point: str) -> Iterator[float | None]:
 def decimal_mark(texts: Sequence[str], known: str | None = None) -> str:
     """The decimal mark of a column: `.`, `,`, or empty if its values allow both.
 
-    Where they do, `1.234` is taken as programs write it, while `1,234` and `1.200` are left open.
-    A mark that is `known` is the answer, and an empty one leaves `1.234` open too.
+    Where they do, `1.234` is taken as programs write it, while `1,234`, `1.200` and `1.234 €` are
+    left open. A mark that is `known` is the answer, and an empty one leaves `1.234` open too.
     """
     if known:
         return known
@@ -72,14 +74,13 @@ def decimal_mark(texts: Sequence[str], known: str | None = None) -> str:
                 doubtful.append(text)
     if not doubtful:
         return "."
-    mark, other = ".," if re.search(r"\d\.\d", doubtful[0]) else ",."
-    bare = [found[1] for text in texts if (found := re.fullmatch(r"\D*(\d+)\D*", text))]
-    if any(len(digits) > len("999") for digits in bare):  # so thousands are not marked here
-        return mark
-    if any(re.search(r"0\D*$", text) for text in doubtful):
-        # Whatever writes 250 without decimals would not write 1.25 as 1.250.
-        return other if any(map(int, bare)) else ""
-    return "." if mark == "." and known is None else ""
+    wholes = [int(found[1]) for text in texts if (found := re.fullmatch(r"\D*(\d{1,99})\D*", text))]
+    if not any(re.search(r"0\D*$", text) for text in doubtful):
+        return "." if known is None and all(map(_PLAIN.fullmatch, doubtful)) else ""
+    # Whatever writes 250 without decimals would not write 1.25 as 1.250.
+    if 0 < max(wholes, default=0) < 1000:
+        return "," if re.search(r"\d\.\d", doubtful[0]) else "."
+    return ""
 
 
 def is_doubtful(text: str) -> bool:
@@ -114,5 +115,7 @@ def _is_unit(text: str) -> bool:
         from babel.core import get_global
 
         return text in get_global("all_currencies")
+    if _SPELLED_CURRENCY.fullmatch(text):
+        return True
     signs = [unicodedata.category(letter) == "Sc" for letter in text]
     return text in ("", "%") or (any(signs) and len(text) <= len("US$"))

@@ -49,8 +49,7 @@ class Format:
     The user may have named the `order` of day and month, the `unit` of counts, the `language` of
     months and the offsets of `zones`. `settled` has the reading of each family of spellings.
     `serial_days` is the unit of days in the source. A format `is_tied` if another would have given
-    the same times, so that it says nothing about further values. For a part of a log, `era` is
-    that of the whole log.
+    the same times, so that it says nothing about further values.
     """
 
     order: str | None = None
@@ -60,7 +59,6 @@ class Format:
     settled: Mapping[str, str] = field(default_factory=dict)
     serial_days: str = "excel"
     is_tied: bool = False
-    era: tuple[int, int] | None = None
 
     @classmethod
     def given(cls, option: str | None) -> "Format":
@@ -186,7 +184,8 @@ def _moments(digits: Digits, spelling: Spelling, format: Format) -> tuple[Times,
     firsts = _first_days()
     months = year * 12 + month - 1
     days = firsts.take(months, mode="clip") + day - 1
-    valid &= (day > 0) & (days < firsts.take(months + 1, mode="clip"))
+    is_zero = (day == 0) & (months == 1900 * 12)  # how Excel shows a cell without a date
+    valid &= ((day > 0) | is_zero) & (days < firsts.take(months + 1, mode="clip"))
     seconds = days.astype(np.int64) * 86_400 + (hour * 3600 + minute * 60 + second)
     zones = spelling.sign * (number("z") * 60 + number("Z")) + format.zones.get(spelling.zone, 0)
     valid &= (abs(zones) < 24 * 60) & (number("Z") < 60)

@@ -57,7 +57,7 @@ _RUNS = {
 }
 """The templates of dates without separators, by their number of digits."""
 _FILLERS = re.compile(
-    r"(?i)t|pt|s|at|um|[aà]s?|las?|alle|om?|klo?|uhr|uur|h(rs?)?|[вгrр]|st|nd|rd|th|[日일分분秒초]"
+    r"(?i)t|s|at|um|[aà]s?|las?|alle|om?|klo?|uhr|uur|h(rs?)?|[вгrр]|st|nd|rd|th|[日일分분秒초]"
 )
 """Words that only join or end the parts of a time. An unknown word might change its meaning."""
 _UTC = ("Z", "z", "UTC", "GMT", "UT")
@@ -136,11 +136,14 @@ def _words(parts: Mapping[str, str]) -> tuple[str | None, str] | None:
     """The half of the day and the zone among the words around a time; None if one is unknown."""
     if not all(map(calendars.is_weekday, re.findall(r"\w[\w-]*", parts.get("lead", "")))):
         return None
-    text = " ".join(parts.get(name, "") for name in ("mid", "tail", "end"))
+    mid = parts.get("mid", "").removesuffix("PT")  # OData writes a time of day as PT14H05M
+    text = " ".join([mid, parts.get("tail", ""), parts.get("end", "")])
     text = re.sub(r"\b(\w)\. ?([mMμ])\b", r"\1\2", text)  # p. m.
     half, zone = None, ""
+    if letter := re.match(r" ?([apAP])\b", parts.get("tail", "")):  # as in 2:30p
+        half, text = f"{letter[1].lower()}m", text.replace(letter[1], "", 1)
     for word in re.findall(r"[A-Z]\w+/[\w/-]+|\w+", text):
-        if word in _UTC or re.fullmatch(r"[A-Z]{3,5}|\w+/.+", word):
+        if word in _UTC or re.fullmatch(r"[A-Z]{3,5}|[ECMP]T|\w+/.+", word):
             zone = word
         elif not _FILLERS.fullmatch(word):
             found = word.lower() if word.lower() in ("am", "pm") else calendars.half_of_day(word)

@@ -14,6 +14,7 @@ import numpy as np
 from cotrace._utils.arrays import Flags, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, spell
 from cotrace.values import calendars
+from cotrace.values.doubts import doubts
 from cotrace.values.numbers import is_gap
 from cotrace.values.parsing import ORDERS, UNITS, by_shape, counts_of, parse
 from cotrace.values.parsing import Dates as Dates
@@ -96,12 +97,9 @@ def settle(stamps: Stamps, format: Format, name: str, place: Callable[[int], str
         if not best:
             break
         dates = _agreed(stamps, best, name, place)
-    years = dates.times[:_SAMPLE].astype("datetime64[Y]").view(np.int64) + 1970
-    if len(years) and np.mean(years // 100 == 25) > 0.5:
-        raise InputError(
-            f"the years in {name} seem to be of the Buddhist era; subtract 543 from them, or "
-            "export the dates in the Gregorian calendar"
-        )
+    spread = stamps[:: len(stamps) // _SAMPLE + 1]
+    for doubt in doubts(spread, dates.format, format):
+        raise InputError(f"the times in {name} {doubt}")
     return dates
 
 
@@ -192,7 +190,7 @@ def _agreed(stamps: Stamps, readings: list[Dates], name: str, place: Callable[[i
         alike = [
             each for key, each in by_language.items() if calendars.dots_the_day(key) == has_dot
         ]
-        if 0 < len(alike) < len(readings):
+        if 0 < len(alike) < len(readings) and (has_dot or re.search(r"\d [^\W\d]", text)):
             return _agreed(stamps, alike, name, place)
         raise InputError(
             f"the month in {text!r} ({place(row)} of {name}) depends on the language; set "

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cotrace._utils.arrays import Flags, Ints, Times, first_of_each, offsets_of, runs
+from cotrace._utils.arrays import Ints, Times, first_of_each, offsets_of, runs
 from cotrace._utils.errors import InputError, Tally, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.text import unused
@@ -21,6 +21,7 @@ from cotrace.io.tabular.fields import Field, coded, declared, inferred, local
 from cotrace.io.tabular.flat import Fields
 from cotrace.io.tabular.layout import Layout
 from cotrace.io.tabular.names import case_key, plain, recognised
+from cotrace.io.tabular.ordering import event_order
 from cotrace.io.tabular.rows import check_rounding, screened
 from cotrace.io.tabular.table import Table
 from cotrace.io.tabular.timestamps import TimestampReader
@@ -28,7 +29,8 @@ from cotrace.io.xes.values import is_text
 from cotrace.log.columns import MISSING, Attributes, Column
 from cotrace.log.model import Contents, Keys, Log
 from cotrace.values import numbers
-from cotrace.values.times import of_events
+from cotrace.values.parsing import NO_TIME
+from cotrace.values.strays import Timing, without_strays
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -100,10 +102,13 @@ def contents(table: Table, layout: Layout) -> Contents:
     """Group the rows into cases, in order of first appearance, each with its rows by time."""
     table, skipped = screened(table, layout)
     roles = [layout.activity, *layout.resources[:1]]
-    jobs: list[Callable[[], Any]] = [partial(step, table, layout) for step in (_cases, row_times)]
+    jobs: list[Callable[[], Any]] = [partial(step, table, layout) for step in (_cases, _timing)]
     jobs += [partial(table.coded, name) for name in roles]
     (ids, owners, first_rows), timing, *codings = thread_map(call, jobs)
-    order, order_notices = event_order(owners, timing)
+    order, is_reversed = event_order(owners, timing.times, _ties(table, layout, timing))
+    notices = [*table.notices, *layout.notices, *timing.notices]
+    if is_reversed:
+        notices.append("the rows run from newest to oldest, so read each case from its last row up")
     origin = TableOrigin(
         table=table,
         layout=layout,
@@ -128,7 +133,7 @@ def contents(table: Table, layout: Layout) -> Contents:
         event_attributes=Attributes(_event_attributes(origin) | ready),
         case_attributes=Attributes({Keys.case: partial(Column, ids.codes, ids.names), **own}),
         keys=_keys(layout),
-        notices=(*table.notices, *layout.notices, *timing.notices, *order_notices),
+        notices=tuple(notices),
         origin=origin,
     )
 
@@ -144,6 +149,36 @@ def _cases(table: Table, layout: Layout) -> tuple[Column, Ints, Ints]:
     places = np.empty_like(cases)
     places[cases] = np.arange(len(cases))
     return Column(cases, ids.to_list()), places[codes], first_rows
+
+
+def _timing(table: Table, layout: Layout) -> Timing:
+    """Each row's time and start. A row that has not ended takes its start."""
+    if layout.time is None:
+        return Timing(np.full(table.frame.height, NO_TIME), None, [])
+    dates = [reader.read(table) for reader in layout.timestamps]
+    times, starts, notices = without_strays(*dates, era=layout.era)
+    if layout.start and starts is not None:
+        if layout.start.columns[0] == layout.time.columns[0]:  # one date for both times of day
+            times[times < starts] += np.timedelta64(1, "D")
+        running = np.isnat(times) & ~np.isnat(starts)
+        times = np.where(running, starts, times)
+        if running.any():
+            notices.append(Tally("{} without an end took the start", int(running.sum()), "event"))
+        if backward := int((starts > times).sum()):
+            ignored = "ignored the start of {}, as it is after the end"
+            notices.append(Tally(ignored, backward, "event"))
+    return Timing(times, starts, notices)
+
+
+def _ties(table: Table, layout: Layout, timing: Timing) -> list[Ints]:
+    """The keys that order rows of the same time: their counter, and then their start."""
+    ties: list[Ints] = []
+    if layout.sorting:
+        ranks = timestamps.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
+        ties.append(ranks.rank("dense").fill_null(0).to_numpy().astype(np.int64))
+    if timing.starts is not None:
+        ties.append(np.where(np.isnat(timing.starts), timing.times, timing.starts).view(np.int64))
+    return ties
 
 
 def _keys(layout: Layout) -> Keys:
@@ -301,102 +336,3 @@ def _first_rows(table: Table, key: tuple[str, ...], codes: Ints, keys: pl.Series
 def _attribute(table: Table, name: str, rows: Ints, decimal_mark: str | None) -> Column:
     whole = column_of(table, name, np.arange(table.frame.height), decimal_mark)
     return replace(whole, codes=np.append(whole.codes, MISSING)).take(rows)
-
-
-_NEWEST_FIRST = 2
-"""A table runs from newest to oldest if time falls from row to row of a case more than this many
-times as often as it rises. A shuffled table has about 1, and a sorted one no rises."""
-
-
-@dataclass(frozen=True, eq=False)
-class RowTimes:
-    """Each row's time and start. `ties` are the keys that order rows of the same time."""
-
-    times: Times
-    starts: Times | None = None
-    ties: tuple[Ints, ...] = ()
-    notices: tuple[str, ...] = ()
-
-
-def row_times(table: Table, layout: Layout) -> RowTimes:
-    """Read the layout's columns of times. A row that has not ended takes its start."""
-    if layout.time is None:
-        return RowTimes(np.full(table.frame.height, np.datetime64("NaT", "us")))
-    times, notices = of_events(layout.time.read(table))
-    starts = None
-    ties: list[Ints] = []
-    if layout.sorting:
-        ranks = timestamps.present(table.frame[layout.sorting]).cast(pl.Float64, strict=False)
-        ties.append(ranks.rank("dense").fill_null(0).to_numpy().astype(np.int64))
-    if layout.start:
-        starts, said = of_events(layout.start.read(table), "start time")
-        notices += said
-        if layout.start.columns[0] == layout.time.columns[0]:  # one date for both times of day
-            times[times < starts] += np.timedelta64(1, "D")
-        running = np.isnat(times) & ~np.isnat(starts)
-        times = np.where(running, starts, times)
-        ties.append(np.where(np.isnat(starts), times, starts).view(np.int64))
-        if running.any():
-            notices.append(Tally("{} without an end took the start", int(running.sum()), "event"))
-        if backward := int((starts > times).sum()):
-            ignored = "ignored the start of {}, as it is after the end"
-            notices.append(Tally(ignored, backward, "event"))
-    return RowTimes(times, starts, tuple(ties), tuple(notices))
-
-
-def event_order(owners: Ints, timing: RowTimes) -> tuple[Ints, tuple[str, ...]]:
-    """The rows by case (`owners`), then time, then the ties, and notices.
-
-    Rows that are still tied keep the table's order, and a row without a time stays after the one
-    before it. A table that runs from newest to oldest is read from its last row up.
-    """
-    rows = np.arange(len(owners), dtype=np.int32)
-    keys = [timing.times.view(np.int64), *timing.ties]
-    if (owners[1:] < owners[:-1]).any():
-        packed = np.sort(owners.astype(np.int64) << 32 | rows)
-        owners, rows = (packed >> 32).astype(np.int32), packed.astype(np.int32)
-        keys = [key[rows] for key in keys]
-    untimed = np.isnat(keys[0].view(timing.times.dtype))
-    if not _is_newest_first(owners, keys[0], untimed):
-        return _by_keys(owners, rows, keys, untimed), ()
-    first, last = np.searchsorted(owners, owners), np.searchsorted(owners, owners, "right") - 1
-    mirror = first + last - np.arange(len(rows))
-    order = _by_keys(owners, rows[mirror], [key[mirror] for key in keys], untimed[mirror])
-    return order, ("the rows run from newest to oldest, so read each case from its last row up",)
-
-
-def _is_newest_first(owners: Ints, times: Ints, untimed: Flags) -> bool:
-    if untimed.any():
-        owners, times = owners[~untimed], times[~untimed]
-    same_case = owners[1:] == owners[:-1]
-    falls = np.count_nonzero(same_case & (times[1:] < times[:-1]))
-    rises = np.count_nonzero(same_case & (times[1:] > times[:-1]))
-    return bool(falls > _NEWEST_FIRST * rises)
-
-
-def _by_keys(owners: Ints, rows: Ints, keys: list[Ints], untimed: Flags) -> Ints:
-    """Sort the `rows` of each owner by the `keys`, stably. Only unsorted cases are touched."""
-    same = owners[1:] == owners[:-1]
-    if untimed.any():
-        leads = ~untimed | np.concatenate([[True], ~same])
-        leader = np.maximum.accumulate(np.where(leads, np.arange(len(rows)), 0))
-        keys = [key[leader] for key in keys]
-    unsorted = np.zeros(owners[-1] + 1, bool)
-    for key in keys:
-        unsorted[owners[1:][same & (key[1:] < key[:-1])]] = True
-        same &= key[1:] == key[:-1]
-    if unsorted.any():
-        moving = np.flatnonzero(unsorted[owners])
-        rows[moving] = rows[moving[_sorting(owners[moving], [key[moving] for key in keys])]]
-    return rows
-
-
-def _sorting(owners: Ints, keys: list[Ints]) -> Ints:
-    """The stable order by `keys` within each run of one owner. Runs of one length sort together."""
-    starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    lengths = np.diff(starts, append=len(owners))
-    order = np.empty(len(owners), np.int64)
-    for length in np.flatnonzero(np.bincount(lengths)):
-        places = starts[lengths == length, None] + np.arange(length)
-        order[places] = places[:, :1] + np.lexsort([key[places] for key in reversed(keys)])
-    return order

@@ -28,17 +28,13 @@ class Census:
 
 def agreed(layout: Layout, parts: Sequence[Census]) -> Layout:
     """The layout under which each part is read as it would be within the whole table."""
-    readers = [
-        replace(reader, format=replace(reader.format, era=strays.era_of(*days)))
-        for reader, *days in zip(layout.timestamps, *(part.days for part in parts), strict=True)
-    ]
-    time, start = [*readers, None, None][:2]
+    days = [each for part in parts for each in part.days]
     marks = {}
     for name in () if layout.decimal_mark else parts[0].spellings:
         spellings = sorted({text for part in parts for text in part.spellings[name]})
         if point := numbers.decimal_mark(spellings, ""):
             marks[name] = "point" if point == "." else "comma"
-    return replace(layout, time=time, start=start, marks=marks)
+    return replace(layout, era=strays.era_of(*days) if days else None, marks=marks)
 
 
 def _spellings(cells: pl.Series) -> set[str]:

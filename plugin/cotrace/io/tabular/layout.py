@@ -8,12 +8,13 @@ from cotrace.io.options import ReadOptions
 from cotrace.io.tabular import names, proposals, roles, time_columns, timestamps
 from cotrace.io.tabular.fields import Kind
 from cotrace.io.tabular.table import Table
-from cotrace.io.tabular.time_columns import TimeColumns
+from cotrace.io.tabular.time_columns import Survey, TimeColumns
 from cotrace.io.tabular.timestamps import TimestampReader
+from cotrace.values.strays import Era
 
 _NONE = "none"
-_SORTING = ("_SORTING", "SORTING", ".order")
-"""The columns by which Celonis and bupaR order events of the same time."""
+_SORTING = ("_SORTING", "SORTING", ".order", "SEQUENCE_COUNTER_")
+"""The columns by which Celonis, bupaR and Camunda order events of the same time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class Layout:
 
     For a part of a log, `varying` are the columns that are marked as case attributes but vary
     within a case elsewhere, and `kinds` the types that columns of text have in the whole log.
-    Its rows need no check if the whole log `is_screened`.
+    `marks` and `era` are the whole log's too. Its rows need no check if that `is_screened`.
     """
 
     case_columns: tuple[str, ...]
@@ -39,6 +40,7 @@ class Layout:
     varying: frozenset[str] = frozenset()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     marks: Mapping[str, str] = field(default_factory=dict)
+    era: Era | None = None
 
     def mark_of(self, column: str) -> str | None:
         """A column's decimal mark, if the user has given it or the whole log's `marks` have it."""
@@ -73,15 +75,10 @@ def infer(table: Table, options: ReadOptions) -> Layout:
     roles.check_kind(table, options)
     case, activity = _required(table, options)
     free = [column for column in columns if column not in (*case, activity)]
-    try:
-        found = _time_columns(table, case[0], free, options)
-    except OptionsNeeded as asked:
-        raise proposals.vetted(asked, table, case[0], activity, free) from None
+    found = _time_columns(Survey(table, free, case, activity), options)
     groups = [group for group in (found.time, found.start) if group]
     notices = list(found.notices)
     sorting = next((name for name in _SORTING if name in columns), None)
-    if not (groups or sorting or options.time_column):
-        roles.check_order(table, case, activity, free)
     if sorting is None and (sorting := roles.counter(table, case, groups, free)):
         notices.append(f"ordered the events of the same time by {sorting!r}, which counts them")
     timed = timestamps.infer(table, groups, options.date_format) if groups else []
@@ -105,14 +102,14 @@ def infer(table: Table, options: ReadOptions) -> Layout:
     )
 
 
-def _time_columns(table: Table, case: str, free: list[str], options: ReadOptions) -> TimeColumns:
-    columns = table.frame.columns
+def _time_columns(survey: Survey, options: ReadOptions) -> TimeColumns:
+    columns = survey.table.frame.columns
     if options.time_column == (_NONE,) and _NONE not in columns:
         return TimeColumns()
     time = tuple(_named(name, columns) for name in options.time_column)
     given = options.start_column
-    start = None if given is None else _optional("start", free, given, columns)
-    return time_columns.choose(table, case, free, time, start, find_start=given is None)
+    start = None if given is None else _optional("start", survey.free, given, columns)
+    return time_columns.choose(survey, time, start, find_start=given is None)
 
 
 def _required(table: Table, options: ReadOptions) -> tuple[tuple[str, ...], str]:

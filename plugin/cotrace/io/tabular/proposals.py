@@ -9,21 +9,17 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
-from typing import TypeVar
 
 import numpy as np
-import polars as pl
 
 from cotrace._utils.arrays import Ints, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, counted, listing, spell
 from cotrace.io.options import ReadOptions
 from cotrace.io.tabular import names, roles, time_columns, timestamps
-from cotrace.io.tabular.direction import ROWS, Candidate, Steps, needed, times_in
+from cotrace.io.tabular.direction import RIVAL, ROWS, Candidate, Steps, contenders, needed, times_in
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
-from cotrace.io.tabular.time_columns import Group
-
-T = TypeVar("T")
+from cotrace.io.tabular.time_columns import Group, Survey
 
 _COLUMNS = 60
 """The first columns, which a message shows."""
@@ -32,12 +28,9 @@ _TRIED = 500
 _CASES = 12
 """The columns with the least `spread`, for each of which every other is tried as the activity."""
 _TIMES = 4
-"""The likeliest columns of dates, by each of which the rows are ordered in turn."""
+"""The columns with the most distinct dates, by each of which the rows are ordered in turn."""
 _FILLED = 0.9
 """The share of rows in which a case or an activity has a value. A few bad rows are usual."""
-_RIVAL = 0.5
-"""The share of the best evidence from which another column is a rival. With more, a wrong column
-that wins narrowly is proposed; with less, the user is asked where the answer is plain."""
 _LEAST = 0.05
 """The evidence for each row, of at most log 2, below which a direction is only a trend in time."""
 _BRIEFER = 0.8
@@ -65,9 +58,9 @@ def question(
     )
     transitions = roles.lifecycle(table, [name for name in columns if name not in activities])
     free = [name for name in columns[:_TRIED] if name != transitions]
-    undated = [name for name in free if not _holds_times(table.frame[name])]
+    undated = [name for name in free if timestamps.kind_of(table.frame[name]) in ("", "counts")]
     known = [column for name in undated if len((column := Candidate.of(table, name)).values)]
-    dated = time_columns.ranked(table, None, free)
+    dated = Survey(table, free).groups
     likely = _supported(table, known, dated, cases, activities)
     if not likely["case"] and not activities:
         _refuse_one_row_a_case(table, known, [group[0] for group in dated])
@@ -84,37 +77,6 @@ def question(
             typed = tuple(name if name.isprintable() else " ".join(name.split()) for name in group)
             lacking[f"{role}_column"] = typed if role == "time" or len(typed) > 1 else typed[0]
     return OptionsNeeded("\n".join(lines), lacking)
-
-
-def _holds_times(cells: pl.Series) -> bool:
-    return timestamps.holds_dates(cells) or timestamps.holds_times_of_day(cells)
-
-
-def vetted(
-    asked: OptionsNeeded, table: Table, case: str, activity: str, free: Sequence[str]
-) -> InputError:
-    """A question between several times, proposing only one by which the activities run one way."""
-    table = table.head(ROWS)
-    cases, activities = Candidate.of(table, case), Candidate.of(table, activity)
-    evidence = {}
-    for group in time_columns.ranked(table, case, free):
-        times = times_in(table, group)
-        steps = Steps.of(cases.codes, times)
-        if times is not None and (times[steps.after] > times[steps.before]).any():
-            evidence[group] = steps.direction(activities)
-    if "time_column" not in asked.options or len(evidence) < 2:
-        return asked
-    best = _contenders(evidence, needed(len(evidence)))
-    if len(best) != 1:
-        return InputError(asked.reason)
-    return OptionsNeeded(asked.reason, {"time_column": best[0]})
-
-
-def _contenders(evidence: Mapping[T, float], least: float) -> list[T]:
-    """The best and its rivals, the best first; none unless the best has the `least` evidence."""
-    best = max(evidence.values(), default=0)
-    ranked = sorted(evidence, key=evidence.__getitem__, reverse=True)
-    return [key for key in ranked if best >= least and evidence[key] >= _RIVAL * best]
 
 
 def _hints(column: Candidate, role: str) -> bool:
@@ -146,18 +108,18 @@ def _supported(
             steps = Steps.of(case.codes, order)
             for activity in (column for column in activities if spread[case] < spread[column]):
                 evidence[case, number, activity] = steps.direction(activity)
-    contenders = _contenders(evidence, max(needed(len(evidence)), _LEAST * height))
-    if not contenders:
+    leading = contenders(evidence, max(needed(len(evidence)), _LEAST * height))
+    if not leading:
         return {"case": [], "activity": []}
 
     # A customer whose orders follow each other shows the same direction as the orders do.
-    rivals = [case for case, _, activity in contenders if activity is contenders[0][2]]
+    rivals = [case for case, _, activity in leading if activity is leading[0][2]]
     finest = max(rivals, key=lambda column: (len(column.values), -column.share(r"\s")))
     rivals = [finest] if finest.determines(rivals[0]) else [rivals[0], finest]
-    case, number = next((case, number) for case, number, _ in contenders if case is rivals[0])
+    case, number = next((case, number) for case, number, _ in leading if case is rivals[0])
     order = orders[number]
     others = {key[2]: value for key, value in evidence.items() if key[:2] == (case, number)}
-    chosen = _likeliest_activities(_contenders(others, 0), Steps.of(case.codes, order))
+    chosen = _likeliest_activities(contenders(others, 0), Steps.of(case.codes, order))
     if case.spread(order) > _BRIEFER * chosen[0].spread(order):
         return {"case": [], "activity": []}
     if len(rivals) == 1 and not named_cases:
@@ -167,9 +129,9 @@ def _supported(
 
 def _orders(table: Table, dated: Sequence[Group]) -> list[Times | None]:
     """The times to try, less those that are far coarser than another, as a case's own dates are."""
-    times = {group: times_in(table, group) for group in dated[:_TIMES]}
+    times = {group: times_in(table, group) for group in dated}
     distinct = {group: len(np.unique(read)) for group, read in times.items() if read is not None}
-    return [times[group] for group in _contenders(distinct, 0)] or [None]
+    return [times[group] for group in contenders(distinct, 0)[:_TIMES]] or [None]
 
 
 def _likeliest_activities(columns: list[Candidate], steps: Steps) -> list[Candidate]:
@@ -203,7 +165,7 @@ def _subcase(
 
     whole = openings(case.codes)
     usual = np.bincount(whole + 1).argmax() - 1
-    least = _RIVAL * Steps.of(case.codes, order).direction(activity)
+    least = RIVAL * Steps.of(case.codes, order).direction(activity)
     for column in columns:
         parts = case.joint(column)
         begun = openings(parts)
@@ -227,10 +189,11 @@ def _other_roles(
     taken = {*case, *found["activity"], transitions}
     free = [name for name in table.frame.columns if name not in taken]
     if not options.time_column:
+        survey = Survey(table, free, case, found["activity"][0])
         with suppress(InputError):  # that question comes once the case and the activity are known
-            others["time"] = time_columns.choose(table, case[0], free, (), None, True).time
+            others["time"] = time_columns.choose(survey, (), None, find_start=True).time
     if options.resource_column is None and options.resource is None:
-        steps = Steps.of(Candidate.of(table, *case).codes, None)
+        steps = Steps.of(Candidate.of(table, *case).codes)
         people = [c for c in known if c.name in free and _hints(c, "resource")]
         people = [c for c in people if (c.codes[steps.before] != c.codes[steps.after]).any()]
         people = [c for c in people if c.name not in others.get("time", ())]

@@ -1,17 +1,15 @@
 """What a table's contents show beside its names: the lifecycle, a counter, and what is no log."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from cotrace._utils.arrays import Floats
-from cotrace._utils.errors import OptionsNeeded, listing, spell
+from cotrace._utils.errors import OptionsNeeded, listing
 from cotrace.io.options import ReadOptions
 from cotrace.io.packing import object_centric
 from cotrace.io.tabular import names, timestamps
-from cotrace.io.tabular.direction import ROWS, Candidate, Steps, needed, times_in
+from cotrace.io.tabular.direction import ROWS, Steps, needed, numeric, times_in
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
 from cotrace.log.lifecycle import PREPARING, STANDARD, meaning
@@ -43,7 +41,7 @@ def counter(
     """
     table = table.head(ROWS)
     dated = {name for group in groups for name in group}
-    columns = _numeric(table, [name for name in free if name not in dated], pl.Int64)
+    columns = numeric(table, [name for name in free if name not in dated], pl.Int64)
     orders = [times_in(table, group) for group in groups if columns]
     if not orders or orders[0] is None:
         return None
@@ -55,40 +53,12 @@ def counter(
             continue
         for order in (times for times in orders if times is not None):
             by_time = Steps.of(cases, order)
-            later = order[by_time.after] > order[by_time.before]
-            rises = np.count_nonzero((numbers[by_time.after] > numbers[by_time.before])[later])
+            changes = numbers[by_time.after] - numbers[by_time.before]
+            later = (order[by_time.after] > order[by_time.before]) & ~np.isnan(changes)
+            rises = np.count_nonzero(changes[later] > 0)
             if rises >= _COUNTING * later.sum() and rises * np.log(2) > needed(1):
                 return name
     return None
-
-
-def check_order(table: Table, case: tuple[str, ...], activity: str, free: Sequence[str]) -> None:
-    """Refuse a table without times if a column of numbers orders its events, and its rows don't."""
-    table = table.head(ROWS)
-    cases, activities = table.coded_together(case)[0], Candidate.of(table, activity)
-    columns = _numeric(table, free, pl.Float64)
-    for name, numbers in columns.items():
-        if activities.determines(Candidate.of(table, name)):
-            continue  # a number for each activity, such as its price, orders any log
-        by_rows = Steps.of(cases, None).direction(activities)
-        if Steps.of(cases, numbers).direction(activities) > 2 * by_rows + needed(len(columns)):
-            raise OptionsNeeded(
-                f"{name!r} could be the time, as it orders the events far better than the "
-                f"rows do; name it with {spell('time_column')}, or give it 'none' to keep the "
-                "rows' order",
-                {"time_column": (name,)},
-            )
-
-
-def _numeric(table: Table, columns: Sequence[str], kind: type[pl.DataType]) -> dict[str, Floats]:
-    """Those of the columns that have a number of this kind in every row."""
-    found = {}
-    for cells in map(table.frame.get_column, columns):
-        is_plain = (cells.dtype == pl.String or cells.dtype.is_numeric()) and not cells.has_nulls()
-        if is_plain and re.match(r"\s*-?\d", str(cells[0])):
-            text = as_text(cells).str.strip_chars().str.replace(",", ".", literal=True)
-            found[cells.name] = text.cast(kind, strict=False)
-    return {name: numbers.to_numpy() for name, numbers in found.items() if not numbers.has_nulls()}
 
 
 def check_kind(table: Table, options: ReadOptions) -> None:

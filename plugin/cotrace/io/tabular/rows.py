@@ -46,7 +46,8 @@ def screened(table: Table, layout: Layout) -> tuple[Table, pl.DataFrame | None]:
         table = table.noting(f"{kept}: {places}{more}")
     if not faults:
         return table, None
-    if len(bad) == table.frame.height:
+    is_most = 2 * len(bad) > table.frame.height  # as under merged cells, where skipping is no cure
+    if len(bad) == table.frame.height or (is_most and not layout.skip_bad_rows):
         raise InputError(_described(table, *next(iter(faults.items()))))
     if not layout.skip_bad_rows:
         raise OptionsNeeded(

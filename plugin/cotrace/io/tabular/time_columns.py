@@ -2,7 +2,8 @@
 
 The candidates are the columns of dates, each joined with its column of times of day if it has
 one. A candidate is used if its name says so, if it is the only likely one, or if it makes an
-interval with one other. In any other case the user is asked.
+interval with one other. In any other case the user is asked, and also if the activities have far
+more `direction` in another order.
 """
 
 import re
@@ -16,8 +17,18 @@ import numpy as np
 import polars as pl
 
 from cotrace._utils.arrays import Times
-from cotrace._utils.errors import OptionsNeeded, listing, spell
+from cotrace._utils.errors import InputError, OptionsNeeded, listing, spell
 from cotrace.io.tabular import names, timestamps
+from cotrace.io.tabular.direction import (
+    RIVAL,
+    ROWS,
+    Candidate,
+    Steps,
+    contenders,
+    needed,
+    numeric,
+    times_in,
+)
 from cotrace.io.tabular.fields import as_text
 from cotrace.io.tabular.table import Table
 
@@ -55,34 +66,28 @@ class TimeColumns:
     notices: tuple[str, ...] = ()
 
 
-def choose(
-    table: Table, case: str, free: Sequence[str], time: Group, start: str | None, find_start: bool
-) -> TimeColumns:
-    """Complete the `time` and the `start` that the user named from the `free` columns, or ask."""
-    survey = _Survey(table, case, free)
+def choose(survey: "Survey", time: Group, start: str | None, find_start: bool) -> TimeColumns:
+    """Complete the `time` and the `start` that the user named, or ask."""
     starts = survey.group_of(start) if start else ()
     if time:
         return _as_given(survey, time, starts, find_start)
-    named = names.recognised("time", (name for name in free if name not in starts[-1:]))
+    named = names.recognised("time", (name for name in survey.free if name not in starts[-1:]))
     if len(named) > 1:
         raise _question(survey, [(name,) for name in named])
     time = survey.group_of(named[0]) if named else ()
     starts = survey.named_start(time) if find_start else starts
+    if time and names.plain(time[0]) == "timetimestamp":
+        return TimeColumns(time, starts)
     if time:
         chosen = _by_name(survey, time, starts, find_start)
     else:
         chosen = _by_contents(survey, starts, find_start)
     _check_unused(survey, chosen)
+    _check_direction(survey, chosen, is_named=bool(time or chosen.start or starts))
     return chosen
 
 
-def ranked(table: Table, case: str | None, free: Sequence[str]) -> list[Group]:
-    """The groups of columns that may hold the events' times, the likeliest first."""
-    survey = _Survey(table, case, free)
-    return sorted(survey.groups, key=survey.plausibility, reverse=True)
-
-
-def _as_given(survey: "_Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
+def _as_given(survey: "Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
     """The user's choice. A time of day gets its date; a date alone stays so, with a notice."""
     whole = survey.group_of(time[0]) if len(time) == 1 else time
     time = time if whole[0] == time[0] else whole
@@ -98,10 +103,8 @@ def _as_given(survey: "_Survey", time: Group, start: Group, find_start: bool) ->
     return TimeColumns(time, chosen.start, (notice, *chosen.notices))
 
 
-def _by_name(survey: "_Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
+def _by_name(survey: "Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
     """A column is named like the time. Believe that, unless another column fits better."""
-    if names.plain(time[0]) == "timetimestamp":
-        return TimeColumns(time, start)
     others = survey.others(time, start)
     if others and time not in survey.groups and "timestamp" not in names.plain(time[0]):
         raise _question(survey, [time, *others])
@@ -112,10 +115,10 @@ def _by_name(survey: "_Survey", time: Group, start: Group, find_start: bool) -> 
         ends = [(time, end) for end in rivals if _says(_END, end) and not _says(_END, time)]
         if found := survey.interval([*ends, *survey.starts_for(time)], rivals):
             return found
-    return TimeColumns(time, start, (*_joining(time), *_passing_over(rivals)))
+    return TimeColumns(time, start, _passing_over(rivals))
 
 
-def _by_contents(survey: "_Survey", start: Group, find_start: bool) -> TimeColumns:
+def _by_contents(survey: "Survey", start: Group, find_start: bool) -> TimeColumns:
     """No column is named like the time: take the one likely candidate, or the one interval."""
     groups = [*filter(None, [start]), *survey.others(start)]
     varying = list(filter(survey.varies, groups))
@@ -130,12 +133,12 @@ def _by_contents(survey: "_Survey", start: Group, find_start: bool) -> TimeColum
     if len(likely) > 1 or (likely and likely[0] not in certain):
         raise _question(survey, likely)
     if not likely or likely == [start]:
-        return TimeColumns(start, (), _joining(start))
+        return TimeColumns(start)
     notice = f"took the times from {_name(likely[0])!r}; see {spell('time_column')}"
     return TimeColumns(likely[0], (), (notice,))
 
 
-def _check_unused(survey: "_Survey", chosen: TimeColumns) -> None:
+def _check_unused(survey: "Survey", chosen: TimeColumns) -> None:
     """Ask about a column that is no candidate, but may say more of the times than those chosen."""
     time = chosen.time
     if len(time) < 2 and (not time or timestamps.holds_whole_days(survey.table.frame[time[0]])):
@@ -143,38 +146,46 @@ def _check_unused(survey: "_Survey", chosen: TimeColumns) -> None:
         if finer := [(name,) for name in fitting if survey.varies((name,))]:
             raise _question(survey, [*filter(None, [time]), *finer])
     if not time and (parts := re.search("Ynn|nnY", "".join(map(survey.date_part, survey.own)))):
-        raise OptionsNeeded(
+        raise InputError(
             f"{listing(survey.own[parts.start() : parts.end()])} seem to be the parts of a date; "
             f"join them into one column, or set {spell('time_column')} to 'none' to keep the "
-            "rows' order",
-            {"time_column": ("none",)},
+            "rows' order"
         )
     for name in survey.own if _says(_START, time) and not chosen.start else ():
         if _says(_DURATION, (name,)) and "case" not in name.lower() and survey.has(name, r"\d"):
-            raise OptionsNeeded(
+            raise InputError(
                 f"{_name(time)!r} and {name!r} seem to be the events' starts and durations, and "
                 "durations are not read; add a column 'end' with their sum, or name the starts "
-                f"with {spell('time_column')} to count the events as moments",
-                {"time_column": time},
+                f"with {spell('time_column')} to count the events as moments"
             )
 
 
-def _question(survey: "_Survey", rivals: Sequence[Group]) -> OptionsNeeded:
-    """Name the rivals, and propose the likeliest if it can be read."""
-    best = max(rivals, key=survey.plausibility)
+def _check_direction(survey: "Survey", chosen: TimeColumns, is_named: bool) -> None:
+    """Ask if other dates order the events far better than the time does, or numbers than the rows.
+
+    A time that is not named so must also show some direction wherever the rows' own order does.
+    """
+    time = chosen.time
+    rivals = survey.others(time, chosen.start) if time else survey.numbers
+    if not rivals and (is_named or not time):
+        return
+    own = survey.direction(time)
+    least = own / RIVAL + needed(len(rivals))
+    better = [group for group in rivals if survey.direction(group) > least]
+    is_scrambled = not is_named and own < needed(1) and survey.direction(()) > least
+    if better or (is_scrambled and survey.varies(time)):
+        raise _question(survey, [*filter(None, [time]), *better])
+
+
+def _question(survey: "Survey", rivals: Sequence[Group]) -> InputError:
+    """Name the rivals. One is proposed if the activities follow it and not the others."""
     subject, which = ("any of ", "one") if len(rivals) > 1 else ("", "it")
-    return OptionsNeeded(
+    reason = (
         f"{subject}{listing(map(_name, rivals))} could be the time; name {which} with "
-        f"{spell('time_column')}, or give it 'none' to keep the rows' order",
-        {"time_column": best if best in survey.groups or survey.counts_up(best[0]) else ("none",)},
+        f"{spell('time_column')}, or give it 'none' to keep the rows' order"
     )
-
-
-def _joining(group: Group) -> tuple[str, ...]:
-    """A notice for two columns whose names do not show that they belong together."""
-    if len(group) < 2 or names.plain(group[0]).replace("date", "time") == names.plain(group[1]):
-        return ()
-    return (f"joined the dates in {group[0]!r} with the times of day in {group[1]!r}",)
+    best = contenders({group: survey.direction(group) for group in rivals}, needed(len(rivals)))
+    return OptionsNeeded(reason, {"time_column": best[0]}) if len(best) == 1 else InputError(reason)
 
 
 def _passing_over(groups: list[Group]) -> tuple[str, ...]:
@@ -196,12 +207,16 @@ def _says(word: str, group: Group) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class _Survey:
-    """What the contents of a table's `free` columns show, each worked out when first needed."""
+class Survey:
+    """What the contents of a table's `free` columns show, each worked out when first needed.
+
+    Only its `groups` can be asked for without the columns of the `case` and the `activity`.
+    """
 
     table: Table
-    case: str | None
     free: Sequence[str]
+    case: Group = ()
+    activity: str = ""
 
     @cached_property
     def first(self) -> pl.DataFrame:
@@ -261,18 +276,26 @@ class _Survey:
         last_columns = {group[-1] for group in taken if group}
         return [group for group in self.groups if group[-1] not in last_columns]
 
-    def plausibility(self, group: Group) -> tuple[bool | int, ...]:
-        """A key by which the likeliest time of the events is the greatest."""
-        values = timestamps.joined(self.first, group)
-        return (
-            group in self.groups,
-            self.varies(group),
-            self.is_certain(group),
-            not _says(_DEADLINE, group),
-            not timestamps.holds_whole_days(values),
-            values.count(),
-            not _says(_START, group),
-        )
+    @cached_property
+    def numbers(self) -> list[Group]:
+        """The columns of numbers. One with a number for each activity would order any log."""
+        head, (_, activities) = self.table.head(ROWS), self._events
+        found = (Candidate.of(head, name) for name in numeric(head, self.free, pl.Float64))
+        return [column.group for column in found if not activities.determines(column)]
+
+    def direction(self, group: Group) -> float:
+        """The evidence that the activities run one way by a group's times, or else by the rows."""
+        cases, activities = self._events
+        times = times_in(self.table.head(ROWS), group) if group else None
+        steps = Steps.of(cases.codes, times)
+        if group and (times is None or not (times[steps.after] > times[steps.before]).any()):
+            return 0
+        return steps.direction(activities)
+
+    @cached_property
+    def _events(self) -> tuple[Candidate, Candidate]:
+        head = self.table.head(ROWS)
+        return Candidate.of(head, *self.case), Candidate.of(head, self.activity)
 
     def is_certain(self, group: Group) -> bool:
         """Whether a group holds dates for certain; mere numbers need a name that says so."""
@@ -285,15 +308,12 @@ class _Survey:
 
     def varies(self, group: Group) -> bool:
         """Whether the values differ within some case, or no case has two rows to show it."""
-        if self.case is None or self._changes(group):
-            return True
-        return self.table.frame[self.case].n_unique() == self.table.frame.height
+        return self._changes(group) or self.table.frame[self.case[0]].is_unique().all()
 
     def _changes(self, group: Group) -> bool:
-        if self.case is None:
-            return False
-        filled = (rows[[self.case, *group]].drop_nulls() for rows in (self.first, self.table.frame))
-        return any(rows.n_unique() > rows[self.case].n_unique() for rows in filled)
+        frames = (self.first, self.table.frame) if self.case else ()
+        filled = (rows[[self.case[0], *group]].drop_nulls() for rows in frames)
+        return any(rows.n_unique() > rows[self.case[0]].n_unique() for rows in filled)
 
     def may_refine(self, days: Group, name: str) -> bool:
         """Whether a column may give the hours on these `days`, or times where there are none."""
@@ -311,10 +331,10 @@ class _Survey:
 
     def counts_up(self, name: str) -> bool:
         """Whether a column has numbers that, unlike durations, run one way within the cases."""
-        numbers = as_text(self.first[name]).cast(pl.Float64, strict=False)
-        cases = as_text(self.first[self.case or name])
-        steps = pl.DataFrame({"n": numbers, "case": cases}).select(pl.col("n").diff().over("case"))
-        return (steps["n"] > 0).any() != (steps["n"] < 0).any()
+        numbers = as_text(self.first[name]).cast(pl.Float64, strict=False).to_numpy()
+        steps = Steps.of(self._events[0].codes[: len(numbers)])
+        changes = numbers[steps.after] - numbers[steps.before]
+        return bool((changes > 0).any() != (changes < 0).any())
 
     def date_part(self, name: str) -> str:
         """`Y` for a column of recent years, `n` for one of months or days, and else a space."""
@@ -376,10 +396,8 @@ class _Survey:
         starts, ends = starts[rows], ends[rows]
         if not (starts < ends).any() or (starts <= ends).mean() < (0.5 if is_named else _IN_ORDER):
             return False
-        if is_named or self.case is None:
+        if is_named:
             return True
-        cases = as_text(self.first[self.case].gather(rows)).rank("dense").to_numpy()
-        order = np.lexsort((ends, starts, cases))
-        same_case = cases[order][1:] == cases[order][:-1]
-        after = (starts[order][1:] >= ends[order][:-1])[same_case]
+        steps = Steps.of(self._events[0].codes[rows], starts, ends)
+        after = starts[steps.after] >= ends[steps.before]
         return bool(len(after) and after.mean() >= _ONE_AFTER_ANOTHER)

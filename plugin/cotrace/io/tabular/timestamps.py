@@ -231,11 +231,6 @@ def holds_dates(values: pl.Series) -> bool:
     return kind_of(values) == "dates"
 
 
-def holds_times_of_day(values: pl.Series) -> bool:
-    """Whether most of a column's first values are times that lack a date."""
-    return kind_of(values) == "clocks"
-
-
 def _counted(first: pl.Series) -> Dates | None:
     """These values as times, if they are numbers that count some unit up to our age."""
     for dates in times.readings(stamps(first.filter(first != "0"))):

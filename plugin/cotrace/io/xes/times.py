@@ -13,6 +13,7 @@ from cotrace.io.options import ReadOptions
 from cotrace.log.columns import MISSING, Attributes, Column, taken
 from cotrace.log.model import Contents, Keys
 from cotrace.values import times
+from cotrace.values.strays import without_strays
 from cotrace.values.times import Dates, Format, Stamps
 
 _TIME_KEY = re.compile(r"(?i)time|date|epoch|zeit|(\b|_)(ts|at)$")
@@ -46,8 +47,18 @@ def timed(untimed: Contents, options: ReadOptions, timestamps: Stamps | None = N
     else:
         column = events[key] if key else Column(np.full(len(owners), MISSING), [])
         dates = _dates(column, key, given, owners)
-    notices += [*times.notices(dates.format, given, key), *times.of_events(dates)[1]]
+    notices += times.notices(dates.format, given, key)
     others = Attributes({name: partial(events.__getitem__, name) for name in events if name != key})
+    starts, found_order = None, dates.format.found_order
+    if start in others:
+        try:
+            told = replace(given, order=given.order or found_order)
+            starts = _dates(others[start], start, told, owners)
+        except InputError:
+            if options.start_column:
+                raise
+    _, start_times, said = without_strays(dates, starts)
+    notices += said
     if options.sort_by_time and not key:
         raise InputError(f"the events have no times to sort by; leave {spell('sort_by_time')} out")
     order = None
@@ -55,22 +66,13 @@ def timed(untimed: Contents, options: ReadOptions, timestamps: Stamps | None = N
     if unsorted and options.sort_by_time:
         order = _time_order(dates, owners)
         dates, others = dates.take(order), taken(others, order)
+        start_times = None if start_times is None else start_times[order]
         notices.append(f"sorted the events of {counted(unsorted, 'trace')} by time")
     elif unsorted:
         notices.append(
             f"kept the stored order of {counted(unsorted, 'trace')} whose events are not in time "
             f"order; {spell('sort_by_time')} sorts them"
         )
-    start_times, found_order = None, dates.format.found_order
-    if start in others:
-        told = replace(given, order=given.order or found_order)
-        try:
-            starts = _dates(others[start], start, told, owners)
-            start_times, said = times.of_events(starts, "start time")
-            notices += said
-        except InputError:
-            if options.start_column:
-                raise
     contents = replace(
         untimed,
         times=dates.times,
