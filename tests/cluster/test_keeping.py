@@ -169,6 +169,19 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path, damage, message):
         cotrace.load(tmp_path / "out")
 
 
+def test_the_command_for_an_edited_folder_has_the_logs_folder(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my logs").mkdir()
+    log = xes_file(Path("my logs"), KINDS)
+    cotrace.from_labels(log, KINDS).save("out", report=False)
+    table = pd.read_csv("out/assignments.csv")
+    table.assign(cluster=table["cluster"][::-1].to_numpy()).to_csv(
+        "out/assignments.csv", index=False
+    )
+    _, _, err = run("assign", "out", log)
+    assert run(*words_of(err[err.index("cotrace report") :])[1:])[0] == 0
+
+
 def test_a_folder_of_0_1_0_gets_a_model_and_can_be_replaced(run, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "copy"))
     status, _, err = run("assign", "saved", "log.csv")

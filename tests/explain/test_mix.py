@@ -54,7 +54,7 @@ def test_large_changes_are_marked_and_eras_are_told():
         return mix_along(Spans.of(log), labels, labels.max() + 1, history(log))
 
     eras = mix((every >= 252).astype(int))
-    assert [(mark.at, mark.change.position) for mark in eras.marks] == [(10.5, 252)]
+    assert [(change.position, *span) for change, *span in eras.marks] == [(252, 10.5, 10.5)]
     assert "the start date alone tells the cluster of 100%" in eras.eras.sentence
     assert len(cotrace.read(events(traces), since=eras.eras.since)) == 228
     assert mix(every % 2).eras is None

@@ -96,8 +96,18 @@ def test_a_clean_up_that_holds_most_of_the_time_is_warned_of():
 def test_a_comparison_says_which_step_is_slower():
     quick = [timed("abc", [n, n + 1, n + 20]) for n in range(40)]
     slow = [timed("abc", [n, n + 18, n + 37]) for n in range(40)]
-    in_first, in_second = explained(quick, slow).compare(1, 2).slower
-    assert not in_first
-    assert [(str(a.phrase), a.median, b.median) for a, b in in_second] == [
-        ("waiting a → b", 3600, 18 * 3600)
-    ]
+    found = explained(quick, slow).compare(1, 2).times
+    assert {str(shift.subject): (shift.before, shift.after) for shift in found} == {
+        "the whole case": (20 * 3600, 37 * 3600),
+        "the step a → b": (3600, 18 * 3600),
+    }
+
+
+def test_a_single_wait_that_holds_the_most_time_is_said_to_be_one():
+    straggler = timed("axc", [0, 1, 5001])
+    found = explained(
+        [timed("abc", [0, 1, 2])] * 200 + [straggler], [timed("ad", [5002, 5004])] * 50
+    )
+    said = " ".join(repr(found).split())
+    assert "waiting x → c (93% of its time: once, for 208 days)" in said
+    assert "waiting a → d (100% of its time: 50 × 2 h on average)" in said

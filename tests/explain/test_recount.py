@@ -230,11 +230,11 @@ def check_comparison(recount, section, first, second):
     for table in (block for block in section.blocks if isinstance(block, Table)):
         kind, number = re.match(r"(\w+) .*cluster (\d+)", table.header[0]).groups()
         for row in table.rows:
-            if kind == "Slower" and recount.has_work and row[0] != "the whole case":
+            if kind == "Slower" and recount.has_work and str(row[0]) != "the whole case":
                 continue
             if kind == "Slower":
                 sides = recount.sides(recount.seconds, first, second)
-                if row[0] != "the whole case":
+                if str(row[0]) != "the whole case":
                     sides = [recount.waits(c, row[0].names).wait for c in (first, second)]
                 figures = [side.median() for side in sides]
                 assert list(map(span, figures)) == row[1:]
@@ -252,15 +252,17 @@ def check_comparison(recount, section, first, second):
 
 def check_time(recount, blocks):
     table, *notes = blocks
-    for cluster, place, repeated in table.rows:
+    for cluster, place, middle, repeated in table.rows:
         own = recount.waits(cluster.number)
         sums = own.groupby(["before", NAME]).wait.sum()
-        share, mean = (
-            sums.max() / sums.sum(),
-            recount.waits(cluster.number, sums.idxmax()).wait.mean(),
-        )
+        share, waits = sums.max() / sums.sum(), recount.waits(cluster.number, sums.idxmax()).wait
+        each = "once, for {1}" if len(waits) == 1 else "{:,} × {} on average"
         assert place.cell.names == sums.idxmax()
-        assert place.remark == f"{percent(share)} of its time; {span(mean)} on average"
+        assert place.remark == f"{percent(share)} of its time: " + each.format(
+            len(waits), span(waits.mean())
+        )
+        seconds = recount.sides(recount.seconds, cluster.number)[0]
+        assert middle == " to ".join(map(span, seconds.quantile([0.25, 0.75])))
         assert repeated == percent(own.wait[own.again].sum() / sums.sum())
     pattern = (
         r"(\S+) cases have .* time, (.*) UTC. The waits that (\w+) there are (\S+) of cluster (\d+)"
@@ -282,6 +284,13 @@ def check_verdict(recount, verdict, k):
     }
     if found := re.search(r"The clusters differ in their activities.* (\d+) points", verdict):
         assert int(found[1]) <= 100 * min(gaps.values()) + 1e-6 < int(found[1]) + 1
+    common = shares.columns[shares.min() > 0.5]
+    if "No activity is in most cases" in verdict:
+        assert common.empty
+    elif found := re.search(
+        r"Yet (?:(\d+) activities, such as )?([^.]*)(, are each| is) in", verdict
+    ):
+        assert (int(found[1] or 1), found[2] in common) == (len(common), True)
     for numbers in re.findall(r"traces of clusters ([\d, and]+) differ only", verdict):
         assert all(gaps[p] < 0.05 for p in combinations(map(int, re.findall(r"\d+", numbers)), 2))
 
@@ -293,9 +302,9 @@ def check(result):
         check_sentence(recount, profile)
         check_section(recount, profile)
     for pair in combinations(range(1, min(result.k, 4) + 1), 2):
-        check_comparison(recount, display.comparison(explanation, *pair), *pair)
+        check_comparison(recount, result.describe().comparison(*pair), *pair)
     if not recount.has_work:
-        check_time(recount, display.time(explanation))
+        check_time(recount, display.time(explanation.profiles, explanation.time_notes))
     check_verdict(recount, explanation.verdict, result.k)
 
 

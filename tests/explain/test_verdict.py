@@ -31,7 +31,8 @@ def test_clusters_with_the_same_activities_are_named_among_others():
     assert explained(["abcd"] * 40, ["axd"] * 40, ["acbd"] * 40).verdict == (
         "The traces of clusters 1 and 3 differ only in the order of steps that may be parallel "
         "(such as b and c). Otherwise the clusters differ in their activities. "
-        "Choices within a single process can have that effect too."
+        "Yet 2 activities, such as a, are each in most cases of every cluster, as in the branches "
+        "of one process."
     )
 
 
@@ -45,7 +46,8 @@ def test_separate_processes_come_back_and_an_arbitrary_cut_does_not():
     separate = [rng.sample(letters, 4) for letters in ("abcde", "vwxyz") for _ in range(100)]
     found = cotrace.cluster(frame_of(separate), k=2).explain()
     assert found.stability.tolist() == [1, 1]
-    assert "Both gave exactly these clusters again." in found.verdict
+    assert "again with an overlap of 100%, where" in found.verdict
+    assert "No activity is in most cases of every cluster." in found.verdict
     noise = [rng.choices("abcdefghijkl", k=6) for _ in range(300)]
     assert cotrace.cluster(frame_of(noise), k=4).explain().stability.max() < 0.6
 

@@ -43,18 +43,20 @@ def test_an_activity_loses_whole_resources_and_nothing_else(person, activity, sh
     [
         ({}, "Ring +999 000 1234 again", "Ring name 1 again"),
         ({}, "Mail sigma@example.org", "Mail name 1"),
-        ({"doctor": "Sigma van Tau"}, "Call Sigma van Tau", "Call name 1"),
+        ({"way": "Credit Card"}, "Pay by Credit Card", "Pay by Credit Card"),
         ({"role": "BUDGET OWNER"}, "APPROVED by BUDGET OWNER", "APPROVED by BUDGET OWNER"),
         ({"result": "accept"}, "accept", "accept"),
         ({"next": "Check Invoice"}, "Check Invoice", "Check Invoice"),
     ],
 )
-def test_other_attributes_count_only_with_full_names(attributes, activity, shown):
+def test_addresses_are_replaced_and_other_attributes_values_are_not(attributes, activity, shown):
     assert shared_names([activity], **attributes) == [shown]
 
 
-def test_a_revealed_attribute_stays_in_the_activities():
-    assert shared_names(["By Credit Card"], ["way"], way="Credit Card") == ["By Credit Card"]
+def test_a_revealed_resource_stays_in_the_activities():
+    assert shared_names(["Ask Sigma"], ["org:resource"], **{"org:resource": "Sigma"}) == [
+        "Ask Sigma"
+    ]
 
 
 def test_activities_that_differ_only_in_a_name_stay_apart():

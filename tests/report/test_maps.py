@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from lxml import etree, html
 
 import cotrace
-from cotrace.report.flow import COMMON, ESSENTIAL_BOXES, Flow, Ranking
+from cotrace.explain.flow import Flow
 from cotrace.report.maps import WIDEST
+from cotrace.report.ranking import COMMON, ESSENTIAL_BOXES, Ranking
 from cotrace.result import Result
 from tests.explain.made import clustering_of, log_of, timed
 from tests.report.pages import result_of

@@ -42,6 +42,16 @@ def test_a_return_is_told_and_a_short_version_is_found():
     assert found["returns_to"].tolist() == ["", "the version of before 2024-02-11"]
 
 
+def test_short_spells_of_one_kind_are_told_together():
+    spells = [(OLD, 700), ({"open check close": 1}, 25)] * 3
+    found = history(cotrace.read(events(drawn(*spells, (OLD, 700)))))
+    headline, small, *_ = found.section().blocks
+    assert headline.words.startswith("There is no large change")
+    [line] = map(str, small.items)
+    assert line.startswith("From 2024-01-30 to 2024-03-31, 6 changes: ")
+    assert "swung between 0% and" in line
+
+
 def test_a_short_version_between_two_outright_changes_stays():
     assert positions(events(drawn((OLD, 600), (NEW, 40), (MAILING, 600)))) == [600, 640]
 

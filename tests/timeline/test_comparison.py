@@ -61,8 +61,26 @@ def test_a_name_that_no_longer_fits_is_told(tmp_path):
         f"new_{a}" if a in result.names[1] else a for a in ("veto", "fix", "redo", "send")
     )
     table = events(drawn(({"open pay close": 2, f"open {later} close": 1}, 300), seed=1))
-    [notice] = (n for n in cotrace.load(tmp_path / "out").apply(table).notices if "fits:" in n)
+    applied = cotrace.load(tmp_path / "out").apply(table)
+    [notice] = (n for n in applied.notices if "fits:" in n)
     assert "held for 100% of its cases, and holds for 0%" in notice
+    # The name stays, but it is nowhere shown as if it were true.
+    assert applied.names == result.names
+    assert f"formerly {result.names[1]} The name of cluster 2 no" in " ".join(str(applied).split())
+    assert applied.describe().maps.title(2).startswith("Cluster 2: formerly ")
+    assert "formerly" not in applied.report(anonymous=True)
+
+
+def test_the_declarations_of_2018_against_those_of_2017(logs):
+    table = pl.read_parquet(logs / "groups/bpic20_documents.parquet")
+    table = table.filter(group="DomesticDeclarations")
+    first = cotrace.cluster(cotrace.read(table, until="2017-12-31"))
+    later = first.apply(cotrace.read(table, since="2018-01-01"))
+    said = " ".join(str(later).split())
+    assert "APPROVED by ADMINISTRATION became more common (from 1% to 97% of the cases)" in said
+    for profile in later.explain().profiles:
+        if profile.size and profile.name.startswith("with Declaration REJECTED by PRE_APPROVER"):
+            assert str(profile.title).startswith("formerly ")
 
 
 def test_a_step_that_was_rare_is_not_said_to_be_new(tmp_path):

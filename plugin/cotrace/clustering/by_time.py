@@ -74,7 +74,13 @@ def compared(
     `expected` has the number of cases that the model puts into each cluster there.
     """
     after = _counted(clustering, measures, before)
-    return Comparison(before=before, after=after, expected=expected, measures=measures)
+    return Comparison(
+        before=before,
+        after=after,
+        expected=expected,
+        sizes=clustering.partition.sizes,
+        measures=measures,
+    )
 
 
 def _counted(clustering: Clustering, measures: Sequence[Measure], like: Baseline) -> Baseline:
@@ -82,7 +88,7 @@ def _counted(clustering: Clustering, measures: Sequence[Measure], like: Baseline
     cites_attributes = any(term.trait.attribute for claim in like.claims for term in claim.terms)
     take = partial(Tally.of, clustering.options.ignore, clustering.cases, measures, like.claims)
     tallies = clustering.collect(take, whole=bool(measures) or cites_attributes)
-    return like.recounted(tallies, clustering.partition.k)
+    return like.recounted(tallies)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ a mixture is fitted to the labels, and gives back only a share of them.
 """
 
 import json
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -398,6 +399,8 @@ def _command_for_model(folder: Path) -> str:
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
         log, options = str(summary["log"]), summary["options"]
+        repeating = shlex.split(summary.get("command", ""))  # only that has the log's folder
+        log = next((word for word in repeating if Path(word).name == log), log)
         kept = {name: options[name] for name in ("ignore", "measure") if options.get(name)}
         flags = typed(ReadOptions.among(options).changed() | kept, ReadOptions, ClusterOptions)
     except (OSError, ValueError, KeyError, TypeError):

@@ -93,7 +93,7 @@ def _table(table: Table) -> Iterator[str]:
     kinds, remarks = table.kinds, [""] * len(cells)
     lengths = [max(len(cell_text(row[c])) for row in cells) for c in range(len(kinds))]
     last = max(range(len(kinds)), key=lambda column: (kinds[column] == "t", lengths[column]))
-    if kinds[last] == "t" and sum(lengths) > WIDTH / 2:
+    if kinds[last] == "t" and WIDTH / 2 < sum(lengths) < 3 * lengths[last]:
         kinds = f"{kinds[:last]}n{kinds[last + 1 :]}t"
         for place, row in enumerate(cells):
             row[last], words, remarks[place] = _apart(row[last])

@@ -71,6 +71,12 @@ class Cases:
         return np.flatnonzero(lots(self.ids, SEED) / 2.0**64 < shares[labels])
 
 
+def members_of(labels: Ints, k: int) -> list[Ints]:
+    """The positions of each cluster's cases."""
+    order = np.argsort(labels.astype(np.min_scalar_type(k)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels, minlength=k))[:-1])
+
+
 def percentiles(
     values: Floats | Ints, points: Sequence[int] = (5, 25, 50, 75, 95)
 ) -> tuple[float, ...]:

@@ -104,7 +104,7 @@ class Differences:
         is_listed = (sides.gaps > 0) | self._bounds | (self._candidates.kinds == "activity")
         groups = self._groups(sides, self._news(sides) & is_listed, self._families)
         few = _few_of_each(islice(groups, MOST_ROWS), self._candidates.kinds.tolist())
-        rows = (self._row(sides, best, alike[:MOST_ALIKE], denying=True) for best, *alike in few)
+        rows = (self._row(sides, best, alike[:MOST_ALIKE]) for best, *alike in few)
         return tuple(sorted(filter(_medians_agree, rows), key=lambda row: -abs(row.effect)))
 
     def between(self, first: int, second: int) -> list[Difference]:
@@ -113,19 +113,20 @@ class Differences:
         is_only = (sides.having == 0).any(axis=0)
         is_large = np.abs(sides.gaps) >= np.where(is_only, LEAST_GAP / 2, LEAST_GAP)
         listed = self._news(sides) | (self._candidates.activities & is_large)
+        listed &= self._candidates.kinds != "duration"  # times are compared by their medians
         lists = np.sign(sides.gaps).astype(int) * (1 + is_only)
         families = np.char.add(self._families, lists.astype(str))
         # All steps are listed, but only the first few resources and values of an attribute.
         traits = zip(self._candidates.traits, (sides.gaps > 0).tolist(), strict=True)
         kinds = [trait if trait.activities else (trait.view, side) for trait, side in traits]
         groups = _few_of_each(self._groups(sides, listed, families), kinds)
-        rows = (self._row(sides, leader, alike, denying=False) for leader, *alike in groups)
+        rows = (self._row(sides, leader, alike) for leader, *alike in groups)
         return list(islice(filter(_medians_agree, rows), MOST_ROWS))
 
     def named(self, cluster: int, terms: Sequence[Term]) -> list[Difference]:
         """The figures of the terms in a cluster's rule."""
         sides, traits = Sides(self._candidates, cluster), self._candidates.traits
-        return [self._row(sides, traits.index(term.trait), (), denying=False) for term in terms]
+        return [self._row(sides, traits.index(term.trait), ()) for term in terms]
 
     def _news(self, sides: Sides) -> Flags:
         """The traits whose shares differ by much, beyond chance, and not through an activity's.
@@ -166,14 +167,14 @@ class Differences:
             yield columns[left[together]]
             left = left[~together]
 
-    def _row(self, sides: Sides, column: int, alike: Sequence[int], *, denying: bool) -> Difference:
-        """With `denying`, a trait that the first group never has is worded as its absence.
+    def _row(self, sides: Sides, column: int, alike: Sequence[int]) -> Difference:
+        """Against all other cases, what a cluster never has is worded as its absence.
 
-        A cluster's own bound on a quantity is always worded from the side that it lies on.
+        So is a bound on a quantity that the cluster lies below.
         """
         candidates = self._candidates
         trait, shares = candidates.traits[column], sides.shares[:, column]
-        may_deny = sides.second is None if trait.is_bound else denying and shares[0] == 0
+        may_deny = sides.second is None and (trait.is_bound or shares[0] == 0)
         term = Term(trait, present=not (may_deny and sides.gaps[column] < 0))
         inside, outside = (shares if term.present else 1 - shares).tolist()
         known, known_outside = (sides.known[:, column] / np.maximum(sides.sizes, 1)).tolist()
@@ -185,7 +186,7 @@ class Differences:
             known=known,
             known_outside=known_outside,
             medians=self._medians(sides, trait) if trait.is_bound else None,
-            alike=tuple(self._row(sides, other, (), denying=denying) for other in alike),
+            alike=tuple(self._row(sides, other, ()) for other in alike),
         )
 
     def _medians(self, sides: Sides, trait: Trait) -> tuple[float, float]:

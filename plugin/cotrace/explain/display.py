@@ -1,11 +1,12 @@
 """An explanation in words, as the blocks that the page, the terminal and ProM all draw."""
 
 import math
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
+from cotrace._utils.arrays import Floats
 from cotrace._utils.errors import counted
-from cotrace._utils.wording import Phrase, join, percent, span
+from cotrace._utils.wording import Phrase, join, number, percent, span
 from cotrace.document import (
     Block,
     Case,
@@ -20,39 +21,36 @@ from cotrace.document import (
 )
 from cotrace.explain.differences import MOST_ROWS, Difference
 from cotrace.explain.measured import Measured
+from cotrace.explain.performance import TimeShare
 from cotrace.explain.profile import Comparison, Example, Profile
 
 SHOWN = 4
 """The rows of a list that are shown before the reader asks for the rest. Attributes get half."""
+MOST_LISTED = 30
+"""The clusters that a table lists until the reader asks for all."""
+_FIGURES: dict[str, tuple[Callable[[float], str], tuple[str, ...]]] = {
+    "amount": (partial(number, digits=4), ("sum", "mean", "median")),
+    "time": (span, ("median", "mean")),
+    "rate": (percent, ("rate",)),
+}
+"""For each kind of measure, how its figures are written, and which are shown."""
 
 
-class Explained(Protocol):
-    """What is drawn of an `Explanation`, which prints itself with this module."""
-
-    profiles: list[Profile]
-    measured: Sequence[Measured]
-
-    @property
-    def findings(self) -> list[Phrase]:
-        """The sentences on the split as a whole."""
-
-    @property
-    def time_notes(self) -> list[Phrase]:
-        """What a reader of the times should know."""
-
-    def compare(self, first: int, second: int) -> Comparison:
-        """What differs between two clusters."""
+def clusters(profiles: Sequence[Profile], stability: Floats) -> Table:
+    """A row for each cluster, with how well its name fits it."""
+    columns: dict[str, list[Cell]] = {
+        "Cluster": [Noted(Cluster(p.number, p.title), p.sentence) for p in profiles],
+        "Cases": [f"{p.size:,}" for p in profiles],
+        "Share": [Share(p.share, p.number) for p in profiles],
+        "Median time": [span(p.duration) for p in profiles],
+        "Median events": [number(p.length) for p in profiles],
+        "Overlap": list(map(percent, stability.tolist())),
+    }
+    return _table(columns, "t")
 
 
-def sections(explanation: Explained) -> list[Section]:
-    """All but the comparisons, as `print` shows it."""
-    blocks = [*verdict(explanation), *measures(explanation), *time(explanation)]
-    return [Section("findings", "", blocks), *map(cluster, explanation.profiles)]
-
-
-def verdict(explanation: Explained) -> list[Block]:
+def verdict(findings: Sequence[Phrase]) -> list[Block]:
     """The sentences on the split as a whole."""
-    findings = explanation.findings
     return [Paragraph(join(findings, " "), "finding")] if findings else []
 
 
@@ -101,59 +99,69 @@ def _row(row: Difference, first: int, second: int, alike: int | None = None) -> 
     return [said, Share(row.inside, first), Share(row.outside, second)]
 
 
-def measures(explanation: Explained) -> list[Block]:
+def measures(
+    measured: Sequence[Measured], profiles: Sequence[Profile], notes: Sequence[Phrase]
+) -> list[Block]:
     """A row for each figure that was asked for, a column for each cluster, and their counting."""
-    measured, sizes = explanation.measured, [profile.size for profile in explanation.profiles]
     if not measured:
         return []
     rows: list[list[Cell]] = []
     for each in measured:
-        for name in each.clusters[0].figures:
-            rows.append([each.label, name, *(own.figures[name] for own in each.clusters)])
-        if [own.known for own in each.clusters] != sizes:
-            rows.append([each.label, "cases", *(f"{own.known:,}" for own in each.clusters)])
-    header: list[Cell] = ["Measure", "", *(Cluster(number + 1) for number in range(len(sizes)))]
-    notes = list(dict.fromkeys(filter(None, (each.note for each in measured))))
-    table = Table(header, rows, "tt" + "n" * len(sizes))
+        written, names = _FIGURES[each.kind]
+        for name in names:
+            rows.append([each.label, name, *(written(own[name]) for own in each.clusters)])
+        known = [own["cases"] for own in each.clusters]
+        if known != [profile.size for profile in profiles]:
+            rows.append([each.label, "cases", *(f"{cases:,}" for cases in known)])
+    header: list[Cell] = ["Measure", "", *(Cluster(profile.number) for profile in profiles)]
+    table = Table(header, rows, "tt" + "n" * len(profiles))
     return [table, Paragraph(join(notes, " "), "note")] if notes else [table]
 
 
-def time(explanation: Explained) -> list[Block]:
-    """A row for each cluster: where most of its time goes, and how much to work and to repeats."""
-    timed = [profile for profile in explanation.profiles if profile.time]
+def time(profiles: Sequence[Profile], notes: Sequence[Phrase]) -> list[Block]:
+    """A row for each cluster: how long its cases last, and where that time goes."""
+    timed = [profile for profile in profiles if profile.time]
     if not timed:
         return []
-    largest = [profile.time[0] for profile in timed]
-    remarks = [f"{percent(t.share)} of its time; {span(t.mean)} on average" for t in largest]
     columns: dict[str, list[Cell]] = {
         "Cluster": [Cluster(p.number) for p in timed],
-        "Takes the most time": list(map(Noted, [t.phrase for t in largest], remarks)),
+        "Takes the most time": [_longest(p.time[0]) for p in timed],
+        "Middle half of the cases": [" to ".join(map(span, p.durations[1:4:2])) for p in timed],
         "Time within activities": [percent(p.working_share) for p in timed],
         "Time in repeated work": [percent(p.repeated_share) for p in timed],
     }
-    columns = {name: cells for name, cells in columns.items() if any(c != "–" for c in cells)}
+    return [_table(columns, "tt"), *(Paragraph(note, "note") for note in notes)]
+
+
+def _longest(place: TimeShare) -> Noted:
+    """With its count, since a few stragglers can hold most of a cluster's time."""
+    each = f"{place.count:,} × {span(place.mean)} on average"
+    if place.count == 1:
+        each = f"once, for {span(place.mean)}"
+    return Noted(place.phrase, f"{percent(place.share)} of its time: {each}")
+
+
+def _table(columns: dict[str, list[Cell]], kinds: str) -> Table:
+    """The columns that have any figure. Those after the given `kinds` are of figures."""
+    columns = {name: cells for name, cells in columns.items() if set(cells) != {"–"}}
     rows = list(zip(*columns.values(), strict=True))
-    table = Table(list(columns), rows, "tt".ljust(len(columns), "n"))
-    return [table, *(Paragraph(note, "note") for note in explanation.time_notes)]
+    return Table(list(columns), rows, kinds.ljust(len(columns), "n"), shown=MOST_LISTED)
 
 
-def comparison(explanation: Explained, first: int, second: int) -> Section:
+def comparison(found: Comparison, labels: Mapping[str, str], first: int, second: int) -> Section:
     """All that one of two clusters alone has, has more often, or takes longer for."""
-    found = explanation.compare(first, second)
     sides = [Cluster(first), Cluster(second)]
     tables: list[tuple[str, list[list[Cell]]]] = []
-    for number, slower in zip((first, second), found.slower, strict=True):
-        own = [row for row in found.differences if (row.effect > 0) == (number == first)]
-        whole = [row.medians for row in own if row.kind == "duration" and row.medians]
-        own = [row for row in own if row.kind != "duration"]
+    for side in (first, second):
+        own = [row for row in found.differences if (row.effect > 0) == (side == first)]
         only = [_row(row, first, second) for row in own if not min(row.inside, row.outside)]
         more = [_row(row, first, second) for row in own if min(row.inside, row.outside)]
-        times: list[list[Cell]] = [["the whole case", *map(span, both)] for both in whole]
-        times += [[a.phrase, span(a.median), span(b.median)] for a, b in slower]
+        slower = [shift for shift in found.times if shift.rose == (side == second)]
+        times: list[list[Cell]] = [[s.subject.relabelled(labels), *s.figures] for s in slower]
         tables += [
-            (f"Only in cluster {number}", only),
-            (f"More frequent in cluster {number}", more),
-            (f"Slower in cluster {number} (medians)", times),
+            (f"Only in cluster {side}", only),
+            (f"More frequent in cluster {side}", more),
+            (f"Slower in cluster {side} (medians)", times),
         ]
     blocks: list[Block] = [
         Table([name, *sides], rows, "tnn", shown=SHOWN) for name, rows in tables if rows

@@ -1,8 +1,10 @@
 """Say what a split's clusters are, as data and as text."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,16 +14,18 @@ from cotrace._utils.errors import counted
 from cotrace._utils.progress import Progress, silent
 from cotrace._utils.wording import Phrase
 from cotrace.clustering.partition import Clustering
-from cotrace.document import as_text
+from cotrace.document import Section, as_text
 from cotrace.document.html import as_html
 from cotrace.explain import display, naming, verdict
 from cotrace.explain.candidates import find_candidates
-from cotrace.explain.cases import Cases, median, percentiles
+from cotrace.explain.cases import Cases, median, members_of, percentiles
 from cotrace.explain.differences import Differences
-from cotrace.explain.measured import Measured, members_of
-from cotrace.explain.performance import TimeUse, crowded
+from cotrace.explain.flow import Flow
+from cotrace.explain.measured import Measured
+from cotrace.explain.performance import crowded, time_shares, time_shifts
 from cotrace.explain.profile import Comparison, Profile, top_variants, typical_case
 from cotrace.explain.rules import Rule, RuleSearch
+from cotrace.timeline.periods import Spread
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,6 +44,8 @@ class Explanation:
         The amounts and outcomes that were asked for, each with all clusters' figures.
     cases : Cases
         The log that was explained.
+    flows : sequence of Flow
+        Each cluster's directly-follows graph.
 
     Examples
     --------
@@ -71,37 +77,42 @@ class Explanation:
         self._candidates = find_candidates(self.cases, clustering, progress)
         self._search = RuleSearch(self._candidates, options.views)
         self._differences = Differences(self._candidates)
-        self._times: list[TimeUse] = []
+        self.flows: list[Flow] = []
+        self._durations: list[Spread] = []
         self._compared: dict[tuple[int, int], Comparison] = {}
         names = naming.names(clustering, self.cases, self._search)
         self.profiles: list[Profile] = []
         for cluster, rows in enumerate(members_of(split.labels, split.k)):
             progress("explaining", 0.6 + 0.4 * cluster / split.k)
-            self._times.append(TimeUse(self.cases, rows))
+            self.flows.append(Flow(self.cases.log, rows))
+            self._durations.append(Spread.of(self.cases.durations[rows]))
             self.profiles.append(self._profile(cluster, rows, *names[cluster]))
         progress("explaining", 1)
 
     def _profile(self, cluster: int, rows: Ints, title: Phrase, rule: Rule | None) -> Profile:
         cases, sizes = self.cases, self._clustering.partition.sizes
-        given, time = self._clustering.partition.names, self._times[cluster]
+        given, flow = self._clustering.partition.names, self.flows[cluster]
+        working = flow.activities.seconds.sum() if cases.log.durations.tells_working else math.nan
         differences = self._differences.of_cluster(cluster)
         leading = self._differences.named(cluster, rule.terms) if rule else differences[:2]
         fitting = rows[self._search.picks(rule.terms, either=rule.either)[rows]] if rule else rows
         sentence = naming.fit(rule, leading, is_name=not (given and given[cluster]))
+        drift = self._clustering.drift
+        warning = drift.comparison.misnamed.get(cluster) if drift else None
         variant_count, variants = top_variants(cases, rows)
         return Profile(
             number=cluster + 1,
-            title=title,
-            sentence=sentence if len(rows) else Phrase("It has no cases."),
+            name=str(title),
+            title=title.within("formerly {}") if warning else title,
+            sentence=(warning or sentence) if len(rows) else Phrase("It has no cases."),
             size=sizes[cluster],
             share=sizes[cluster] / sum(sizes),
             length=median(cases.log.traces.lengths[rows]),
             durations=percentiles(cases.durations[rows]),
             unfinished=int(np.count_nonzero(~cases.finished[rows])),
-            time=time.largest(),
-            working_share=time.working_share,
-            repeated_share=time.repeated_share,
-            measures=tuple(each.clusters[cluster] for each in self.measured),
+            time=tuple(islice(time_shares(cases, flow), 5)),
+            working_share=flow.share(working),
+            repeated_share=flow.share(flow.repeated),
             differences=differences,
             rule=rule,
             data_rule=self._search.on_attributes(cluster),
@@ -112,10 +123,18 @@ class Explanation:
         )
 
     def __repr__(self) -> str:
-        return as_text(display.sections(self))
+        return as_text(self._sections())
 
     def _repr_html_(self) -> str:
-        return as_html(display.sections(self))
+        return as_html(self._sections())
+
+    def _sections(self) -> list[Section]:
+        blocks = [
+            *display.verdict(self.findings),
+            *display.measures(self.measured, self.profiles, self.measure_notes),
+            *display.time(self.profiles, self.time_notes),
+        ]
+        return [Section("findings", "", blocks), *map(display.cluster, self.profiles)]
 
     def titles(self, k: int) -> list[Phrase]:
         """The clusters' names at another k that was tried."""
@@ -131,9 +150,9 @@ class Explanation:
         """What differs between two clusters, numbered from 1."""
         a, b = map(self._clustering.partition.index_of, (first, second))
         if (a, b) not in self._compared:
-            one, other = self._times[a], self._times[b]
-            slower = list(one.slower_than(other)), [both[::-1] for both in other.slower_than(one)]
-            self._compared[a, b] = Comparison(self._differences.between(a, b), slower)
+            flows = self.flows[a], self.flows[b]
+            times = time_shifts(self.cases, flows, (self._durations[a], self._durations[b]))
+            self._compared[a, b] = Comparison(self._differences.between(a, b), times)
         return self._compared[a, b]
 
     @cached_property
@@ -160,7 +179,7 @@ class Explanation:
         """What a reader of the times should know: unfinished cases, and a shared timestamp."""
         unfinished = sum(profile.unfinished for profile in self.profiles)
         note = Phrase(f"The times leave out {counted(unfinished, 'case')} that may be unfinished.")
-        totals = [time.total for time in self._times]
+        totals = [flow.seconds for flow in self.flows]
         warnings = crowded(self.cases, self._clustering.partition.labels, totals)
         return [*([note] if unfinished else []), *warnings]
 
@@ -307,12 +326,13 @@ class Explanation:
             `cluster`, the `measure`, the `cases` that have a value, the `sum`, `mean` and `median`
             of an amount or a time, and the `rate` of an outcome.
         """
+        columns = "cases sum mean median rate"
         rows = (
-            (profile.number, str(m.label), m.known, m.total, m.mean, m.median, m.rate)
-            for profile in self.profiles
-            for m in profile.measures
+            (c + 1, str(m.label), *(m.clusters[c].get(name, math.nan) for name in columns.split()))
+            for c in range(len(self.profiles))
+            for m in self.measured
         )
-        return _frame("cluster measure cases sum mean median rate", rows)
+        return _frame(f"cluster measure {columns}", rows)
 
     @property
     def views(self) -> "DataFrame":

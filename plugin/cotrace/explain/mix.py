@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,28 +22,20 @@ _DISTORTED = 0.05
 _MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 
 
-class Mark(NamedTuple):
-    """A change's middle, start and end among the periods: 2.5 is halfway through the third."""
-
-    at: float
-    start: float
-    end: float
-    change: Change
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mix:
     """The cases of each cluster (column of `counts`) by the period (row) in which they start.
 
     Periods are in UTC. One is not `complete` if the log may lack its slow cases or have them cut
-    short, or lacks its quick ones. `marks` are the large changes, in order.
+    short, or lacks its quick ones. `marks` has each large change with its start and end among the
+    periods, where 2.5 is halfway through the third.
     """
 
     unit: str
     periods: tuple[str, ...]
     counts: Ints
     complete: Flags
-    marks: list[Mark]
+    marks: list[tuple[Change, float, float]]
     eras: Eras | None
 
     @property
@@ -102,10 +93,9 @@ def mix_along(spans: Spans, labels: Ints, k: int, history: History) -> Mix | Non
     distorted = np.bincount(periods, _near_an_edge(spans, labels), size)
     ticks = edges.astype("datetime64[us]").view(np.int64)
     marks = []
-    for change in filter(lambda change: change.large, history.changes):
-        times = np.array([change.time, *change.span]).view(np.int64)
-        at, start, end = np.interp(times, ticks, np.arange(len(ticks))).tolist()
-        marks.append(Mark(at, start, end, change))
+    for change in history.large:
+        start, end = np.interp(np.array(change.span).view(np.int64), ticks, range(size + 1))
+        marks.append((change, start, end))
     return Mix(
         unit=unit,
         periods=tuple(_label(day, unit) for day in edges[:-1]),

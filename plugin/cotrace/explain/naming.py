@@ -63,18 +63,9 @@ def fit(rule: Rule | None, rows: Sequence[Difference], *, is_name: bool) -> Phra
             return Phrase(f"true of {inside} of its cases and {outside} of the others")
     if not rows:
         return Phrase("No one trait sets it clearly apart.")
-    rows = list(map(_as_lack, rows))
     first = rows[0].figures
     first = replace(first, template=first.template.removesuffix(")") + " in the others)")
     return join([first, *(row.figures for row in rows[1:])], "; ")
-
-
-def _as_lack(row: Difference) -> Difference:
-    """A trait that no case of the cluster has, worded as what all of them lack."""
-    if row.inside or not row.term.present or row.term.trait.is_bound:
-        return row
-    lack = Phrase(phrase(row.term.trait, present=False).template, row.phrase.names)
-    return replace(row, phrase=lack, inside=1, outside=1 - row.outside)
 
 
 def _recounted(clustering: Clustering, rules: Sequence[Rule | None]) -> list[Rule | None]:

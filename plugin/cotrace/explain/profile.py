@@ -10,9 +10,9 @@ from cotrace._utils.arrays import Floats, Ints
 from cotrace._utils.wording import Phrase
 from cotrace.explain.cases import Cases, median
 from cotrace.explain.differences import Difference
-from cotrace.explain.measured import Measurement
 from cotrace.explain.performance import TimeShare
 from cotrace.explain.rules import Rule
+from cotrace.timeline.periods import Shift
 
 
 class Variant(NamedTuple):
@@ -35,12 +35,12 @@ class Example(NamedTuple):
 class Comparison(NamedTuple):
     """Two clusters against each other.
 
-    In the `differences`, the first cluster is inside and the second outside. `slower` has the
-    places where the first takes longer, then those where the second does, each with both's figures.
+    In the `differences`, the first cluster is inside and the second outside. `times` has the
+    medians that differ, with the first cluster's as `before` and the second's as `after`.
     """
 
     differences: Sequence[Difference]
-    slower: tuple[Sequence[tuple[TimeShare, TimeShare]], Sequence[tuple[TimeShare, TimeShare]]]
+    times: Sequence[Shift]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,8 +51,9 @@ class Profile:
     ----------
     number : int
         The cluster's number, from 1.
-    title : Phrase
-        Its name, with the log's own words marked; `name` is the plain text.
+    name, title : str, Phrase
+        Its name, and that as it is shown: with the log's own words marked, and after "formerly" if
+        it comes from a saved model and no longer fits.
     sentence : Phrase
         How well its name fits it and the other cases, or the shares of the traits that mark it.
     size, share : int, float
@@ -69,8 +70,6 @@ class Profile:
     working_share, repeated_share : float
         The share of its time that is working, and that which goes to waiting for and working on
         activities that the case has had before; NaN if the log does not tell.
-    measures : tuple of Measurement
-        Its figures for the amounts and outcomes that were asked for.
     differences : tuple of Difference
         The traits that it has more or less of than the other cases, the largest gap first.
     rule, data_rule : Rule or None
@@ -84,6 +83,7 @@ class Profile:
     """
 
     number: int
+    name: str
     title: Phrase
     sentence: Phrase
     size: int
@@ -94,7 +94,6 @@ class Profile:
     time: tuple[TimeShare, ...]
     working_share: float
     repeated_share: float
-    measures: tuple[Measurement, ...]
     differences: tuple[Difference, ...]
     rule: Rule | None
     data_rule: Rule | None
@@ -102,11 +101,6 @@ class Profile:
     variants: tuple[Variant, ...]
     typical: Example | None
     labels: Mapping[str, str] = field(compare=False, repr=False)
-
-    @property
-    def name(self) -> str:
-        """The title as plain text."""
-        return str(self.title)
 
     @property
     def duration(self) -> float:

@@ -16,6 +16,7 @@ from cotrace.explain.candidates import LEAST_GAP, Candidates, Sides
 from cotrace.explain.cases import SEED
 from cotrace.explain.profile import Profile
 from cotrace.log.sampling import drawn_order
+from cotrace.traits.table import flow
 
 HALF_CASES, HALF_EVENTS = 1000, 50_000
 """The most cases and events in a half. Larger halves take longer, and smaller ones miss small
@@ -69,29 +70,20 @@ def stability(clustering: Clustering, parts: Sequence[Ints]) -> Floats:
 
 
 def on_stability(overlaps: Floats, clustering: Clustering) -> Iterator[Phrase]:
-    """The sentences that give the `stability`."""
-    parts, known = halves(clustering), np.flatnonzero(~np.isnan(overlaps))
-    if not len(known):
-        if parts:
-            yield Phrase("The log is too small to check the split on two halves of its cases.")
+    """The sentence on the `stability`, if it was to be measured."""
+    parts = halves(clustering)
+    if not parts:
+        return
+    if np.isnan(overlaps).all():
+        yield Phrase("The log is too small to check the split on two halves of its cases.")
         return
     is_whole = sum(map(len, parts)) == sum(clustering.partition.sizes)
-    halved = "two halves of the cases" if is_whole else f"two samples of {len(parts[0]):,} cases"
-    yield Phrase(f"As a check, {halved} were each clustered afresh.")
-    if (overlaps == 1).all():
-        yield Phrase("Both gave exactly these clusters again.")
-        return
-    if len(known) > 8:
-        worst = known[overlaps[known].argmin()]
-        said = f"{percent(overlaps[worst])} (cluster {worst + 1}) or more"
-    else:
-        each = [
-            Phrase(f"{percent(overlaps[cluster])} (cluster {cluster + 1})") for cluster in known
-        ]
-        said = str(join(each, ", ", " and "))
+    halved = "Two halves of the cases" if is_whole else f"Two samples of {len(parts[0]):,} cases"
+    least, most = map(percent, np.nanquantile(overlaps, [0, 1]).tolist())
+    reach = least if least == most else f"{least} to {most}"
     yield Phrase(
-        f"They gave these clusters again with an overlap of {said}, where 100% means exactly the "
-        "same cases."
+        f"{halved}, each clustered afresh, gave these clusters again with an overlap of {reach}, "
+        "where 100% means the same cases."
     )
 
 
@@ -141,15 +133,29 @@ def on_contrasts(candidates: Candidates) -> Iterator[Phrase]:
         subject = "the clusters" if len(groups) == 1 else f"clusters {numbers}"
         likeness = _likeness(found).relabelled(candidates.cases.labels)
         yield likeness.within(f"The traces of {subject} {{}}.")
-    caveat = "Choices within a single process can have that effect too."
     if not alike:
         points = math.floor(round(100 * min(each.gap for each in pairs.values()), 6))
         yield Phrase(
             "The clusters differ in their activities: between any two, some activity's share of "
-            f"the cases differs by {'' if points == 100 else 'at least '}{points} points. {caveat}"
+            f"the cases differs by {'' if points == 100 else 'at least '}{points} points."
         )
     elif len(groups) > 1 and alike == {p for group in groups for p in combinations(group, 2)}:
-        yield Phrase(f"Otherwise the clusters differ in their activities. {caveat}")
+        yield Phrase("Otherwise the clusters differ in their activities.")
+    if len(groups) > 1:
+        yield _on_common_activities(candidates).relabelled(candidates.cases.labels)
+
+
+def _on_common_activities(candidates: Candidates) -> Phrase:
+    """The activities that most cases of every cluster have, as the branches of one process do."""
+    traits, sizes = flow(candidates.cases.log.traces), candidates.sizes
+    having = traits.counts(candidates.labels, len(sizes))[sizes > 0, : len(traits.names)]
+    least = (having / sizes[sizes > 0, None]).min(axis=0)
+    common = int(np.count_nonzero(least > 1 / 2))
+    if not common:
+        return Phrase("No activity is in most cases of every cluster.")
+    subject = "{} is" if common == 1 else f"{common} activities, such as {{}}, are each"
+    said = f"Yet {subject} in most cases of every cluster, as in the branches of one process."
+    return Phrase(said, (traits.names[least.argmax()],))
 
 
 def _likeness(contrasts: Sequence[Contrast]) -> Phrase:

@@ -68,11 +68,9 @@ class Findings:
     @cached_property
     def measured(self) -> "list[Measured]":
         """The clusters' figures for the option `measure`."""
-        if not self.clustering.measures:
-            return []
         from cotrace.explain.measured import measure_clusters
 
-        return measure_clusters(self.clustering, self.clustering.measures)
+        return measure_clusters(self.clustering)
 
     @cached_property
     def mix(self) -> "Mix | None":

@@ -29,8 +29,8 @@ from cotrace.views.profiles import STANDARD
 NAMES = "cluster"
 """What the option `reveal` calls the names that the user gave the clusters."""
 ADVICE = (
-    "before you share the report, read its activities: a name that occurs only inside an activity "
-    "cannot be recognised. Only report.html is anonymous"
+    "before you share the report, read its activities: a name in them is replaced only if it is a "
+    "resource, a case id or an address. Only report.html is anonymous"
 )
 SHORTEST_RESOURCE, SHORTEST_ID, SHORTEST_NUMBER = 2, 3, 4
 """The characters from which a value is sought in the activities. Shorter ones occur there by
@@ -60,7 +60,7 @@ class Mask:
         self._activities = {*activity_names(log), *clustering.seen.activity.names}
         self._activities.update(clustering.drift.new_activities if clustering.drift else ())
         runs = {run for name in self._activities for run, _ in _runs(_normal(name))}
-        cited = partial(_cited, runs, set(_letters(self._activities)), reveal)
+        cited = partial(_cited, runs, reveal)
         self._cited = set().union(*clustering.backend.survey(cited))
         self._numbers = numbering()
         self._shown: dict[str, dict[str, str]] = {}
@@ -236,32 +236,17 @@ def _resource_keys(log: Log) -> set[str]:
     return {key for key in (log.roles.resource, *log.keys.resources) if key is not None}
 
 
-def _cited(runs: set[str], activities: set[str], reveal: Collection[str], log: Log) -> set[str]:
-    """Those of the activities' runs of words that are a resource or a case id of a log.
-
-    Any attribute can hold resources, such as `doctor`. Outside the resource's own column, a value
-    counts if it is written like a full name, `Ada King`, and is not itself one of the `activities`.
-    """
-    log = log.as_read
-    resources: list[str] = []
-    others: list[str] = []
-    for columns in (log.event_attributes, log.case_attributes):
-        for key in set(columns).difference(reveal):
-            if key in _resource_keys(log):
-                resources += columns[key].names
-            elif key not in log.roles.activity:
-                others += filter(_is_full_name, columns[key].names)
-    found = runs.intersection(_letters(others)) - activities
-    for values, shortest in ((resources, SHORTEST_RESOURCE), (log.ids.names, SHORTEST_ID)):
-        for run in runs.intersection(_letters(values)):
-            if len(run) >= (SHORTEST_NUMBER if run.isdigit() else shortest):
-                found.add(run)
-    return found
-
-
-def _is_full_name(value: str) -> bool:
-    words = value.split()
-    return len(words) > 1 and all(w[0].isupper() and not w.isupper() for w in (words[0], words[-1]))
+def _cited(runs: set[str], reveal: Collection[str], log: Log) -> set[str]:
+    """Those of the activities' runs of words that are a resource or a case id of a log."""
+    log, keys = log.as_read, _resource_keys(log.as_read).difference(reveal)
+    scopes = log.event_attributes, log.case_attributes
+    resources = [name for scope in scopes for key in keys & set(scope) for name in scope[key].names]
+    return {
+        run
+        for values, shortest in ((resources, SHORTEST_RESOURCE), (log.ids.names, SHORTEST_ID))
+        for run in runs.intersection(_letters(values))
+        if len(run) >= (SHORTEST_NUMBER if run.isdigit() else shortest)
+    }
 
 
 def _runs(text: str) -> Iterator[tuple[str, tuple[int, int]]]:

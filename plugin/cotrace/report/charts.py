@@ -1,8 +1,7 @@
-"""The tables that a page draws as charts: the cases' times, the mix over time, the dendrogram."""
+"""The tables that a page draws as charts: the mix over time, and the dendrogram."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
 from cotrace._utils.markup import Content, Markup, tag
-from cotrace._utils.wording import DAY, MINUTE, number, percent, span
+from cotrace._utils.wording import number, percent
 from cotrace.clustering.partition import Clustering, Tree
 from cotrace.document import Cell, Cluster, Noted, Paragraph, Section, Share, Table, palette
 from cotrace.document.html import Html, filled
@@ -25,69 +24,9 @@ LEAST_DRAWN = 0.004
 """A smaller share of a column is under half a pixel high."""
 MOST_MIXED = 12
 """The clusters that have a column in the table of the mix; `mix.csv` has all."""
-_TICKS = (
-    *(0.001, 0.01, 0.1, 1, 3, 10, 30),
-    *(minutes * MINUTE for minutes in (1, 3, 10, 30, 60, 120, 360, 720)),
-    *(days * DAY for days in (1, 2, 5, 10, 30, 100, 300, 1000, 3000)),
-)
-Scale = Callable[[float], float]
 Branch = tuple[int, ...]
 """Some clusters, in the order in which the dendrogram lists them."""
 Join = tuple[Branch, Branch, float]
-
-
-def with_durations(table: Table, profiles: Sequence[Profile]) -> Table:
-    """A table whose rows start with a cluster, to be drawn with a box plot of its cases' times."""
-    listed = [profiles[first.number - 1] for first, *_ in table.rows if isinstance(first, Cluster)]
-    if len(listed) < len(table.rows) or not any(p.durations[-1] > 0 for p in listed):
-        return table
-    return replace(table, chart=partial(_box_plots, listed))
-
-
-def _box_plots(profiles: Sequence[Profile], html: Html, table: Table) -> Content:
-    times = [each for profile in profiles for each in profile.durations if each > 0]
-    scale, ticks = _axis(min(times), max(times))
-    labels = (tag("text", text, x=f"{scale(at):.1%}", y="80%") for at, text in ticks.items())
-    rows = [
-        [badge, tag("svg.plot", _grid(scale, ticks), _box(profile, scale)), *others]
-        for profile, (badge, *others) in zip(profiles, table.rows, strict=True)
-    ]
-    header = ["", tag("svg.plot", labels), *table.header[1:]]
-    wider = replace(table, header=header, rows=rows, kinds=f"nn{table.kinds[1:]}")
-    said = "A box holds the durations of the middle half of the cases, and its line 90%."
-    return [html.table(wider), tag("p.note", said, " The axis is logarithmic.")]
-
-
-def _axis(shortest: float, longest: float) -> tuple[Scale, dict[float, str]]:
-    """A logarithmic scale from 0 to 1, and labels at round times that leave each other room."""
-    low, high = max(shortest, longest / 1e7) / 1.5, longest * 1.5
-
-    def scale(seconds: float) -> float:
-        return 0.06 + 0.88 * math.log(max(seconds, low) / low) / math.log(high / low)
-
-    ticks: dict[float, str] = {}
-    for at in _TICKS:
-        if low <= at <= high and scale(at) - max(map(scale, ticks), default=-1) > 0.2:
-            ticks[at] = span(at)
-    return scale, ticks
-
-
-def _grid(scale: Scale, ticks: dict[float, str]) -> Iterator[Markup]:
-    for x in (f"{scale(at):.1%}" for at in ticks):
-        yield tag("line", x1=x, x2=x, y1=0, y2="100%", stroke=palette.RULE)
-
-
-def _box(profile: Profile, scale: Scale) -> Iterator[Markup]:
-    if math.isnan(profile.duration):
-        return
-    yield tag("title", "middle half: ", " to ".join(map(span, profile.durations[1:4:2])))
-    places = [scale(seconds) for seconds in profile.durations]
-    low, left, middle, _, high = (f"{place:.1%}" for place in places)
-    colour, width = palette.cluster(profile.number), f"{places[3] - places[1]:.1%}"
-    yield tag("line", x1=low, x2=high, y1="50%", y2="50%", stroke=colour, stroke_width=2)
-    fill = palette.tint(colour, 0.4)
-    yield tag("rect", x=left, width=width, y="15%", height="70%", rx=2, fill=fill, stroke=colour)
-    yield tag("line", x1=middle, x2=middle, y1=0, y2="100%", stroke=palette.INK, stroke_width=2.5)
 
 
 def mix(found: Mix) -> Table:
@@ -113,9 +52,9 @@ def _stacks(found: Mix, html: Html, table: Table) -> Content:
             "div.mark",
             tag("b", "▾"),
             style=f"left:{start / count:.2%};width:{(stop - start) / count:.2%}",
-            title=f"{change.when}: {change.sentence}",
+            title=str(change.sentence),
         )
-        for _, start, stop, change in found.marks
+        for change, start, stop in found.marks
     ]
     key = " ▾ marks a large change." if marks else ""
     return tag("div.chart", tag("div.mix", columns, marks), tag("p.note", found.caption, key))

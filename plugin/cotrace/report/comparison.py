@@ -1,35 +1,33 @@
 """Two clusters against each other on one map."""
 
-from itertools import chain
-
 from cotrace._utils.wording import percent
 from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
-from cotrace.report.flow import Link
 from cotrace.report.layout import Arrow, Box, Diagram
 from cotrace.report.maps import MARKED_EFFECT, Atlas, short_span
+from cotrace.report.ranking import Link
+from cotrace.timeline.periods import DURATION
 
 KEY = (
-    "Coloured: 20 points more common in that cluster. Dashed: only in that cluster. "
+    "Coloured: 20 points more common in that cluster or, if dashed, only in it. "
     "Red: median times that differ."
 )
 _DASHED = "6 3"
 
 
 class Pair:
-    """Two clusters, on all the paths that either one's own map shows at a level of detail."""
+    """Two clusters, on the essential paths of both their maps."""
 
-    def __init__(
-        self, atlas: Atlas, explanation: Explanation, numbers: tuple[int, int], level: int
-    ) -> None:
+    def __init__(self, atlas: Atlas, explanation: Explanation, numbers: tuple[int, int]) -> None:
         self._atlas, self._numbers = atlas, numbers
         self._flows = [atlas.flows[number] for number in numbers]
         self._names = explanation.cases.log.activity.names
-        self._delays: dict[tuple[str | None, str], str] = {}
-        for first, second in chain(*explanation.compare(*numbers).slower):
-            medians = short_span(first.median), short_span(second.median)
-            self._delays[first.source, first.activity] = " | ".join(medians)
-        links = {link[:2]: link for number in numbers for link in atlas.links(number, level)}
+        self._delays = {
+            shift.trait.key: f"{short_span(shift.before)} | {short_span(shift.after)}"
+            for shift in explanation.compare(*numbers).times
+            if shift.trait != DURATION
+        }
+        links = {link[:2]: link for number in numbers for link in atlas.links(number, 0)}
         self.diagram = Diagram(
             [self._box(code) for code in atlas.activities(links.values())],
             [self._arrow(link) for link in links.values()],
@@ -42,7 +40,7 @@ class Pair:
             key=code,
             name=self._atlas.label(code),
             figures={"cases": " | ".join(map(percent, shares))},
-            note=self._delays.get((None, self._names[code]), ""),
+            note=self._delays.get(self._names[code], ""),
             cluster=self._leader(shares),
             badge=True,
             dashes="" if all(shares) else _DASHED,
@@ -57,13 +55,14 @@ class Pair:
         ]
         if not any(shares):
             return Arrow(source=source, target=target, dashes="2 4")
-        leader, delay = self._leader(shares), ""
+        leader, delay, both = self._leader(shares), "", " | ".join(map(percent, shares))
         if min(source, target) >= 0:
             delay = self._delays.get((self._names[source], self._names[target]), "")
         return Arrow(
             source=source,
             target=target,
-            figures={"cases": " | ".join(map(percent, shares))},
+            figures={"cases": both} if leader or delay else {},
+            tip=both,
             weight=max(shares),
             note=delay,
             colour=palette.cluster(leader) if leader else None,

@@ -1,24 +1,18 @@
 """The one description of a split, from which the page, the terminal, notebooks and ProM draw."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cotrace._utils.errors import counted
-from cotrace._utils.wording import number, span
 from cotrace.clustering.partition import Clustering
 from cotrace.document import (
     Block,
     Bullets,
-    Cell,
-    Cluster,
     Command,
-    Noted,
     Paragraph,
     Section,
-    Share,
-    Table,
 )
 from cotrace.explain import display
 from cotrace.explain.explanation import Explanation
@@ -28,9 +22,6 @@ from cotrace.report import cases, charts, evidence
 if TYPE_CHECKING:
     from cotrace.report.maps import Atlas
     from cotrace.timeline.history import History
-
-MOST_LISTED = 30
-"""The clusters that the opening lists until the reader asks for all."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,7 +95,11 @@ class Description:
             Section("clusters", "", list(self._clusters())),
             self.change,
             Section("mix", over_time, list(self._changes())),
-            Section("time", "Where the time goes", list(self._time())),
+            Section(
+                "time",
+                "Where the time goes",
+                display.time(self.explanation.profiles, self.explanation.time_notes),
+            ),
             Section("notices", "", self._notices()),
         ]
         return [section for section in sections if section and section.blocks]
@@ -114,7 +109,7 @@ class Description:
         """The process maps."""
         from cotrace.report.maps import Atlas
 
-        return Atlas(self.explanation, self.clustering.partition.labels)
+        return Atlas(self.explanation)
 
     def cluster(self, number: int) -> Section:
         """What sets one cluster apart, its variants and a typical case."""
@@ -123,7 +118,8 @@ class Description:
 
     def comparison(self, first: int, second: int) -> Section:
         """All that only one of two clusters has, has more of, or takes longer over."""
-        return display.comparison(self.explanation, first, second)
+        found = self.explanation.compare(first, second)
+        return display.comparison(found, self.explanation.cases.labels, first, second)
 
     @cached_property
     def details(self) -> list[Section]:
@@ -141,36 +137,19 @@ class Description:
         return [section for section in sections if section]
 
     def _clusters(self) -> Iterator[Block]:
-        profiles = self.explanation.profiles
-        columns: dict[str, list[Cell]] = {
-            "Cluster": [Noted(Cluster(p.number, p.title), p.sentence) for p in profiles],
-            "Cases": [f"{p.size:,}" for p in profiles],
-            "Share": [Share(p.share, p.number) for p in profiles],
-            "Median time": [span(p.duration) for p in profiles],
-            "Median events": [number(p.length) for p in profiles],
-        }
-        columns = {name: cells for name, cells in columns.items() if set(cells) != {"–"}}
-        rows = list(zip(*columns.values(), strict=True))
-        yield Table(list(columns), rows, "t".ljust(len(columns), "n"), shown=MOST_LISTED)
-        yield from display.verdict(self.explanation)
+        explanation, profiles = self.explanation, self.explanation.profiles
+        yield display.clusters(profiles, explanation.stability)
+        yield from display.verdict(explanation.findings)
         yield from map(Paragraph, self.clustering.partition.notes)
         if self.mix and self.mix.eras and self.clustering.criterion != "time":
             yield Paragraph(self.mix.eras.sentence, "finding")
             yield Command(self.command(since=self.mix.eras.since))
-        yield from display.measures(self.explanation)
+        yield from display.measures(explanation.measured, profiles, explanation.measure_notes)
 
     def _changes(self) -> Iterator[Block]:
         yield from self.history.blocks()
         if self.mix:
             yield charts.mix(self.mix)
-
-    def _time(self) -> Iterator[Block]:
-        for block in display.time(self.explanation):
-            if isinstance(block, Table):
-                listed = replace(block, shown=MOST_LISTED)
-                yield charts.with_durations(listed, self.explanation.profiles)
-            else:
-                yield block
 
     def _notices(self) -> list[Block]:
         clustering = self.clustering

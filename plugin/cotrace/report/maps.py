@@ -7,14 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import counted
 from cotrace._utils.wording import Phrase, percent, short_labels, span
 from cotrace.document import palette
 from cotrace.explain.explanation import Explanation
+from cotrace.explain.flow import Flow, Tally
 from cotrace.report.diagram import Picture
-from cotrace.report.flow import COMMON, Flow, Link, Ranking, Tally
 from cotrace.report.layout import END, START, Arrow, Box, Diagram, Layout
+from cotrace.report.ranking import COMMON, Link, Ranking
 
 SHARES = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 """The levels of detail: every map shows this share of its steps, as far as it has room."""
@@ -45,14 +45,17 @@ class Atlas:
         The levels of detail in words. `level` is the one to show first.
     """
 
-    def __init__(self, explanation: Explanation, labels: Ints) -> None:
-        log, filled = explanation.cases.log, np.flatnonzero(np.bincount(labels))[:MOST_MAPS]
-        self.profiles = {cluster + 1: explanation.profiles[cluster] for cluster in filled.tolist()}
+    def __init__(self, explanation: Explanation) -> None:
+        log = explanation.cases.log
+        filled = [cluster for cluster, flow in enumerate(explanation.flows) if flow.size][
+            :MOST_MAPS
+        ]
+        self.profiles = {cluster + 1: explanation.profiles[cluster] for cluster in filled}
         self.cases = sum(profile.size for profile in explanation.profiles)
         self._names = log.activity.names
         self._labels = short_labels(self._names, LONGEST_NAME)
         self.flows = {0: Flow(log, np.arange(len(log)))}
-        self.flows |= {n: Flow(log, np.flatnonzero(labels == n - 1)) for n in self.profiles}
+        self.flows |= {n: explanation.flows[n - 1] for n in self.profiles}
         self.numbers = list(self.flows)
         self._marks = self._marked()
         self._rankings = {n: Ranking(flow, list(self._marks[n])) for n, flow in self.flows.items()}
@@ -139,7 +142,7 @@ class Atlas:
     def simplicity(self, number: int, level: int) -> str:
         """How many paths carry the level's share of the steps, against the whole log."""
         share = max(self._shares[level], SHARES[1])
-        own, whole = self.flows[number].paths_for(share), self.flows[0].paths_for(share)
+        own, whole = (self._rankings[each].paths_for(share) for each in (number, 0))
         said = f"{share:.0%} of its steps need {counted(own, 'path')}"
         return f"{said} (whole log: {whole:,})" if number else said
 
@@ -198,7 +201,7 @@ class Atlas:
             key=code,
             name=self.label(code),
             figures=figures,
-            note=held if code in flow.slowest[1] else "",
+            note=held if (flow.activities, code) in self._rankings[number].slow else "",
             tip=f"{self._names[code][:500]}: {tip}",
             cluster=self._marks[number].get(code, 0),
             badge=not number,
@@ -212,7 +215,7 @@ class Atlas:
         figures, tip, held = _figures(flow, flow.paths, link.path)
         marks = {START: "start", END: "end"}
         names = " → ".join(marks.get(key) or self.label(key) for key in (source, target))
-        is_slow = link.path in flow.slowest[0]
+        is_slow = (flow.paths, link.path) in self._rankings[number].slow
         return Arrow(
             source=source,
             target=target,
@@ -248,8 +251,8 @@ class Atlas:
 def _figures(flow: Flow, tally: Tally, code: int) -> tuple[dict[str, str], str, str]:
     """A path's or an activity's figure in each mode, all in words, and its share of time."""
     share, count = percent(tally.cases[code] / flow.size), f"{tally.occurrences[code]:,.0f}"
-    time = short_span(tally.median(code))
-    held = f"{percent(tally.seconds[code] / flow.seconds)} of time" if flow.seconds and time else ""
+    time = short_span(tally.spread(code).median)
+    held = f"{percent(flow.share(tally.seconds[code]))} of time" if flow.seconds and time else ""
     tip = f"{share} of the cases, {count} in all" + (f", median {time}, {held}" if held else "")
     return {"cases": share, "steps": count, "time": time}, tip, held
 

@@ -18,7 +18,7 @@ from cotrace.report import cases, comparison
 from cotrace.report.description import Description
 from cotrace.report.diagram import MODES, Picture
 from cotrace.report.layout import Layout
-from cotrace.report.maps import WIDEST, Atlas
+from cotrace.report.maps import Atlas
 from cotrace.report.parts import Room, figure, scripted
 
 MOST_COMPARED = 12
@@ -147,22 +147,18 @@ class _Page:
     def _first_pair(self, room: Room) -> Markup:
         """The first pair is printed, so it has a layout of its own that fits a page."""
         numbers = self._pairs[0]
-        for level in (self._atlas.level, 0):
-            pair = comparison.Pair(self._atlas, self._description.explanation, numbers, level)
-            layout = Layout(pair.diagram)
-            if layout.width <= WIDEST or not level:
-                break
-        picture, lists = Picture(pair.diagram, layout), self._description.comparison(*numbers)
+        diagram = comparison.Pair(self._atlas, self._description.explanation, numbers).diagram
+        picture, lists = Picture(diagram, Layout(diagram)), self._description.comparison(*numbers)
         drawn = self._pair(numbers, picture, lists)
         if 2 * len(drawn.encode()) > room.left:
             drawn = self._pair(numbers, picture, _cut(lists))
         return tag("div", drawn, id="pair", data_pair="-".join(map(str, numbers)))
 
     def _other_pairs(self) -> dict[str, Markup]:
-        """The other pairs share one layout, on their essential paths."""
+        """The other pairs share one layout."""
         explanation = self._description.explanation
         diagrams = {
-            numbers: comparison.Pair(self._atlas, explanation, numbers, 0).diagram
+            numbers: comparison.Pair(self._atlas, explanation, numbers).diagram
             for numbers in self._pairs[1:]
         }
         layout = Layout(*diagrams.values())

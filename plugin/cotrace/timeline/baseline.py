@@ -46,10 +46,9 @@ class Claim:
 
 
 class Tally(NamedTuple):
-    """Of a part of a split log: each case's label and measures, and each claim's two counts."""
+    """Of a part of a split log: each case's measures, and each claim's two counts."""
 
     part: Part
-    labels: Ints
     numbers: Mapping[Trait, Floats]
     claims: Ints
 
@@ -70,7 +69,7 @@ class Tally(NamedTuple):
             own = met[:, (labels == claim.cluster) & ~log.unfinished]
             row[:] = np.sum(own.any(axis=0) if claim.either else own.all(axis=0)), own.shape[1]
         numbers = {key_of(measure): measure.values(log) for measure in measures}
-        return cls(part, labels, {DURATION: part.spans.durations, **numbers}, counts)
+        return cls(part, {DURATION: part.spans.durations, **numbers}, counts)
 
 
 def key_of(measure: Measure) -> Trait:
@@ -86,8 +85,8 @@ class Baseline:
     ----------
     dates
         Those of its first and last start, in UTC; empty if unknown.
-    whole, clusters
-        Its traits, times and measures; and each cluster's duration and measures.
+    whole
+        Its traits, times and measures.
     unfinished
         The share of its cases that were probably unfinished.
     activities
@@ -96,7 +95,6 @@ class Baseline:
 
     dates: tuple[str, ...] = ()
     whole: Period = field(default_factory=lambda: Period.of(0, {}))
-    clusters: Sequence[Period] = ()
     unfinished: float = 0
     claims: Sequence[Claim] = ()
     activities: frozenset[str] | None = None
@@ -111,17 +109,18 @@ class Baseline:
         was_possible = all(Trait(ACTIVITY, name) in listed for name in trait.activities)
         return int(_RARE * self.whole.cases) if was_possible else 0
 
-    def recounted(self, tallies: Sequence[Tally], k: int) -> "Baseline":
+    def recounted(self, tallies: Sequence[Tally]) -> "Baseline":
         """The baseline of another log, with these claims, and these traits even if rare there."""
-        parts, labels, values, counts = zip(*tallies, strict=True)
-        timeline, clusters = Timeline.of(parts), np.concatenate(labels)
+        parts, values, counts = zip(*tallies, strict=True)
+        timeline = Timeline.of(parts)
+        cases = len(timeline.rows)
         numbers = {key: np.concatenate([each[key] for each in values]) for key in values[0]}
-        flow, having = timeline.flow, timeline.having(0, len(clusters))
-        is_kept = having > _RARE * len(clusters)
+        flow, having = timeline.flow, timeline.having(0, cases)
+        is_kept = having > _RARE * cases
         is_kept[: len(flow.names)] = True
         is_kept |= np.isin(np.arange(len(flow)), flow.columns(list(self.whole.having)))
         kept = np.flatnonzero(is_kept & (having > 0)).tolist()
-        whole = Period.of(len(clusters), numbers)
+        whole = Period.of(cases, numbers)
         claims = zip(self.claims, np.sum(counts, axis=0).tolist(), strict=True)
         return Baseline(
             dates=tuple(str(time.astype("datetime64[D]")) for time in timeline.span or ()),
@@ -130,20 +129,18 @@ class Baseline:
                 having={flow.trait(column): float(having[column]) for column in kept},
                 spreads={**timeline.times(0, whole.cases).spreads, **whole.spreads},
             ),
-            clusters=[
-                Period.of(int(own.sum()), {key: each[own] for key, each in numbers.items()})
-                for own in (clusters == cluster for cluster in range(k))
-            ],
             unfinished=float(np.isinf(numbers[DURATION]).mean()),
-            claims=[replace(claim, meeting=met, cases=cases) for claim, (met, cases) in claims],
+            claims=[replace(claim, meeting=met, cases=among) for claim, (met, among) in claims],
         )
 
     def to_json(self) -> dict[str, Any]:
         """The figures as JSON's types."""
+        whole = self.whole
+        having = sorted(([*trait, round(n)] for trait, n in whole.having.items()), key=str)
+        spreads = [[trait, vars(spread)] for trait, spread in whole.spreads.items()]
         return {
             "dates": self.dates,
-            "whole": _period_to_json(self.whole),
-            "clusters": [_period_to_json(period) for period in self.clusters],
+            "whole": {"cases": whole.cases, "having": having, "spreads": spreads},
             "unfinished": self.unfinished,
             "claims": [vars(claim) for claim in self.claims],
         }
@@ -151,10 +148,12 @@ class Baseline:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Baseline":
         """What `to_json` gave. Damage raises `ValueError`, `TypeError` or `LookupError`."""
+        whole = data["whole"]
+        having = {_trait(*trait): float(count) for *trait, count in whole["having"]}
+        spreads = {_trait(*trait): _spread(**spread) for trait, spread in whole["spreads"]}
         return cls(
             dates=tuple(str(np.datetime64(date, "D")) for date in data["dates"]),
-            whole=_period(data["whole"]),
-            clusters=[_period(each) for each in data["clusters"]],
+            whole=Period(cases=int(whole["cases"]), having=having, spreads=spreads),
             unfinished=float(data["unfinished"]),
             claims=[_claim(**each) for each in data["claims"]],
         )
@@ -193,22 +192,6 @@ def _cited(name: str, traits: Sequence[Trait]) -> Iterator[Trait]:
         if f" {text} " in name:
             name = name.replace(f" {text} ", " , ")
             yield trait
-
-
-def _period_to_json(period: Period) -> dict[str, Any]:
-    return {
-        "cases": period.cases,
-        "having": sorted(([*trait, round(n)] for trait, n in period.having.items()), key=str),
-        "spreads": [[trait, vars(spread)] for trait, spread in period.spreads.items()],
-    }
-
-
-def _period(data: Mapping[str, Any]) -> Period:
-    return Period(
-        cases=int(data["cases"]),
-        having={_trait(*trait): float(count) for *trait, count in data["having"]},
-        spreads={_trait(*trait): _spread(**spread) for trait, spread in data["spreads"]},
-    )
 
 
 def _spread(known: int, mean: float, median: float, quantiles: Sequence[float]) -> Spread:

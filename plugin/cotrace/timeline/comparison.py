@@ -21,8 +21,8 @@ from cotrace.document.blocks import (
     Table,
 )
 from cotrace.timeline.baseline import Baseline, Claim, key_of
-from cotrace.timeline.history import leading
-from cotrace.timeline.periods import AMOUNT, DURATION, RATE, Period, Shift, figure, matters, shifts
+from cotrace.timeline.history import leading, listed
+from cotrace.timeline.periods import AMOUNT, DURATION, RATE, Shift, figure, matters, shifts
 from cotrace.traits.evidence import evidence, needed
 from cotrace.traits.measures import Measure
 from cotrace.traits.trait import TRANSITION, Trait
@@ -42,13 +42,14 @@ class Comparison:
     ----------
     before, after
         The logs, with the same claims.
-    expected
-        How many cases of the first log the model puts into each cluster.
+    expected, sizes
+        How many cases of the first log, and of the second, the model puts into each cluster.
     """
 
     before: Baseline
     after: Baseline
     expected: Sequence[int]
+    sizes: Sequence[int]
     measures: Sequence[Measure]
 
     @cached_property
@@ -60,7 +61,7 @@ class Comparison:
         """The clusters, from 0, whose share changed by more than chance or open cases explain."""
         if self._is_selection:
             return ()
-        sizes = np.array([self.expected, self._sizes])
+        sizes = np.array([self.expected, self.sizes])
         totals = sizes.sum(axis=1)
         is_certain = evidence(sizes, totals) > needed(len(self.expected))
         moves = np.ptp(sizes / totals[:, None], axis=0)
@@ -86,12 +87,19 @@ class Comparison:
         known = {trait: count for trait, count in earlier.items() if count is not None}
         later = {trait: self.after.whole.having[trait] for trait in known}
         before = replace(self.before.whole, having={**self.before.whole.having, **known})
-        return self._shifts(before, replace(self.after.whole, having=later))
+        found = (
+            [] if self._is_selection else shifts(before, replace(self.after.whole, having=later))
+        )
+        return [
+            replace(shift, label=self._labels.get(shift.trait))
+            for shift in found
+            if not self._is_due_to_open_cases(shift)
+        ]
 
     @property
     def periods(self) -> str:
         """Which cases are compared with which."""
-        now = f"The {counted(sum(self._sizes), 'case')}{_started(self.after)}"
+        now = f"The {counted(sum(self.sizes), 'case')}{_started(self.after)}"
         if self.before.activities is not None:
             return (
                 f"{now} are compared with those of a model of cotrace 0.2.0, which keeps no dates, "
@@ -105,15 +113,11 @@ class Comparison:
         if self._is_selection:
             said = [Paragraph(each) for each in (self.periods, *self._cautions())]
             return Section("change", "What has changed", said)
-        told = [shift.words for shift in self._main(_IN_A_LIST)]
-        if rest := len(self.shifts) - len(told):
-            told.append(Phrase(f"and {counted(rest, 'further difference')}"))
-        told += self._within_clusters()
+        told = listed(self._main(_IN_A_LIST), len(self.shifts))
         blocks: list[Block] = [
             Paragraph(self.periods),
             Bullets(told) if told else Paragraph(_ALIKE),
             self._shares(),
-            *(Paragraph(words, "finding") for words in self.misnamed.values()),
             *self._numbers(),
             *(Paragraph(caution, "note") for caution in self._cautions()),
         ]
@@ -152,10 +156,6 @@ class Comparison:
         return self.after.unfinished > 1 / 2
 
     @property
-    def _sizes(self) -> list[int]:
-        return [period.cases for period in self.after.clusters]
-
-    @property
     def _shared_numbers(self) -> list[Trait]:
         both = self.before.whole.spreads.keys() & self.after.whole.spreads.keys()
         return [key for key in (DURATION, *self._labels) if key in both]
@@ -166,42 +166,26 @@ class Comparison:
         return [*leading([s for s in self.shifts if s not in overall], most), *overall]
 
     def _shares_of(self, cluster: int) -> tuple[float, float]:
-        return self.expected[cluster] / sum(self.expected), self._sizes[cluster] / sum(self._sizes)
+        return self.expected[cluster] / sum(self.expected), self.sizes[cluster] / sum(self.sizes)
 
-    def _shifts(self, before: Period, after: Period) -> list[Shift]:
-        """The shifts, but for those that more or fewer unfinished cases account for."""
-        if self._is_selection:
-            return []
+    def _is_due_to_open_cases(self, shift: Shift) -> bool:
+        """Whether more or fewer unfinished cases can account for a shift."""
         more_open = self.after.unfinished - self.before.unfinished
-        found = []
-        for shift in shifts(before, after):
-            view, key, _ = shift.trait
-            is_ending = view == TRANSITION and isinstance(key, tuple) and key[1] is None
-            may_follow = is_ending or shift.rose == (more_open < 0)
-            if not (may_follow and shift.size < 2 * abs(more_open)):
-                found.append(replace(shift, label=self._labels.get(shift.trait)))
-        return found
-
-    def _within_clusters(self) -> Iterator[Phrase]:
-        """The durations and measures that shifted in a cluster, but not in the whole log."""
-        told = {shift.trait for shift in self.shifts}
-        pairs = zip(self.before.clusters, self.after.clusters, strict=False)
-        for number, (before, after) in enumerate(pairs, start=1):
-            for shift in self._shifts(before, after):
-                if shift.trait not in told:
-                    yield shift.words.within(f"in cluster {number}, {{}}")
+        view, key, _ = shift.trait
+        is_ending = view == TRANSITION and isinstance(key, tuple) and key[1] is None
+        may_follow = is_ending or shift.rose == (more_open < 0)
+        return may_follow and shift.size < 2 * abs(more_open)
 
     def _shares(self) -> Table:
         rows: list[list[Cell]] = []
         for cluster in range(len(self.expected)):
             before, now = self._shares_of(cluster)
-            named: Cell = Cluster(cluster + 1)
-            if cluster in self.misnamed:
-                named = Noted(named, "its name no longer fits")
-            points: Cell = f"{round(100 * now) - round(100 * before):+} points"
-            if cluster in self.shifted:
-                points = Noted(points, "beyond chance")
-            rows.append([named, Share(before), Share(now, cluster + 1), points])
+            points = f"{round(100 * now) - round(100 * before):+} points"
+            remark = "beyond chance" if cluster in self.shifted else ""
+            change = Noted(
+                points, "but of other kinds of cases" if cluster in self.misnamed else remark
+            )
+            rows.append([Cluster(cluster + 1), Share(before), Share(now, cluster + 1), change])
         return Table(("Cluster", "Before", "Now", "Change"), rows, "tnnn")
 
     def _numbers(self) -> Iterator[Table]:

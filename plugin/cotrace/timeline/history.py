@@ -1,6 +1,7 @@
 """A log's changes: when each came, what it was, and how that reads."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +15,13 @@ from cotrace._utils.progress import Progress
 from cotrace._utils.wording import DAY, Phrase, join
 from cotrace.document.blocks import Block, Bullets, Paragraph, Section
 from cotrace.timeline.cases import Timeline, moment
-from cotrace.timeline.periods import LARGE, Shift, shifts
+from cotrace.timeline.periods import LARGE, Shift, figure, shifts
 from cotrace.timeline.search import LASTING, Version, versions
 
 _IN_A_SENTENCE, _IN_A_LIST = 2, 6
 """The most shifts that are spelled out for one change."""
+_SWINGS = 3
+"""From so many small changes of one thing, up and down, they are told together."""
 
 
 def dates(times: Sequence[np.datetime64]) -> list[str]:
@@ -74,9 +77,7 @@ class Change:
 
     def bullets(self) -> Bullets:
         """When it came, over a list of its shifts."""
-        items = [shift.words for shift in leading(self.shifts, _IN_A_LIST)]
-        if rest := len(self.shifts) - len(items):
-            items.append(Phrase(f"and {counted(rest, 'further difference')}"))
+        items = listed(leading(self.shifts, _IN_A_LIST), len(self.shifts))
         title = f"{self._opening}, after {counted(self.position, 'case')}"
         return Bullets([*self._return, *items], title)
 
@@ -102,6 +103,13 @@ def leading(found: Sequence[Shift], most: int) -> list[Shift]:
         turns[kind] = turns.get(kind, 0) + 1
         keys.append((3 * shift.weight < largest, turns[kind], place))
     return [found[place] for *_, place in sorted(keys)[:most]]
+
+
+def listed(main: Sequence[Shift], total: int) -> list[Phrase]:
+    """The words for the main shifts out of a total, and the number of the others."""
+    items = [shift.words for shift in main]
+    rest = Phrase(f"and {counted(total - len(main), 'further difference')}")
+    return [*items, rest] if total > len(main) else items
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,10 +140,13 @@ class History:
         period = "in the cases that started from {} to {} (UTC)".format(*dates(self.span))
         if not self.changes:
             return f"There is no change {period}."
-        small = len(self.changes) - len(self.large)
-        kinds = ((len(self.large), "large change"), (small, "small change"))
-        numbers = " and ".join(counted(number, kind) for number, kind in kinds if number)
-        return f"There {'is' if numbers.startswith('1 ') else 'are'} {numbers} {period}."
+        small = len(self.changes) > len(self.large)
+        if not self.large:
+            return f"There is no large change {period}, only small or short-lived ones."
+        large = (
+            "is 1 large change" if len(self.large) == 1 else f"are {len(self.large)} large changes"
+        )
+        return f"There {large} {period}{', beside small or short-lived ones' if small else ''}."
 
     def blocks(self, most: int = 3) -> list[Block]:
         """The headline, and a sentence for each of the largest changes."""
@@ -147,12 +158,12 @@ class History:
         return [Paragraph(self.headline), *items]
 
     def section(self) -> Section:
-        """Every change: the large ones with their shifts, then the small ones in a line each."""
-        small = [change.sentence for change in self.changes if not change.large]
+        """Every change: the large ones with their shifts, then the small ones in brief."""
+        small = _in_brief([change for change in self.changes if not change.large])
         blocks: list[Block] = [
             Paragraph(self.headline, "finding"),
             *(change.bullets() for change in self.changes if change.large),
-            *([Bullets(small, "Small changes")] if small else []),
+            *([Bullets(small, "Small or short-lived")] if small else []),
             *(Paragraph(note, "note") for note in self.notes),
         ]
         return Section("changes", "Changes over time", blocks)
@@ -170,6 +181,27 @@ class History:
             "end": np.array([change.span[1] for change in changes], "datetime64[us]"),
             "returns_to": [change.returns_to or "" for change in changes],
         }
+
+
+def _in_brief(changes: Sequence[Change]) -> list[Phrase]:
+    """A sentence for each change, but one for all those in which the same thing swings."""
+    mains = [{s.trait: s for s in leading(change.shifts, _IN_A_SENTENCE)} for change in changes]
+    swings, single = {}, set(range(len(changes)))
+    for trait, _ in Counter(trait for main in mains for trait in main).most_common():
+        places = sorted(place for place in single if trait in mains[place])
+        moves = [mains[place][trait] for place in places]
+        if len(moves) < _SWINGS or len({move.rose for move in moves}) == 1:
+            continue
+        values = [value for move in moves for value in (move.before, move.after)]
+        low, high = figure(trait, min(values)), figure(trait, max(values))
+        reach = (
+            f"medians of {low} and {high}" if moves[0].is_time else f"{low} and {high} of the cases"
+        )
+        first, last = dates([changes[places[0]].span[0], changes[places[-1]].span[1]])
+        said = f"From {first} to {last}, {len(moves)} changes: {{}} swung between {reach}."
+        swings[places[0]] = moves[0].subject.within(said)
+        single.difference_update(places)
+    return [swings.get(place) or changes[place].sentence for place in sorted({*single, *swings})]
 
 
 def history_along(timeline: Timeline, progress: Progress) -> History:

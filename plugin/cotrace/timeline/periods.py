@@ -245,9 +245,9 @@ def _high_shares(key: Trait, one: Spread, other: Spread) -> tuple[float, float]:
 
 def _part_of_a_case(clock: Trait, before: Period, after: Period) -> float:
     """The time that an average case gained or lost here, as a part of the shorter duration."""
-    if DURATION not in before.spreads or DURATION not in after.spreads:
-        return 1
     periods = before.spreads, after.spreads
+    if not all(DURATION in spreads and spreads[DURATION].known for spreads in periods):
+        return 1
     concerned = min(spreads[clock].known / spreads[DURATION].known for spreads in periods)
     moved = abs(periods[1][clock].median - periods[0][clock].median) * min(concerned, 1)
     return moved / max(moved, min(spreads[DURATION].median for spreads in periods))

@@ -1,19 +1,14 @@
-"""The directly-follows graph of some cases, and the order in which a map draws it.
-
-A *path* is a pair of activities of which one directly follows the other, and a *step* is one
-passage of a case along a path. The code after the last activity's stands for the start and the end.
-"""
+"""The order in which a map draws the paths of a flow."""
 
 import heapq
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cotrace._utils.arrays import Floats, Ints, offsets_of, runs
-from cotrace.log.model import Log
+from cotrace._utils.arrays import Ints, offsets_of
+from cotrace.explain.flow import Flow
 
 COMMON = 0.2
 """An activity, a start or an end that this share of the cases have is never left out in silence."""
@@ -26,108 +21,6 @@ MOST_BOXES, ROUTED_PATHS, MOST_PATHS = 48, 26, 400
 of its paths. Graphviz's time grows with the square of the first two, and the page with the last."""
 LONGEST_SEARCH = 2000
 """The paths that are tried to tie an activity to the map, which bounds the time on a huge graph."""
-
-
-class Tally:
-    """The figures of each path, or of each activity, among some cases.
-
-    Attributes
-    ----------
-    occurrences, cases
-        How often each occurs, and in how many cases.
-    seconds
-        The time that each holds in the finished cases.
-    """
-
-    def __init__(self, codes: Ints, owners: Ints, weights: Ints, size: int) -> None:
-        """Count `codes` below `size`, each in a variant among `owners` that has `weights` cases."""
-        pairs = np.sort(owners.astype(np.int64) * size + codes)
-        variants, distinct = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], max(size, 1))
-        self.occurrences = np.bincount(codes, weights[owners], size)
-        self.cases = np.bincount(distinct, weights[variants], size)
-        self.seconds = np.zeros(size)
-        self._spans: Floats = np.empty(0)
-        self._offsets: Ints = np.zeros(size + 1, np.int64)
-        self._medians: dict[int, float] = {}
-
-    def time(self, codes: Ints, spans: Floats, held: Floats) -> None:
-        """Add the `spans` of single occurrences, NaN if unknown, and the time that each `held`."""
-        known, size = ~np.isnan(spans), len(self.cases)
-        codes = codes[known].astype(np.min_scalar_type(size))  # numpy sorts small types by radix
-        self.seconds = np.bincount(codes, held[known], size).astype(float)
-        self._spans = spans[known][np.argsort(codes, kind="stable")]
-        self._offsets = offsets_of(np.bincount(codes, minlength=size))
-
-    def median(self, code: int) -> float:
-        """The median seconds of one path or activity, or NaN."""
-        if code not in self._medians:
-            spans = np.sort(self._spans[self._offsets[code] : self._offsets[code + 1]])
-            middle = (len(spans) - 1) // 2
-            self._medians[code] = (spans[middle] + spans[-1 - middle]) / 2 if len(spans) else np.nan
-        return self._medians[code]
-
-
-class Flow:
-    """The paths that some of a log's cases take: path `p` leads from `sources[p]` to `targets[p]`.
-
-    Its times are `Log.durations`: a path holds the waiting, and an activity the working.
-    """
-
-    def __init__(self, log: Log, rows: Ints) -> None:
-        self.size, self.end = len(rows), len(log.activity.names)
-        variants = log.traces.variants
-        weights = np.bincount(variants.index[rows])
-        used = np.flatnonzero(weights)
-        traces, weights = variants.sequences.take(used), weights[used]
-        steps = traces.steps
-        self.sources, self.targets = steps.pairs.sources, steps.pairs.targets
-        self._keys = self.sources * (self.end + 1) + self.targets
-        self.paths = Tally(steps.pairs.index, steps.owners, weights, len(self.sources))
-        self.activities = Tally(traces.codes, traces.owners, weights, self.end)
-
-        finished = rows[~log.unfinished[rows]]
-        lengths, durations = log.traces.lengths[finished], log.durations
-        events = runs(log.offsets[finished], lengths)
-        first_steps = steps.offsets[np.searchsorted(used, variants.index[finished])]
-        waiting = durations.waiting[events]
-        self.paths.time(steps.pairs.index[runs(first_steps, lengths)], waiting, waiting)
-        if durations.tells_working:
-            worked = log.activity.codes[events], durations.working[events], durations.busy[events]
-            self.activities.time(*worked)
-        self.seconds = float(self.paths.seconds.sum() + self.activities.seconds.sum())
-
-    def ends(self, path: int) -> tuple[int, int]:
-        """A path's source and target."""
-        return int(self.sources[path]), int(self.targets[path])
-
-    def path(self, source: int, target: int) -> int | None:
-        """The path between two activities, if any of these cases takes it."""
-        key = source * (self.end + 1) + target
-        path = int(self._keys.searchsorted(key))
-        return path if path < len(self._keys) and self._keys[path] == key else None
-
-    @cached_property
-    def slowest(self) -> tuple[list[int], list[int]]:
-        """The paths and the activities that hold the most time."""
-        seconds = np.append(self.paths.seconds, self.activities.seconds)
-        worst = np.argsort(-seconds, kind="stable")[:MOST_SLOW]
-        least = min(seconds[worst[0]], LEAST_SLOW_SHARE * self.seconds)
-        places = worst[(seconds[worst] >= least) & (seconds[worst] > 0)]
-        count = len(self.sources)
-        return places[places < count].tolist(), (places[places >= count] - count).tolist()
-
-    @cached_property
-    def frequent(self) -> Ints:
-        """The paths, the most frequent first."""
-        return np.argsort(-self.paths.occurrences, kind="stable")
-
-    def paths_for(self, share: float) -> int:
-        """The fewest paths that carry this share of the steps."""
-        return int(self._carried.searchsorted(share * self._carried[-1])) + 1
-
-    @cached_property
-    def _carried(self) -> Floats:
-        return np.cumsum(self.paths.occurrences[self.frequent], dtype=float)
 
 
 class Link(NamedTuple):
@@ -145,13 +38,17 @@ class Ranking:
     and ends, and the common activities, of which the `telling` ones have the first claim to room.
     The other paths follow by frequency. Each brings along what ties it to the start and the end.
     The `loose` links are too many for Graphviz, and join boxes that other links have placed.
+    `slow` has the paths and activities that are marked as such, as `Flow.slowest` gives them.
     """
 
     def __init__(self, flow: Flow, telling: Sequence[int] = ()) -> None:
         self.flow, self.loose = flow, set[Link]()
+        least, slowest = LEAST_SLOW_SHARE * flow.seconds, flow.slowest(MOST_SLOW)
+        self.slow = slowest[:1] + [(t, code) for t, code in slowest[1:] if t.seconds[code] >= least]
+        self._frequent = np.argsort(-flow.paths.occurrences, kind="stable")
         self._links: dict[Link, None] = {}
-        self._into = _Neighbours(flow, flow.targets, flow.sources)
-        self._out_of = _Neighbours(flow, flow.sources, flow.targets)
+        self._into = _Neighbours(flow, self._frequent, flow.targets, flow.sources)
+        self._out_of = _Neighbours(flow, self._frequent, flow.sources, flow.targets)
         self._tied = {flow.end}
         self._stops: list[tuple[int, float]] = []
         self._carried, self._steps = 0.0, flow.paths.occurrences.sum()
@@ -166,12 +63,18 @@ class Ranking:
         enough = (count for count, carried in self._stops if carried >= share)
         return self.links[: next(enough, None)]
 
+    def paths_for(self, share: float) -> int:
+        """The fewest paths that carry this share of the steps."""
+        carried = np.cumsum(self.flow.paths.occurrences[self._frequent])
+        return int(carried.searchsorted(share * carried[-1])) + 1
+
     def _add_essentials(self, telling: Sequence[int]) -> None:
         flow = self.flow
-        slow_paths, slow_work = flow.slowest
+        slow_paths = [code for tally, code in self.slow if tally is flow.paths]
+        slow_work = [code for tally, code in self.slow if tally is flow.activities]
         at_ends = (flow.sources == flow.end) | (flow.targets == flow.end)
         usual = np.flatnonzero(at_ends & (flow.paths.cases >= COMMON * flow.size)).tolist()
-        paths = [int(flow.frequent[0]), *slow_paths, *usual]
+        paths = [int(self._frequent[0]), *slow_paths, *usual]
         cases = flow.activities.cases
         common = np.argsort(-cases, kind="stable")[: np.sum(cases >= COMMON * flow.size)].tolist()
         needed = [*(code for path in paths for code in flow.ends(path)), *slow_work]
@@ -185,7 +88,7 @@ class Ranking:
 
     def _add_others(self) -> None:
         self._room = MOST_BOXES
-        for path in self.flow.frequent[: 10 * MOST_PATHS].tolist():
+        for path in self._frequent[: 10 * MOST_PATHS].tolist():
             link = Link(*self.flow.ends(path), path)
             new = {link.source, link.target} - self._boxes
             if link in self._links or len(self._boxes) + len(new) > 1 + MOST_BOXES:
@@ -228,8 +131,8 @@ class Ranking:
 class _Neighbours:
     """Each activity's paths in one direction, from its `near` end to their `far` ends."""
 
-    def __init__(self, flow: Flow, near: Ints, far: Ints) -> None:
-        paths = flow.frequent[np.argsort(near[flow.frequent], kind="stable")]
+    def __init__(self, flow: Flow, frequent: Ints, near: Ints, far: Ints) -> None:
+        paths = frequent[np.argsort(near[frequent], kind="stable")]
         self._offsets = offsets_of(np.bincount(near))
         self._far, self._steps, self._end = far[paths], flow.paths.occurrences[paths], flow.end
 
