@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -109,6 +110,17 @@ def test_a_file_that_cotrace_did_not_write_is_never_replaced(
     status, _, err = run("cluster", example, "-k", 3, *QUICK, "-o", tmp_path)
     assert status == 2
     assert "move it away" in err
+    assert contents(tmp_path) == before
+
+
+def test_an_edited_file_is_kept_even_if_its_date_is_older(run, example, tmp_path):
+    run("cluster", example, "-k", 2, *QUICK, "-o", tmp_path)
+    (tmp_path / "cases.csv").write_text("my notes")
+    os.utime(tmp_path / "cases.csv", (0, 0))
+    before = contents(tmp_path)
+    status, _, err = run("cluster", example, "-k", 3, *QUICK, "-o", tmp_path)
+    assert status == 2
+    assert "cases.csv was changed" in err
     assert contents(tmp_path) == before
 
 

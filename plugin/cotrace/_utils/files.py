@@ -59,7 +59,7 @@ def result_folder(
         text = json.dumps({**stamp, **summary, "files": digests}, indent=2, ensure_ascii=False)
         # A path that is not UTF-8 holds lone surrogates, whose escapes are JSON's own.
         (draft / index).write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
-        earlier = replaceable(folder, index, names=digests, inputs=inputs)
+        earlier = replaceable(folder, index, names=digests, inputs=inputs, final=True)
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             draft.rename(folder)
@@ -69,15 +69,21 @@ def result_folder(
 
 
 def replaceable(
-    folder: Path, index: str, *, names: Iterable[str] = (), inputs: Iterable[Path] = ()
+    folder: Path,
+    index: str,
+    *,
+    names: Iterable[str] = (),
+    inputs: Iterable[Path] = (),
+    final: bool = False,
 ) -> list[Path]:
     """The files of the earlier result in `folder`, its index last.
 
-    Raises if writing `index` and `names` there would touch any other file, or an input.
+    Raises if writing `index` and `names` there would touch any other file, or an input. Only the
+    `final` check before removing them reads the files that are older than their index.
     """
     if not _nearest_existing(folder).is_dir():
         raise InputError(f"{_nearest_existing(folder)} is a file, not a folder; {_REMEDY}")
-    earlier = _earlier_result(folder, index, inputs)
+    earlier = _earlier_result(folder, index, inputs, final)
     for name in (*names, index):
         path = folder / name
         if os.path.lexists(path) and path not in earlier:
@@ -91,7 +97,7 @@ def was_changed(path: Path, index: str) -> bool:
     return digest is not None and path.is_file() and _digest(path) != digest
 
 
-def _earlier_result(folder: Path, index: str, inputs: Iterable[Path]) -> list[Path]:
+def _earlier_result(folder: Path, index: str, inputs: Iterable[Path], final: bool) -> list[Path]:
     """The files that the index lists, and the index. Raises if one was changed or is an input."""
     digests = _listed(folder / index)
     if digests is None:
@@ -100,11 +106,16 @@ def _earlier_result(folder: Path, index: str, inputs: Iterable[Path]) -> list[Pa
     earlier = [present[name] for name in digests if name in present]
     read = {place for s in inputs if s.exists() for place in (s, *s.resolve().parents)}
 
+    def is_unchanged(path: Path) -> bool:
+        if not final and path.is_file() and path.stat().st_mtime < (folder / index).stat().st_mtime:
+            return True
+        return (path.is_file() or path.is_dir()) and _digest(path) == digests[path.name]
+
     def check(path: Path) -> None:
         if path.exists() and any(path.samefile(place) for place in read):
             raise InputError(f"{path} is the input, and writing there would remove it; {_REMEDY}")
         with _lock_reported(path):
-            if not (path.is_file() or path.is_dir()) or _digest(path) != digests[path.name]:
+            if not is_unchanged(path):
                 raise InputError(f"{path} was changed after cotrace wrote it; {_REMEDY}")
             if sys.platform == "win32":
                 os.rename(path, path)  # fails if the file is open: better now than after the work

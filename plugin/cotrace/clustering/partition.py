@@ -290,11 +290,6 @@ class Clustering:
         """The number of cases in the whole log."""
         return self.backend.cases
 
-    @property
-    def is_sample(self) -> bool:
-        """Whether `log` is only a sample of a log that Dask's workers hold."""
-        return self.backend.is_sample
-
     def with_only(self, partition: Partition) -> "Clustering":
         """The same run with another split, and without what was true only of the former ones."""
         partitions = {partition.k: partition}
