@@ -40,7 +40,7 @@ out = new PrintStream(%s); out.println((System.nanoTime() - start) / 1e9); out.c
 
 
 def lay_out(shape: Shape) -> None:
-    """Write the log in each format, a split and some queries into the working folder."""
+    """Write the log in each format, a split, examples and queries into the working folder."""
     frame = made(shape, SEED)
     log = cotrace.read(frame)
     for suffix in ("xes", "csv", "parquet"):
@@ -48,7 +48,9 @@ def lay_out(shape: Shape) -> None:
     frame.with_columns(pl.col("timestamp").dt.replace_time_zone(None)).write_excel("log.xlsx")
     write_mxml(frame, Path("log.mxml"))
     Path("queries.txt").write_text("\n".join(log.case_ids[:QUERIES]))
-    cotrace.cluster(log, k=4).save("split", report=False)
+    result = cotrace.cluster(log, k=4)
+    result.save("split", report=False)
+    result.to_frame().groupby("cluster").head(5).to_csv("answers.csv", index=False)
 
 
 def one(name: str, side: str) -> None:

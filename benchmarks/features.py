@@ -83,6 +83,21 @@ def scipy_hierarchy():
     return partial(peer, log())
 
 
+def asking():
+    cotrace.examples(few())
+    return partial(cotrace.examples, log())
+
+
+def steering():
+    cotrace.cluster(log(), examples="answers.csv")
+    return partial(cotrace.cluster, log(), examples="answers.csv")
+
+
+def finding_changes():
+    cotrace.changes(few())
+    return partial(cotrace.changes, log())
+
+
 def summarizing():
     cotrace.summarize(few(), topics=2)
     return partial(cotrace.summarize, log(), topics=10)
@@ -173,6 +188,11 @@ FEATURES = {
     **dict(_file_features()),
     "default": _method(_PM4PY, k=4),
     "choosing k": _method({"pm4py": partial(pm4py_clustering, 2, 3, 4, 5, 6)}),
+    "ask for examples": Feature(asking, "examples log.parquet -o out.csv"),
+    "learn from examples": Feature(
+        steering, "cluster log.parquet --examples answers.csv -o out --no-report"
+    ),
+    "changes": Feature(finding_changes, "changes log.parquet"),
     "select by silhouette": _method(_PM4PY, k=4, select="silhouette"),
     "paper": _method({"dense": dense_cotraining}, quadratic=True, k=4, method="paper"),
     "joint": _method(_PM4PY, k=4, method="joint"),
