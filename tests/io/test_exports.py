@@ -185,7 +185,9 @@ def test_a_word_among_decimal_commas_is_a_gap(read, gap):
     assert log.event_attributes["amount"].numbers[:20].tolist() == [n + 0.5 for n in range(20)]
 
 
-@pytest.mark.parametrize("words", [("Beginn", "Ende"), ("STARTED", "COMPLETED"), ("inicio", "fin")])
+@pytest.mark.parametrize(
+    "words", [("Beginn", "Ende"), ("STARTED", "COMPLETED"), ("inicio", "fin"), ("START", "STOP")]
+)
 def test_a_lifecycle_in_other_words_tells_working_time(read, words):
     rows = "case,activity,time,phase\n1,a,2024-03-14 09:00,{}\n1,a,2024-03-14 09:20,{}\n"
     assert read(rows.format(*words)).durations.working[-1] == 20 * 60

@@ -150,3 +150,29 @@ def test_a_workbooks_newer_errors_are_gaps(tmp_path, error):
             copy.writestr(name, source.read(name).replace(b"><v>777<", cell))
     amounts = cotrace.read(tmp_path / "a.xlsx").event_attributes["amount"].amounts("amount")
     np.testing.assert_array_equal(amounts, [3, NAN])
+
+
+def test_durations_are_hours_in_a_frame_and_as_pandas_writes_them(read):
+    lengths = [timedelta(days=2, minutes=30), timedelta(minutes=-15), None]
+    frame = pl.DataFrame({"case": [1, 2, 3], "activity": "pay", "amount": lengths})
+    for log in (cotrace.read(frame), read(["2 days 00:30:00", "-0:15:00", "#¡DIV/0!"])):
+        np.testing.assert_array_equal(log.event_attributes["amount"].numbers, [48.5, -0.25, NAN])
+
+
+def test_an_xes_float_may_have_a_decimal_comma(tmp_path):
+    event = '<event><string key="concept:name" value="a"/><float key="x" value="{}"/></event>'
+    events = "".join(map(event.format, ["1,250", "0,5"]))
+    (tmp_path / "a.xes").write_text(f"<log><trace>{events}</trace></log>")
+    assert cotrace.read(tmp_path / "a.xes").event_attributes["x"].numbers.tolist() == [1.25, 0.5]
+
+
+def test_filters_and_the_date_format_count_from_a_workbooks_own_epoch(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(workbook([43_890, 43_990], date_1904=True))
+    log = cotrace.read(tmp_path / "a.xlsx", where="amount<2024-04-01", date_format="excel")
+    assert log.case_ids == ["1"]
+    assert log.times[0] == np.datetime64("2024-03-01T12")
+
+
+def test_a_mark_for_none_is_no_value_to_a_filter(read):
+    assert read(["5", "NA", "7"], where="amount=").case_ids == ["c1"]
+    assert read(["2024-04-01", "1900-01-01"], where="amount<2024-05-01").case_ids == ["c0"]

@@ -5,12 +5,13 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import partial
 from itertools import groupby, zip_longest
 
+from cotrace._utils.lazy import Lazy
 from cotrace._utils.text import printable
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -159,35 +160,17 @@ def short_labels(names: Iterable[str], most: int | None = None) -> Mapping[str, 
     A shortened label fits none of the other names, so give all of a log's activities and not only
     those to be shown. Names that differ only invisibly get that difference spelled out.
     """
-    return _Labels(_spelled_out(names), most)
+    texts = _spelled_out(names)
+    if most is None:
+        return texts
+    looks = {name: _as_seen(text) for name, text in texts.items()}
+    return Lazy({name: partial(_label, name, text, most, looks) for name, text in texts.items()})
 
 
-class _Labels(Mapping[str, str]):
-    """Shortens a name when it is first asked for, since that compares it with all the others."""
-
-    def __init__(self, texts: Mapping[str, str], most: int | None) -> None:
-        self._texts = texts
-        self._most = most
-        self._made: dict[str, str] = {}
-
-    def __getitem__(self, name: str) -> str:
-        text = self._texts[name]
-        if self._most is None or len(text) <= self._most or GAP in text:
-            return text
-        if name not in self._made:
-            others = [look for other, look in self._looks.items() if other != name]
-            self._made[name] = _shortened(self._looks[name], self._most, others)
-        return self._made[name]
-
-    @cached_property
-    def _looks(self) -> dict[str, str]:
-        return {name: _as_seen(text) for name, text in self._texts.items()}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._texts)
-
-    def __len__(self) -> int:
-        return len(self._texts)
+def _label(name: str, text: str, most: int, looks: Mapping[str, str]) -> str:
+    if len(text) <= most or GAP in text:
+        return text
+    return _shortened(looks[name], most, [look for other, look in looks.items() if other != name])
 
 
 def _spelled_out(names: Iterable[str]) -> dict[str, str]:

@@ -20,7 +20,7 @@ from cotrace._utils.errors import InputError, counted, listing, spell, unknown
 from cotrace.io.options import FilterOptions
 from cotrace.log.columns import Column
 from cotrace.log.model import Keys, Log, activity_names, matching
-from cotrace.values import numbers, times
+from cotrace.values import numbers, strays, times
 
 _OPERATOR = re.compile(r"!=|<=|>=|=|<|>")
 _ORDERINGS: dict[str, Callable[[Any, Any], Any]]
@@ -184,7 +184,8 @@ def _where(log: Log, key: str, sign: str, values: Sequence[str], misses: Misses)
     equal = np.zeros(len(log), bool)
     for value in values:
         if not value:
-            equal |= ~having(column.having(bool))
+            gaps = set(filter(numbers.is_gap, column.names)) if column.is_numeric else set()
+            equal |= ~having(column.having(bool) & ~column.having(gaps.__contains__))
             continue
         found = having(_equal(whole, column, key, value))
         if key in ("activity", *whole.roles.activity[:1]):
@@ -246,7 +247,8 @@ def _against_date(log: Log, column: Column, key: str, value: str) -> Floats:
     Where the attribute leaves the order of day and month open, it is that of the log's times.
     """
     given = times.Format.given(log.options.get("date_format"))
-    told = replace(given, order=given.order or log.keys.date_order, unit=None)
+    order = given.order or log.keys.date_order
+    told = replace(given, order=order, unit=None, serial_days=log.keys.serial_days)
     stamps, name = times.stamps_of([*column.names, ""]), f"the attribute {key!r}"
     try:
         dates = times.read(stamps, replace(told, order=None), name, lambda _: "a case")
@@ -258,7 +260,7 @@ def _against_date(log: Log, column: Column, key: str, value: str) -> Floats:
     first, after, has_offset = _span("where", value, replace(told, order=order))
     moments = dates.times if has_offset else dates.times + dates.zones.astype("timedelta64[m]")
     sides = (moments >= after).astype(float) - (moments < first)
-    return np.where(np.isnat(moments), np.nan, sides)[column.codes]
+    return np.where(np.isnat(moments) | strays.are_marks(moments), np.nan, sides)[column.codes]
 
 
 def _seconds(length: str) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 
 from cotrace._utils.arrays import Flags, Floats, Ints, factorize
 from cotrace._utils.errors import InputError, spell
+from cotrace._utils.lazy import Lazy
 from cotrace.values import numbers as numerals
 
 MISSING = -1
@@ -152,26 +153,8 @@ def joined(columns: Sequence[Column]) -> Column:
     return Column.coded(codes, names)
 
 
-class Attributes(Mapping[str, Column]):
+class Attributes(Lazy[Column]):
     """Columns by key, each made when it is first asked for."""
-
-    def __init__(self, makers: Mapping[str, Callable[[], Column]]) -> None:
-        self._makers = makers
-        self._made: dict[str, Column] = {}
-
-    def __getitem__(self, key: str) -> Column:
-        if key not in self._made:
-            self._made[key] = self._makers[key]()
-        return self._made[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._makers
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._makers)
-
-    def __len__(self) -> int:
-        return len(self._makers)
 
 
 def taken(columns: Mapping[str, Column], rows: Ints) -> Attributes:

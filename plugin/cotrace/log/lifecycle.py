@@ -15,7 +15,8 @@ STARTS = (
     *("début", "debut", "начало", "开始", "開始", "시작"),
 )
 COMPLETIONS = (
-    *("complete", "completed", "end", "ended", "finish", "finished", "ende", "beendet", "einde"),
+    *("complete", "completed", "end", "ended", "finish", "finished", "done", "stop", "stopped"),
+    *("ende", "beendet", "einde", "terminé"),
     *("fin", "fim", "fine", "конец", "结束", "終了", "完了", "完成", "종료", "완료"),
 )
 """How logs spell the transitions `start` and `complete`, in lower case."""

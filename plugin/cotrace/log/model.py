@@ -49,6 +49,7 @@ class Keys:
 
     `types` has the XES types that the source declares; a case attribute's key starts with `case:`.
     `date_order` is the order of day and month that its times were read in, if they needed one.
+    `serial_days` is the unit of the dates that it holds as plain numbers of days.
     """
 
     case: str = "concept:name"
@@ -59,6 +60,7 @@ class Keys:
     start: str = "start_timestamp"
     types: Mapping[str, str] = field(default_factory=dict, hash=False)
     date_order: str | None = None
+    serial_days: str = "excel"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,27 +63,15 @@ class Sequences:
             boundary=len(self.names),
         )
 
-    @property
+    @cached_property
     def firsts(self) -> Flags:
         """Whether each symbol is the first of its kind in its sequence."""
-        return self._occurrences[0]
-
-    @property
-    def repeats(self) -> Ints:
-        """For each symbol, how often its sequence has it."""
-        return self._occurrences[1]
-
-    @cached_property
-    def _occurrences(self) -> tuple[Flags, Ints]:
         narrow = self.codes.astype(np.min_scalar_type(self.codes.max(initial=0)))
         order = np.argsort(narrow, kind="stable")  # a radix sort, up to 65,536 symbols
         codes, owners = narrow[order], self.owners[order]
-        leads = np.ones(len(order), bool)
-        leads[1:] = (codes[1:] != codes[:-1]) | (owners[1:] != owners[:-1])
-        sizes = np.diff(np.flatnonzero(leads), append=len(order)).astype(np.int32)
-        firsts, repeats = np.empty(len(order), bool), np.empty(len(order), np.int32)
-        firsts[order], repeats[order] = leads, np.repeat(sizes, sizes)
-        return firsts, repeats
+        firsts = np.ones(len(order), bool)
+        firsts[order[1:]] = (codes[1:] != codes[:-1]) | (owners[1:] != owners[:-1])
+        return firsts
 
     def running_sums(self, values: Ints) -> Ints:
         """For each symbol, the sum of the `values` of its sequence so far, modulo 2 ** 64."""

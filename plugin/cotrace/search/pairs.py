@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from cotrace._utils.arrays import Ints, offsets_of, runs, spans
 from cotrace._utils.errors import InputError, spell
-from cotrace._utils.parallel import is_spread, spread_map
+from cotrace._utils.parallel import spread_map
 from cotrace._utils.progress import Progress
 from cotrace.search.scan import Catalog, Scanner, differing_bits
 
@@ -78,11 +78,6 @@ def _strip(scanner: Scanner, limit: int, rows: slice, columns: slice) -> Ints:
 
 def close_rows(catalog: Catalog, limit: int, progress: Progress) -> Ints:
     """All pairs of different rows within `limit`, each once, 3 × n."""
-    if catalog.neighbours is not None and not is_spread():
-        distances, rows = catalog.neighbours
-        first, nth = np.divmod(np.flatnonzero(distances <= limit), len(rows))
-        links = np.array([first, rows[first, nth], distances[first, nth]], np.int32)
-        return links[:, links[0] < links[1]]
     scanner = catalog.scanner
     tasks = blocks(scanner, limit)
     found, total = [], 0

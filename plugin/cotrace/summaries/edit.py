@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein, Prefix
+from rapidfuzz.distance import Levenshtein
 
 from cotrace._utils.arrays import Floats, Ints, spans
 from cotrace._utils.errors import InputError
@@ -64,8 +64,7 @@ class Texts:
         """All distances among these sequences, in the smallest type that holds them."""
         dtype = np.min_scalar_type(self.lengths.max(initial=0))
         matrix = np.empty((len(self), len(self)), dtype)
-        trimmed = self._trimmed()
-        parts = [(span, trimmed.take(span)) for span in self.tiles()]
+        parts = [(span, self.take(span)) for span in self.tiles()]
 
         def fill(pair: tuple[int, int]) -> None:
             (rows, these), (columns, those) = parts[pair[0]], parts[pair[1]]
@@ -76,16 +75,6 @@ class Texts:
         for done, _ in enumerate(thread_map(fill, pairs), 1):
             progress("edit distances", 2 * done / (len(parts) * (len(parts) + 1)))
         return matrix
-
-    def _trimmed(self) -> "Texts":
-        """Backwards, and without the start and the end that all share. That changes no distance."""
-        backwards = [string[::-1] for string in _without_prefix(self.strings.tolist())]
-        return Texts(np.array(_without_prefix(backwards), object))
-
-
-def _without_prefix(strings: list[str]) -> list[str]:
-    shared = Prefix.similarity(min(strings, default=""), max(strings, default=""))
-    return [string[shared:] for string in strings]
 
 
 def letters(sequences: Sequences) -> Ints:

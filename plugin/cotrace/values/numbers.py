@@ -12,7 +12,7 @@ from functools import cache
 
 GAP = (
     r"(?i)^[\W_]*((n\W?[adv]|k\W+a|nan|nat|n|none|null|nil|unknown|missing|empty|blank|undefined)"
-    r"[\W_]*)?$|^#[^\W\d].*$"
+    r"[\W_]*)?$|^#[¡¿]?[^\W\d].*$"
 )
 """How exports write that a number or a time is missing: `NA`, `n.a.`, `?`, `(null)`, `#DIV/0!`."""
 is_gap = re.compile(GAP).match
@@ -34,7 +34,7 @@ _FULL_WIDTH = str.maketrans("．，－＋％（）", ".,-+%()")
 _SIGNS = re.compile(r"[-−–+()\s]")
 _SPELLED_CURRENCY = re.compile(r"(kr|Kr|zł|Kč|Ft|lei|лв|руб|р|грн|TL|S?Fr|Rs|Rp|[円元원])\.?")
 """The currency signs that Unicode takes for letters."""
-_HOURS = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_HOURS = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _LARGEST = 1e100
 """Sums of squares of larger numbers could overflow."""
 
@@ -98,7 +98,8 @@ def _amount(text: str, point: str) -> tuple[float | None, str]:
     if not _is_unit(unit) or re.match(r"[A-Z]{3}-", before):  # such as the id ALL-17
         return None, ""
     if clock := _HOURS.fullmatch(body):
-        value = int(clock[1]) + int(clock[2]) / 60 + float(clock[3]) / 3600
+        days, hours, minutes, seconds = map(float, clock.groups("0"))
+        value = 24 * days + hours + minutes / 60 + seconds / 3600
     elif digits := _DIGITS[point].fullmatch(body):
         whole = re.sub(r"\D", "", digits["whole"])
         value = float(f"0{whole}.{digits['fraction'] or 0}{digits['exponent'] or ''}")

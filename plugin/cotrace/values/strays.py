@@ -57,7 +57,7 @@ def of_events(dates: Dates, noun: str = "time", era: Era | None = None) -> tuple
     times, notices = dates.times, list[str]()
     first, last = era or era_of(census(times))
     moments = times.view(np.int64)
-    strays = ((moments < first) | (moments >= last) | _are_marks(times)) & ~np.isnat(times)
+    strays = ((moments < first) | (moments >= last) | are_marks(times)) & ~np.isnat(times)
     times[strays] = NO_TIME
     if strays.any():
         notices.append(Tally("took {} far from all others as missing", int(strays.sum()), noun))
@@ -70,7 +70,7 @@ def of_events(dates: Dates, noun: str = "time", era: Era | None = None) -> tuple
 
 def census(times: Times) -> Ints:
     """A row for each day that has times: the first and the last of them, and their number."""
-    moments = np.sort(times[~np.isnat(times) & ~_are_marks(times)].view(np.int64))
+    moments = np.sort(times[~np.isnat(times) & ~are_marks(times)].view(np.int64))
     days = moments // _DAY
     starts = np.flatnonzero(np.diff(days, prepend=days[:1] - 1))
     counts = np.diff(starts, append=len(days))
@@ -93,7 +93,8 @@ def era_of(*censuses: Ints) -> Era:
     return int(kept[0]) * _DAY, int(kept[-1] + 1) * _DAY
 
 
-def _are_marks(times: Times) -> Flags:
+def are_marks(times: Times) -> Flags:
+    """Which times stand for "none" or "never" in any log, as 1900-01-01 and 9999-12-31 do."""
     marks = times >= _NEVER
     early = np.flatnonzero(times <= _PLACEHOLDERS[-1])
     marks[early] = np.isin(times[early], _PLACEHOLDERS) | (times[early] < _PLACEHOLDERS[0])

@@ -132,7 +132,7 @@ def contents(table: Table, layout: Layout) -> Contents:
         start_times=None if timing.starts is None else timing.starts[order],
         event_attributes=Attributes(_event_attributes(origin) | ready),
         case_attributes=Attributes({Keys.case: partial(Column, ids.codes, ids.names), **own}),
-        keys=_keys(layout),
+        keys=_keys(table, layout),
         notices=tuple(notices),
         origin=origin,
     )
@@ -181,7 +181,7 @@ def _ties(table: Table, layout: Layout, timing: Timing) -> list[Ints]:
     return ties
 
 
-def _keys(layout: Layout) -> Keys:
+def _keys(table: Table, layout: Layout) -> Keys:
     return Keys(
         case=" + ".join(layout.case_columns),
         name=layout.activity,
@@ -190,6 +190,7 @@ def _keys(layout: Layout) -> Keys:
         time=layout.time.name if layout.time else Keys.time,
         start=layout.start.name if layout.start else "",
         date_order=layout.time.format.found_order if layout.time else None,
+        serial_days=table.serial_days,
     )
 
 

@@ -19,7 +19,7 @@ from cotrace.io import limits
 from cotrace.io.options import ReadOptions
 from cotrace.io.packing import damage_reported, open_archive
 from cotrace.io.tabular import delimited
-from cotrace.io.tabular.fields import Field
+from cotrace.io.tabular.fields import Field, as_text
 from cotrace.io.tabular.names import ROWS_SEARCHED, find_header, unnamed
 from cotrace.io.tabular.table import Table
 from cotrace.values.parsing import UNITS
@@ -203,10 +203,8 @@ def _with_durations(book: Any, sheet: str, cells: pl.DataFrame) -> pl.DataFrame:
         return cells
     lengths = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars()
     for place in found:
-        text, length = cells.to_series(place), lengths.to_series(place).dt.total_milliseconds()
-        hours = (length // 3_600_000).cast(pl.String).str.zfill(2)
-        rest = (length % 3_600_000 * 10**6).cast(pl.Time).dt.to_string(":%M:%S%.f")
-        clock = (hours + rest).zip_with(text.str.contains(early).fill_null(False), text)
+        text, clock = cells.to_series(place), as_text(lengths.to_series(place))
+        clock = clock.zip_with(text.str.contains(early).fill_null(False), text)
         cells = cells.with_columns(clock.fill_null(text).alias(text.name))
     return cells
 

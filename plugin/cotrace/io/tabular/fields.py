@@ -1,7 +1,6 @@
 """One column of values: with its XES type, as text or typed, and as codes into its values."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -136,7 +135,7 @@ def as_text(values: pl.Series) -> pl.Series:
             return _iso(values.dt.epoch("us").cast(pl.Datetime("us")), "+00:00")
         return _iso(values.dt.cast_time_unit("us"), "%:z")
     if dtype == pl.Duration:
-        return values.dt.to_string("iso")
+        return _clock(values.dt.total_microseconds())
     if dtype == pl.Binary:
         with suppress(pl.exceptions.PolarsError):  # some writers store text as plain bytes
             return values.cast(pl.String)
@@ -166,6 +165,14 @@ def _iso(moments: pl.Series, offset: str) -> pl.Series:
     return moments.dt.to_string(f"%FT%T%.6f{offset}").str.replace(r"(\.\d{3})000", "$1")
 
 
+def _clock(microseconds: pl.Series) -> pl.Series:
+    """Lengths of time as `h:mm:ss`, which the reader of numbers takes for hours."""
+    length, hour = microseconds.abs(), 3_600_000_000
+    rest = (length % hour * 1000).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    text = (length // hour).cast(pl.String).str.zfill(2) + rest
+    return ("-" + text).zip_with(microseconds < 0, text).alias(microseconds.name)
+
+
 def _written(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.hex()
@@ -191,29 +198,12 @@ def coded(
     codes, values = _by_dictionary(text) if few else _by_runs(text)
     values = clean(values)
     known = values.is_not_null().arg_true().to_numpy()
-    order = known[_sorting(values.drop_nulls())]
+    order = known[values.drop_nulls().arg_sort().to_numpy()]
     ordered = values.gather(order)
     fresh = ordered.ne_missing(ordered.shift())
     recode = np.full(len(values), -1, np.int32)
     recode[order] = fresh.cum_sum().to_numpy() - 1
     return recode[codes], ordered.filter(fresh)
-
-
-def _sorting(text: pl.Series) -> Ints:
-    """The order that sorts text: by its first telling bytes as a number, seven times as fast."""
-    if len(text) < _SAMPLE:
-        return text.arg_sort().to_numpy()
-    shared = len(os.path.commonprefix([str(text.min()), str(text.max())]))  # noqa: RUF071
-    start = text.str.slice(shared, 8).str.pad_end(8, "\0").cast(pl.Binary)
-    if start.bin.size().max() != 8:  # a character outside ASCII takes several bytes
-        return text.arg_sort().to_numpy()
-    keys = start.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
-    order = np.argsort(keys)
-    equal = np.diff(keys[order]) == 0
-    tied = np.flatnonzero(np.append(equal, False) | np.insert(equal, 0, False))
-    rest = pl.DataFrame({"text": text.gather(order[tied]), "row": order[tied]})
-    order[tied] = rest.sort("text", "row")["row"].to_numpy()
-    return order
 
 
 def _by_dictionary(text: pl.Series) -> tuple[Ints, pl.Series]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from cotrace._utils.errors import InputError, OptionsNeeded, listing, spell, unknown
+from cotrace._utils.errors import InputError, unknown
 from cotrace.io.options import ReadOptions
 from cotrace.io.tabular import names, proposals, roles, time_columns, timestamps
 from cotrace.io.tabular.fields import Kind
@@ -132,14 +132,7 @@ def _optional(role: str, free: Iterable[str], given: str | None, columns: list[s
     """The column that is `given` for a role, or else the `free` one whose name says so."""
     if given is not None:
         return None if given == _NONE and given not in columns else _named(given, columns)
-    found = names.recognised(role, free)
-    if len(found) > 1:
-        raise OptionsNeeded(
-            f"any of {listing(found)} could be the {role}; name one with "
-            f"{spell(f'{role}_column')}, or give it {_NONE!r}",
-            {f"{role}_column": found[0]},
-        )
-    return found[0] if found else None
+    return names.only(role, free)
 
 
 def _named(name: str, columns: list[str]) -> str:

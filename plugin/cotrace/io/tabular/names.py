@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from cotrace._utils.errors import InputError, listing, spell
 from cotrace.io.options import ReadOptions
 from cotrace.values.times import resembles_date
 
@@ -68,6 +69,17 @@ def recognised(role: str, columns: Iterable[str]) -> list[str]:
         if found := [column for column, name in names.items() if name in rank]:
             return found
     return []
+
+
+def only(role: str, columns: Iterable[str]) -> str | None:
+    """The column that is named like an optional role, if any. Several are a question."""
+    found = recognised(role, columns)
+    if len(found) > 1:
+        raise InputError(
+            f"any of {listing(found)} could be the {role}; name one with "
+            f"{spell(f'{role}_column')}, or give it 'none'"
+        )
+    return found[0] if found else None
 
 
 def unnamed(width: int) -> list[str]:

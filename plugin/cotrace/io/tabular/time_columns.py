@@ -88,19 +88,12 @@ def choose(survey: "Survey", time: Group, start: str | None, find_start: bool) -
 
 
 def _as_given(survey: "Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
-    """The user's choice. A time of day gets its date; a date alone stays so, with a notice."""
+    """The user's choice. A time of day gets its date, but a date alone stays so."""
     whole = survey.group_of(time[0]) if len(time) == 1 else time
     time = time if whole[0] == time[0] else whole
     start = survey.named_start(time) if find_start else start
     pairs = survey.starts_for(time) if find_start and not start else []
-    chosen = survey.interval(pairs, []) or TimeColumns(time, start)
-    if whole == time:
-        return chosen
-    notice = (
-        f"did not use the times of day in {whole[1]!r}; to use them, name both columns with "
-        f"{spell('time_column')}"
-    )
-    return TimeColumns(time, chosen.start, (notice, *chosen.notices))
+    return survey.interval(pairs, []) or TimeColumns(time, start)
 
 
 def _by_name(survey: "Survey", time: Group, start: Group, find_start: bool) -> TimeColumns:
@@ -345,14 +338,8 @@ class Survey:
 
     def named_start(self, time: Group) -> Group:
         """The columns that are named like the start, if they hold what the `time` does."""
-        found = names.recognised("start", (name for name in self.free if name not in time))
-        if len(found) > 1:
-            raise OptionsNeeded(
-                f"any of {listing(found)} could be the start; name one with "
-                f"{spell('start_column')}, or give it 'none'",
-                {"start_column": found[0]},
-            )
-        start = self.group_of(found[0]) if found and self.table.frame[found[0]].count() else ()
+        found = names.only("start", (name for name in self.free if name not in time))
+        start = self.group_of(found) if found and self.table.frame[found].count() else ()
         if not (start and time):
             return start
         dated = {timestamps.holds_dates(self.table.frame[group[0]]) for group in (start, time)}

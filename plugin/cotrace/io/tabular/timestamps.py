@@ -70,7 +70,8 @@ class TimestampReader:
         def place(row: int) -> str:
             return table.place(row if rows is None else rows[row])
 
-        format = replace(self.format, serial_days=table.serial_days)
+        unit = table.serial_days if self.format.unit == "excel" else self.format.unit
+        format = replace(self.format, unit=unit, serial_days=table.serial_days)
         reading = times.read if check else times.settle
         return reading(stamps(values), format, f"the column {self.name!r}", place)
 

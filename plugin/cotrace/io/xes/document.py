@@ -27,8 +27,8 @@ class XesOrigin:
 
     Trace `i` starts at the token `token_offsets[i]`, the timestamp `stamp_offsets[i]` and the
     event `offsets[i]`. `zones` has each event's UTC offset in minutes. `misspelled` tells whether
-    OpenXES would refuse or misread any value besides the timestamps. The log's `name` is the
-    attribute at `head[name_place]`, and both are empty if it has none.
+    OpenXES would refuse or misread any value besides the timestamps. The log's `name` is in
+    the XML `name_line`, which follows the head. Both are empty if it has none.
     """
 
     head: bytes
@@ -41,7 +41,7 @@ class XesOrigin:
     date_format: Format
     misspelled: bool
     name: str
-    name_place: slice
+    name_line: bytes
 
     def native(self, log: Log) -> Log:
         """A file's sublog is a `Log`."""
@@ -77,11 +77,11 @@ class XesOrigin:
 
     def _frame(self, mend: bool, name: str | None) -> tuple[bytes, bytes]:
         """The head and the foot."""
-        head = self.head
+        line = self.name_line
         if name is not None:
             prefix = self.foot.rpartition(b"</")[2].partition(b"log>")[0].decode()
             line = f'\t<{prefix}string key="{Keys.name}" value={quoted(name)}/>\n'.encode()
-            head = head[: self.name_place.start] + line + head[self.name_place.stop :]
+        head = self.head + line + b"\t"
         if not mend:
             return head, self.foot
         root = etree.fromstring(head + b"<trace/>" + self.foot)

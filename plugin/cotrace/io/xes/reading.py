@@ -67,14 +67,14 @@ class Frame:
     """All of a document but its traces: the root's tags, the header, and events without a trace.
 
     `odd` has the XES type, key and value of each attribute in these that OpenXES may misread.
-    The log's `name` stands in `header[name_line]`.
+    The log's `name` is kept apart from the `header`, as the XML `name_line`.
     """
 
     opening: bytes = b""
     closing: bytes = b""
     header: list[bytes] = field(default_factory=list)
     name: str = ""
-    name_line: int | None = None
+    name_line: bytes = b""
     loose_events: list[bytes] = field(default_factory=list)
     classifiers: dict[str, str] = field(default_factory=dict)
     odd: list[tuple[str, str | None, str]] = field(default_factory=list)
@@ -95,21 +95,14 @@ class Frame:
             if traces:
                 yield Tokens.scan(b"".join(traces), BEFORE_STAMP)
 
-    def head(self) -> tuple[bytes, slice]:
-        """All that precedes the traces, and the place in it of the log's name or for one."""
-        lines = [DECLARATION + self.opening + b"\n", *self.header, b"\t"]
-        if self.name_line is None:
-            start = stop = sum(map(len, lines[:-1]))
-        else:
-            start = sum(map(len, lines[: self.name_line + 1]))
-            stop = start + len(self.header[self.name_line])
-        return b"".join(lines), slice(start, stop)
-
     def _keep(self, child: Element, text: bytes) -> None:
         name = local_name(child)
-        if child.get("key") == Keys.name and name != "event":
-            self.name, self.name_line = child.get("value", ""), len(self.header)
-        (self.loose_events if name == "event" else self.header).append(text)
+        if name == "event":
+            self.loose_events.append(text)
+        elif child.get("key") == Keys.name:
+            self.name, self.name_line = child.get("value", ""), text
+        else:
+            self.header.append(text)
         if name == "classifier" and child.get("scope", "event") == "event":
             self.classifiers[child.get("name", "")] = child.get("keys", "")
         for kind, suits_java in JAVA_SPELLINGS.items():
@@ -200,10 +193,10 @@ class _Cells:
         order = np.argsort(key_of_cell, kind="stable")
         bounds = offsets_of(np.bincount(key_of_cell)).tolist()
         rows, codes = self.rows.take(order), self.codes.take(order)
-        points = {key: point if kind == "string" else "." for key, kind in self.types().items()}
+        types = self.types()
         makers = {
             key: partial(
-                _column, self.count, rows[start:stop], codes[start:stop], values, points[key]
+                _column, self.count, rows[start:stop], codes[start:stop], values, types[key], point
             )
             for key, start, stop in zip(keys, bounds, bounds[1:], strict=False)
         }
@@ -222,11 +215,14 @@ class _Cells:
 
 
 def _column(
-    count: int, rows: Ints, codes: Ints, names: list[str | None], point: str | None
+    count: int, rows: Ints, codes: Ints, names: list[str | None], kind: str, point: str | None
 ) -> Column:
+    """An attribute of this XES type. Floats have a decimal point, unless some have a comma."""
     spread = np.full(count, MISSING, np.int32)
     spread[rows] = codes
-    return replace(Column.coded(spread, names), point=point)
+    column = Column.coded(spread, names)
+    is_standard = kind == "float" and "," not in "".join(column.names)
+    return replace(column, point="." if is_standard else point)
 
 
 def _times(count: int, rows: Ints, stamps: Stamps, others: partial[Column] | None) -> Column:
@@ -344,11 +340,10 @@ def contents(frame: Frame, traces: Traces, options: ReadOptions) -> Contents:
         notices=tuple(_notices(frame, cases, odd)),
     )
     timing = timed(untimed, options, event_cells.timestamps())
-    head, name_place = frame.head()
     origin = XesOrigin(
-        head=head,
+        head=b"".join([DECLARATION, frame.opening, b"\n", *frame.header]),
         name=frame.name,
-        name_place=name_place,
+        name_line=frame.name_line,
         foot=b"".join([*frame.loose_events, frame.closing, b"\n"]),
         tokens=traces.tokens if timing.order is None else traces.reordered(timing.order),
         token_offsets=traces.token_offsets,
