@@ -57,7 +57,8 @@ def judge(
     mine: OtherMiner | None = None,
 ) -> list[Evaluation]:
     """Mine the whole log and each cluster. A cluster that several splits have is mined once."""
-    options = ModelOptions.among(vars(options))
+    if mine is None:
+        options = ModelOptions.among(vars(options))
     whole = language(log.traces)
     clusters_of = [_languages(whole, log.traces.variants.index, split.labels) for split in splits]
     titles = {tuple(whole.items()): "the whole log"}
