@@ -87,12 +87,7 @@ def doctor(args: argparse.Namespace) -> int:
     """Check that the plugins work in a ProM, and say what to mend."""
     from cotrace_prom.install.doctor import examine
 
-    problems = []
-    for finding in examine(Folder.find(args.folder)):
-        verdict = "FAILED" if finding.problem else "ok"
-        print(f"{verdict:8}{finding.subject:12}{finding.text}".rstrip(), flush=True)
-        if finding.problem:
-            problems.append(finding.problem)
+    problems = examine(Folder.find(args.folder))
     if not problems:
         print('\nAll is well. In ProM, import a log and search the actions for "cotrace".')
         return 0

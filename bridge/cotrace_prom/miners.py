@@ -3,25 +3,24 @@
 A Java thread cannot be stopped safely, and Alpha++ may not end. `miners.bsh` is the other end.
 """
 
-import queue
 import subprocess
-import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from cotrace import Evaluation, InputError, Log, Net, hosting
-from cotrace.hosting import EvaluateOptions, Ints, Language, Model, Progress, option
+from cotrace import Evaluation, InputError, Log, Net
+from cotrace.hosting import EvaluateOptions, Model, evaluated, option
 from cotrace_prom import wire
 from cotrace_prom.install.folder import Folder, Java, is_verbose
 from cotrace_prom.install.package import PackageList
-from cotrace_prom.wire import JAR, Message
+from cotrace_prom.wire import JAR, Message, Progress
 
 MINER_PACKAGES = {
     "alpha++": "AlphaMiner",
@@ -36,17 +35,15 @@ MINER_NAMES = {
 CHECKER_PACKAGE, METRICS_PACKAGE = "PNetReplayer", "PNAnalysis"
 
 _SCRIPT = Path(__file__).with_suffix(".bsh")
-_PATIENT_SECONDS = 300
-"""The limit for Java's start and for the net metrics, which take a second unless Java hangs."""
+_START_SECONDS = 300
+"""The limit for Java's start, which takes a second unless Java hangs."""
 _TICK_SECONDS = 0.1
 """How often a wait calls `Waiting`, which bounds how long Cancel takes."""
 
+Language = Mapping[tuple[str, ...], int]
+"""Each variant with its number of cases."""
 Waiting = Callable[[], None]
 """Called again and again during a wait. Whatever it raises ends the work."""
-
-
-def _nothing() -> None:
-    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,21 +125,21 @@ class Miners:
     def __init__(self, folder: Folder, java: Java) -> None:
         self._folder = folder
         self._java = java
-        self._process: _JavaProcess | None = None
-
-    def model(self, log: Language, options: ProMOptions, waiting: Waiting = _nothing) -> ProMModel:
-        """Mine a net, score it by token replay as CoTraDiC does, and have ProM check it."""
-        return self.checked(self.mined(log, options, waiting), log, options, waiting)
+        self._process: Any = None
 
     def mined(self, log: Language, options: ProMOptions, waiting: Waiting) -> ProMModel:
-        """A net with the figures that every net has."""
+        """A net, scored by token replay as in CoTraDiC, and measured if ProM has the package."""
         self._require(MINER_PACKAGES[options.miner], *([CHECKER_PACKAGE] if options.align else []))
         request = {"call": "mine", "miner": options.miner, "noise": options.noise, **_variants(log)}
+        request["measure"] = METRICS_PACKAGE in PackageList(self._folder).installed()
         try:
-            net = net_of(self._ask(request, options.time_limit, waiting))
+            answer = self._ask(request, options.time_limit, waiting)
         except _NoAnswer as reason:
             return ProMModel(problem=str(reason))
-        return ProMModel.scored(net, log, metrics=self._metrics(net, waiting))
+        metrics = None
+        if "density" in answer:
+            metrics = Metrics(cardoso=float(answer["cardoso"]), density=float(answer["density"]))
+        return ProMModel.scored(net_of(answer), log, metrics=metrics)
 
     def checked(
         self, model: ProMModel, log: Language, options: ProMOptions, waiting: Waiting
@@ -158,13 +155,7 @@ class Miners:
         )
 
     def align(
-        self,
-        net: Net,
-        log: Language,
-        options: ProMOptions,
-        waiting: Waiting = _nothing,
-        *,
-        to_end: bool,
+        self, net: Net, log: Language, options: ProMOptions, waiting: Waiting, *, to_end: bool
     ) -> Alignment:
         """Align each trace with a run of the net, which with `to_end` must reach the final marking.
 
@@ -198,18 +189,9 @@ class Miners:
     def stop(self) -> None:
         """End the process. A later call starts another."""
         if self._process is not None:
-            self._process.end()
-            self._process = None
-
-    def _metrics(self, net: Net, waiting: Waiting) -> Metrics | None:
-        if METRICS_PACKAGE not in PackageList(self._folder).installed():
-            return None
-        request = {"call": "measure", "net": described(net)}
-        try:
-            answer = self._ask(request, _PATIENT_SECONDS, waiting)
-        except _NoAnswer:
-            return None
-        return Metrics(cardoso=float(answer["cardoso"]), density=float(answer["density"]))
+            process, self._process = self._process, None
+            with suppress(OSError), process:  # leaving closes its pipes
+                process.kill()
 
     def _require(self, *names: str) -> None:
         installed = PackageList(self._folder).installed()
@@ -221,82 +203,55 @@ class Miners:
 
     def _ask(self, request: Message, limit: float, waiting: Waiting) -> Message:
         """One call. Starting Java, as after a call that overran, does not count in its time."""
-        try:
-            answer = self._started(waiting).ask(request, limit, waiting)
-        except BaseException:
-            self.stop()
-            raise
+        if self._process is None:
+            self._start(waiting)
+        process = self._process
+
+        def exchange() -> bytes | None:
+            wire.send(process.stdin, wire.encode(request))
+            return next(wire.frames(process.stdout), None)
+
+        answer = wire.decode(self._awaited(exchange, limit, waiting))
         if "failure" in answer:
             raise _NoAnswer(f"ProM failed with {answer['failure']}")
         return answer
 
-    def _started(self, waiting: Waiting) -> "_JavaProcess":
-        if self._process is None:
-            wanted = [*MINER_PACKAGES.values(), CHECKER_PACKAGE, METRICS_PACKAGE]
-            jars = [str(JAR), *PackageList(self._folder).classpath(wanted)]
-            command = self._java.command(
-                self._folder, str(_SCRIPT), main="bsh.Interpreter", jars=jars
-            )
-            self._process = _JavaProcess(command, self._folder.path)
-            try:
-                self._process.answer(_PATIENT_SECONDS, waiting)
-            except _NoAnswer as reason:
-                raise InputError(
-                    f"ProM's miners did not start ({reason}); run `cotrace prom doctor`"
-                ) from None
-        return self._process
-
-
-class _JavaProcess:
-    """A child that answers one request at a time, and ends when its input closes.
-
-    Its first answer is empty, and says that it has started.
-    """
-
-    def __init__(self, command: list[str], folder: Path) -> None:
+    def _start(self, waiting: Waiting) -> None:
+        wanted = [*MINER_PACKAGES.values(), CHECKER_PACKAGE, METRICS_PACKAGE]
+        jars = [str(JAR), *PackageList(self._folder).classpath(wanted)]
         self._process = subprocess.Popen(
-            command,
-            cwd=folder,
+            self._java.command(self._folder, str(_SCRIPT), main="bsh.Interpreter", jars=jars),
+            cwd=self._folder.path,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if is_verbose() else subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is for the parent to act on
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        assert self._process.stdin is not None
-        self._requests = self._process.stdin
-        self._answers: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
+        greeting = partial(wire.skip_to_greeting, self._process.stdout)
+        try:
+            self._awaited(greeting, _START_SECONDS, waiting)
+        except _NoAnswer as reason:
+            remedy = "run `cotrace prom doctor`"
+            raise InputError(f"ProM's miners did not start ({reason}); {remedy}") from None
 
-    def ask(self, request: Message, limit: float, waiting: Waiting) -> Message:
-        with suppress(OSError):  # the listener reports a process that has died
-            wire.send(self._requests, wire.encode(request))
-        return self.answer(limit, waiting)
-
-    def answer(self, limit: float, waiting: Waiting) -> Message:
+    def _awaited(self, read: Callable[[], Any], limit: float, waiting: Waiting) -> Any:
+        """What `read` gets from the process, which is ended if that is nothing, or too late."""
         deadline = time.monotonic() + limit
-        while time.monotonic() < deadline:
-            waiting()
-            with suppress(queue.Empty):
-                answer = self._answers.get(timeout=_TICK_SECONDS)
-                if answer is None:
+        with ThreadPoolExecutor(1) as thread:
+            reading = thread.submit(read)
+            try:
+                waiting()
+                while not wait([reading], _TICK_SECONDS).done:
+                    if time.monotonic() > deadline:
+                        raise _NoAnswer(f"stopped at the time limit of {limit:g} s")
+                    waiting()
+                if reading.exception() or not reading.result():
                     raise _NoAnswer("its process died, perhaps for lack of memory")
-                return answer
-        raise _NoAnswer(f"stopped at the time limit of {limit:g} s")
-
-    def end(self) -> None:
-        self._process.kill()
-        with suppress(OSError):
-            self._requests.close()
-        self._process.wait()
-
-    def _listen(self, stream: IO[bytes]) -> None:
-        with stream:
-            if wire.skip_to_greeting(stream):
-                self._answers.put({})
-            for frame in wire.frames(stream):
-                self._answers.put(wire.decode(frame))
-        self._answers.put(None)
+            except BaseException:
+                self.stop()
+                raise
+        return reading.result()
 
 
 def described(net: Net, name: str = "cotrace") -> Message:
@@ -311,23 +266,18 @@ def described(net: Net, name: str = "cotrace") -> Message:
 
 def net_of(description: Message) -> Net:
     """The net that `Nets.java` describes, with its parts in cotrace's order."""
+    listed = dict(enumerate(description["transitions"]))
 
-    def names(numbers: Iterable[int]) -> list[str]:
-        return [f"{number:09}" for number in numbers]  # these sort as the numbers do
-
-    listed = description["transitions"]
-    transitions = dict(zip(names(range(len(listed))), listed, strict=True))
-
-    def arcs(side: str) -> list[tuple[str, str]]:
-        return [(name, place) for name, each in transitions.items() for place in names(each[side])]
+    def arcs(side: str) -> list[tuple[int, int]]:
+        return [(number, place) for number, each in listed.items() for place in each[side]]
 
     return Net.named(
-        places=names(range(int(description["places"]))),
-        transitions={name: each["label"] for name, each in transitions.items()},
+        places=range(int(description["places"])),
+        transitions={number: each["label"] for number, each in listed.items()},
         inputs=arcs("inputs"),
         outputs=arcs("outputs"),
-        initial=names(description["initial"]),
-        final=names(description["final"]),
+        initial=description["initial"],
+        final=description["final"],
     )
 
 
@@ -335,7 +285,7 @@ def _variants(log: Language) -> Message:
     return {"variants": [{"trace": trace} for trace in log], "counts": _ints(tuple(log.values()))}
 
 
-def _ints(numbers: tuple[int, ...]) -> Ints:
+def _ints(numbers: tuple[int, ...]) -> Any:
     return np.array(numbers, np.int32)
 
 
@@ -372,16 +322,34 @@ class ProMEvaluation(Evaluation):
 def evaluate(
     miners: Miners, log: Log, split: Any, options: ProMOptions, progress: Progress
 ) -> ProMEvaluation:
-    """Have ProM mine each cluster of a split and the whole log, and then check each net."""
+    """Have ProM mine each cluster of a split and the whole log, and then check each net.
 
-    def mine(names: Sequence[str], clusters: Sequence[Language]) -> list[ProMModel]:
+    Those with the fewest variants come first, and the progress has the figures so far. So a miner
+    that does not end on a large cluster keeps no figure of a small one waiting.
+    """
+
+    def mine(titles: Sequence[str], clusters: Sequence[Language]) -> list[ProMModel]:
+        order = sorted(range(len(clusters)), key=lambda place: len(clusters[place]))
+        models: dict[int, ProMModel] = {}
+
         def waiting(work: str, place: int) -> Waiting:
-            return partial(progress, f"{work} {names[place]}", place / len(clusters))
+            stage = f"{work} {titles[place]}{_so_far(titles, models)}"
+            return partial(progress, stage, order.index(place) / len(order))
 
-        places = range(len(clusters))
-        mined = [miners.mined(clusters[i], options, waiting("mining", i)) for i in places]
-        return [
-            miners.checked(mined[i], clusters[i], options, waiting("checking", i)) for i in places
-        ]
+        for place in order:
+            models[place] = miners.mined(clusters[place], options, waiting("mining", place))
+        for place in order:
+            model, variants = models[place], clusters[place]
+            models[place] = miners.checked(model, variants, options, waiting("checking", place))
+        return [models[place] for place in sorted(models)]
 
-    return ProMEvaluation(**vars(hosting.evaluated(log, split, options, progress, mine)))
+    return ProMEvaluation(**vars(evaluated(log, split, options, progress, mine)))
+
+
+def _so_far(titles: Sequence[str], models: Mapping[int, ProMModel]) -> str:
+    known = [
+        f"{titles[place]} {model.conformance.fitness:.3f}"
+        for place, model in sorted(models.items())
+        if model.conformance
+    ]
+    return f" (token fitness so far: {', '.join(known)})" if known else ""

@@ -21,13 +21,15 @@ import io
 import re
 import struct
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 Message = Mapping[str, Any]
+Progress = Callable[[str, float], None]
+"""Takes a stage's name and the share of it that is done. What it raises ends the work."""
 
 GREETING = b"\0cot"
 

@@ -1,8 +1,9 @@
 """Dialogs, the viewer's buttons and their results, through the request handler, without Java."""
 
+import html as markup
 import re
 import uuid
-from itertools import count, pairwise
+from itertools import count
 
 import numpy as np
 import pytest
@@ -13,9 +14,8 @@ import cotrace
 from cotrace import document
 from cotrace._utils.progress import silent
 from cotrace.log.columns import Column
-from cotrace.search.matches import edits_between
 from cotrace_prom import wire
-from cotrace_prom.plugin import answers, handler, swing
+from cotrace_prom.plugin import handler, swing
 from cotrace_prom.plugin.call import Recent
 from tests.builders import xes_file
 
@@ -190,13 +190,12 @@ def test_the_viewer_has_each_clusters_map_beside_the_whole_logs(split):
 def test_a_chosen_k_comes_with_its_table(window):
     chosen = window.finish("cluster")
     assert "chosen" in chosen["pages"][-1]["html"]
-    labels = fields(window.ask("open", "at", on=chosen))["tried"]["labels"]
-    assert labels[len(chosen["logs"]) - 2].endswith("chosen")
-    assert len(window.press("Another k", chosen, {"tried": "2"})["logs"]) == 2
+    assert fields(window.ask("open", "at", on=chosen))["k"]["value"] == str(len(chosen["logs"]))
+    assert len(window.press("Another k", chosen, {"k": "2"})["logs"]) == 2
 
 
 def test_the_buttons_refine_a_split(window, split):
-    assert len(window.press("Another k", split, {"tried": "", "k": "2"})["logs"]) == 2
+    assert len(window.press("Another k", split, {"k": "2"})["logs"]) == 2
     assert len(window.press("Split in two", split, page=2)["logs"]) == 4
     merged = window.press("Merge", split, {"clusters": ["2", "3"]})
     assert sorted(len(log["traces"]) for log in merged["logs"]) == [12, 24]
@@ -229,9 +228,11 @@ def test_a_saved_folder_and_an_exported_zip_can_be_applied(window, split, tmp_pa
 
 def test_the_report_says_where_it_is(window, split, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
     answer = window.press("Open the report", split)
     [report] = tmp_path.iterdir()
-    assert answer["browse"] == str(report)
+    assert (opened, answer["temporary"]) == ([report.as_uri()], str(report))
     assert str(report) in answer["text"]
 
 
@@ -239,27 +240,17 @@ def test_only_a_split_can_be_evaluated(window):
     assert "no clusters" in window.ask("open", "evaluate", on=window.finish("search"))["error"]
 
 
-def test_progress_never_falls(monkeypatch):
-    monkeypatch.setattr(handler, "_QUICK_SECONDS", 0)
-    shares = []
-    Window(progress=lambda stage, share: shares.append(share)).finish("cluster")
-    assert all(earlier <= later <= 1 for earlier, later in pairwise(shares))
-    assert shares[0] < shares[-1]
-
-
 def test_no_prefilled_field_of_a_search_blocks_another(window):
-    changes = {"start": "trace", "trace": ["a", "c"], "reach": "within", "within": "0"}
+    changes = {"trace": ["a", "c"], "within": "0"}
     assert window.finish("search", changes)["logs"][0]["traces"].tolist() == [2, 8, 14, 20, 26, 32]
     assert "like c4" in window.finish("search", {"position": "4"})["logs"][0]["name"]
     assert "not both" in window.ask("script", "search", {"trace": "a", "case": "c1"})["error"]
 
 
-@given(st.lists(st.text("abc", max_size=5), min_size=2, max_size=4))
-def test_aligned_traces_spell_the_hits_in_equal_columns(words):
-    query, *hits = map(list, words)
-    rows = answers.aligned(query, [edits_between(query, hit) for hit in hits])
-    assert [[name for cell in row if cell for name in cell[1]] for row in rows] == hits
-    assert len(set(map(len, rows))) == 1
+def test_a_search_lists_the_edits_to_each_match(window):
+    found = window.finish("search", {"trace": ["a", "e"], "nearest": "1"})
+    assert "c2 1 replace step 2, 'e', with 'c'" in " ".join(found["text"].split())
+    assert 'href="case:2"' in found["pages"][0]["html"]
 
 
 def test_one_cluster_and_an_empty_one_can_be_viewed(window, split, tmp_path):
@@ -374,3 +365,62 @@ def test_a_sentence_does_not_point_to_a_command_that_is_left_out():
     html = swing.page("", [document.Section("", "", blocks)])["html"]
     assert ">They are eras.</p>" in html
     assert "cotrace" not in html
+
+
+def timed(window, days_apart):
+    """Give a window's cases times, each starting so many days after the last."""
+    lengths = np.diff(window.columns["offsets"])
+    days = np.repeat(np.arange(len(lengths)) * days_apart, lengths).astype("timedelta64[D]")
+    dates = {"rows": None, "values": np.datetime64("2024-01-01", "ms") + days}
+    none = cells([])
+    window.columns["events"]["time:timestamp"] = {**none, "dates": dates}
+    return window
+
+
+def test_the_findings_have_the_mix_over_time():
+    page = timed(Window(), days_apart=3).finish("cluster", {"k": "3"})["pages"][0]["html"]
+    assert "share of the cases that start in each month" in page
+    assert re.findall(r">(2024-0\d)<", page) == ["2024-01", "2024-02", "2024-03", "2024-04"]
+    assert "pale" not in page
+
+
+def test_evaluate_starts_with_the_activities_that_the_clusters_were_found_by():
+    window = Window(traces=[["a", "a", "b", "b"], ["c", "c", "b", "b"]] * 6)
+    window.columns["events"]["lifecycle:transition"] = cells(["start", "complete"] * 24)
+    found = window.finish("cluster", {"k": "2", "ignore": ["b"]})
+    page = fields(window.ask("open", "evaluate", on=found))
+    assert (page["fold"]["value"], page["ignore"]["value"]) == ("True", "b")
+    by_paper = window.finish("cluster", {"k": "2"}, preset={"select": "paper"})
+    assert fields(window.ask("open", "evaluate", on=by_paper))["fold"]["value"] == "False"
+
+
+CODE = re.compile(r"--[a-z]|\s-[a-z]\b|\w=(\s|$|')|\w\(|\[|`|\bNone\b|[a-z]_[a-z]")
+ON_A_LOG = "cluster cluster_by_edit_distance examples apply changes summarize search outliers"
+ON_A_SPLIT = "evaluate at merge rename compare save"
+
+
+@pytest.mark.parametrize("task", [*ON_A_LOG.split(), *ON_A_SPLIT.split()])
+def test_no_help_or_refusal_in_a_dialog_has_pythons_or_the_shells_syntax(
+    window, split, task, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    window.xes = str(xes_file(tmp_path, TRACES))
+    on = split if task in ON_A_SPLIT.split() else None
+    page = window.ask("open", task, on=on)
+    said = [page["note"], *(field["help"] for field in fields(page).values())]
+    for name in enabled(page):
+        if fields(page)[name]["control"] in ("text", "lines", "path"):
+            for entry in ("-1", "x"):
+                said.append(window.ask("update", task, untouched(page) | {name: entry}, on)["note"])
+    if task in ("merge", "apply"):
+        said.append(window.finish(task, {"folder": "."}, on)["note"].replace(str(tmp_path), ""))
+    assert not [text for text in said if CODE.search(text)]
+
+
+def test_no_page_of_a_split_has_pythons_or_the_shells_syntax():
+    window = timed(Window(), days_apart=3)
+    window.columns["name"] = "log"
+    for select in ("behaviour", "paper"):
+        for page in window.finish("cluster", preset={"select": select})["pages"]:
+            text = markup.unescape(re.sub("<[^>]*>", " ", page["html"].partition("<body>")[2]))
+            assert not CODE.search(text), text

@@ -36,6 +36,10 @@ def ran(full, tmp_path_factory, example):
             model = prom.mine("choices.xes", miner=miner)
             labels = sorted(t.label for t in model.net.transitions if t.label)
             say(miner, json.dumps([labels, model.alignment.fitness, model.conformance.fitness]))
+        say("commonest", len(prom.mine("choices.xes", activities=2).net.transitions))
+        stages = dict()
+        prom.evaluate("choices.xes", [1, 1, 1, 2], progress=stages.__setitem__)
+        say("stages", json.dumps([each for each in stages if each.startswith("mining")]))
         net = prom.mine("choices.xes").net
         say("deviant", prom.check(net, "deviant.xes").fitness)
         for to_end in (True, False):
@@ -78,6 +82,17 @@ def test_each_miner_gives_a_net_of_the_logs_activities(ran, miner):
     assert miner == "heuristics" or fitness == [1, 1]
 
 
+def test_one_log_too_can_be_mined_on_its_commonest_activities(ran):
+    assert ran["commonest"] == "2"
+
+
+def test_the_smallest_cluster_is_mined_first_and_its_figure_shows_at_once(ran):
+    first, second, last = json.loads(ran["stages"])
+    assert first == "mining cluster 2"
+    assert second == "mining cluster 1 (token fitness so far: cluster 2 1.000)"
+    assert last.startswith("mining the whole log")
+
+
 def test_the_checker_finds_the_skipped_step(ran):
     # One move on the model alone, against three events and a shortest run of four.
     assert float(ran["deviant"]) == pytest.approx((1 + (1 - 1 / 7)) / 2)
@@ -115,6 +130,8 @@ def test_evaluate_gives_marked_nets_and_survives_a_miner_that_overruns(full, exa
         say("array", given[1].toString().replace("\\n", "|"));
         few = cotrace_evaluate(split, new Parameters().set("activities", 3));
         say("shortened", few[1].getAlignments().get(2).getInfo().get("Trace Length"));
+        left = cotrace_evaluate(split, new Parameters().set("ignore", "*e*").set("fold", true));
+        say("ignored", left[0].get(2)[0].getTransitions().toString().contains("e"));
         say("table", found[1].toString().replace("\\n", "|"));
     """
     found = by_child_process(full, body, tmp_path)
@@ -129,6 +146,7 @@ def test_evaluate_gives_marked_nets_and_survives_a_miner_that_overruns(full, exa
     assert int(cases) == cotrace.cluster(example, k=2).sizes[0]
     assert f"{float(fitness):.3f}" == found["table"].split("|")[1].split()[1]
     assert 0 < float(found["shortened"]) < 5
+    assert found["ignored"] == "false"
 
 
 def test_the_chain_on_the_papers_logs(full, logs):

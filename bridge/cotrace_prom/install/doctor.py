@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from cotrace import InputError
@@ -23,33 +23,25 @@ _ROUND_TRIP_SECONDS = 300
 _INSTALL = "run `cotrace prom install` on this folder"
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A check's outcome. One that failed has the `problem`, which ends in its remedy."""
+def examine(folder: Folder) -> list[str]:
+    """Print the outcome of each check, and give the problems, each of which ends in its remedy."""
+    problems = []
 
-    subject: str
-    text: str = ""
-    problem: str | None = None
+    def passes(subject: str, check: Callable[[Folder], str]) -> bool:
+        try:
+            print(f"ok      {subject:12}{check(folder)}", flush=True)
+        except InputError as error:
+            print(f"FAILED  {subject}", flush=True)
+            problems.append(str(error))
+            return False
+        return True
 
-
-def examine(folder: Folder) -> Iterator[Finding]:
-    """Run the checks in turn, each only if those that it needs have passed."""
-    checks = {
-        "ini": (_settings, set()),
-        "menu": (_thresholds, set()),
-        "Java": (_java, set()),
-        "package": (_package, set()),
-        "Python": (_python, {"package"}),
-        "round trip": (_round_trip, {"Java", "Python"}),
-    }
-    passed: set[str] = set()
-    for subject, (check, needed) in checks.items():
-        if needed <= passed:
-            try:
-                yield Finding(subject, check(folder))
-                passed.add(subject)
-            except InputError as error:
-                yield Finding(subject, problem=str(error))
+    passes("ini", _settings)
+    passes("menu", _thresholds)
+    has_java = passes("Java", _java)
+    if passes("package", _package) and passes("Python", _python) and has_java:
+        passes("round trip", _round_trip)
+    return problems
 
 
 def hidden_by(folder: Folder) -> str | None:

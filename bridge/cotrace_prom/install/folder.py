@@ -82,7 +82,7 @@ HEADLESS = (
 """No window, and no access to the user's preferences, where ProM would cache only those plugins
 that work without a window. The factory is in `HEADLESS_JAR`."""
 
-_NO_WARNINGS = "-XX:-PrintWarnings"
+NO_WARNINGS = "-XX:-PrintWarnings"
 """From Java 9 on, `PROM_LOADER` draws a warning at each start."""
 
 SCRIPT_ENGINE = "org.processmining.contexts.cli.CLI"
@@ -126,9 +126,8 @@ class Java:
     def script(self, folder: Folder, script: Path, *arguments: str) -> list[str]:
         """The command that runs a script from the present folder, and prints only its output."""
         lib = folder.path / folder.settings.get("LIB_FOLDER", "lib")
-        with suppress(
-            ValueError
-        ):  # ProM takes this to be relative, which on another drive it cannot be
+        # ProM takes this to be relative, which on another drive it cannot be.
+        with suppress(ValueError):
             lib = Path(os.path.relpath(lib))
         told = {
             "prom": folder.path,
@@ -138,7 +137,7 @@ class Java:
             "verbose": is_verbose(),
         }
         properties = (f"-Dcotrace.{name}={value}" for name, value in told.items())
-        java = replace(self, options=(*self.options, _NO_WARNINGS, *properties))
+        java = replace(self, options=(*self.options, NO_WARNINGS, *properties))
         return java.command(folder, str(script), *arguments, main="cotrace.headless.Script")
 
     def run(

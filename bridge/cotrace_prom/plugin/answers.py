@@ -6,25 +6,18 @@ of a split comes from `Result.describe`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from cotrace import Edit, Log, Match, Result, Summary, TraceIndex
-from cotrace.document import Block, Bullets, Case, Paragraph, Section, Share, Table, as_text
-from cotrace.hosting import Column, Markup, Outliers, counted, short_labels, tag
+from cotrace import Log, Match, Result, Summary, TraceIndex
+from cotrace.document import Block, Bullets, Case, Paragraph, Section, Share, Steps, Table, as_text
+from cotrace.hosting import Markup, Outliers, counted, tag
 from cotrace_prom import logs
 from cotrace_prom.plugin import swing
 from cotrace_prom.plugin.call import KEPT, Call, ReportOptions
 from cotrace_prom.wire import Message
-
-_MOST_CELLS = 4000
-"""Bounds the table of aligned traces, for the reason of `swing.MOST_ROWS`."""
-_STEP_WIDTH = 18
-"""The characters of an activity in an aligned trace, so that about eight steps fit a window."""
-_SHADES = {"same": "#eef1f4", "insert": "#c7e9c0", "replace": "#fee0a0", "delete": "#f6c6c6"}
 
 
 def split(result: Result, call: Call) -> Message:
@@ -41,10 +34,9 @@ def split(result: Result, call: Call) -> Message:
         "kind": "split",
         "title": f"{origin}: {counted(result.k, 'cluster')}",
         "contents": f"The {result.k} logs of {origin}",
-        "logs": logs.clusters(result, origin),
+        "logs": logs.clusters(result, origin, result.log),
         "labels": result.labels,
         "report": report,
-        "notices": result.log.notices,
         **(_viewed(result, call) if call.windowed else {}),
     }
 
@@ -63,7 +55,7 @@ def _viewed(result: Result, call: Call) -> Message:
     atlas = described.maps
     heading: list[swing.Part] = [tag("h1", described.title), Paragraph(described.size, "note")]
     pages = [
-        swing.page("Findings", [*heading, *map(_without_mix, described.opening)]),
+        swing.page("Findings", [*heading, *described.opening]),
         swing.page("All maps", [], maps=atlas.numbers),
     ]
     for number, (name, size) in enumerate(zip(result.names, result.sizes, strict=True), 1):
@@ -87,12 +79,6 @@ def _viewed(result: Result, call: Call) -> Message:
         "level": atlas.level,
         **maps_of(result, atlas.numbers, atlas.level, call),
     }
-
-
-def _without_mix(section: Section) -> Section:
-    """The mix over time is left to the report, since its caption speaks of the chart there."""
-    blocks = [b for b in section.blocks if section.key != "mix" or not isinstance(b, Table)]
-    return replace(section, blocks=blocks)
 
 
 @lru_cache(maxsize=KEPT)
@@ -148,7 +134,6 @@ def changes(log: Log, found: Any, call: Call) -> Message:
         **single(title, [found.section(), *notes(log.notices)], versions if found.large else []),
         "contents": f"The sentences of the {title}",
         "changes": [str(change.sentence) for change in found.changes],
-        "notices": log.notices,
     }
 
 
@@ -168,68 +153,33 @@ def summary(summary: Summary) -> Message:
         Table(("", "before", "after"), figures, "tnn"),
         Table(("symbol", "events", "stands for"), symbols, "tnt", "Symbols"),
     ]
-    columns = logs.columns(short.event_attributes, whole=["events"])
+    columns = [
+        logs.column(key, values.names, values.codes, whole=key == "events")
+        for key, values in short.event_attributes.items()
+    ]
     spec = logs.with_new_events(short, name, columns)
     return {**_with_log(spec, f"Symbols of the {name}", blocks, source), "text": str(summary)}
 
 
 def search(log: Log, like: str, index: TraceIndex, query: Any, matches: Sequence[Match]) -> Message:
-    """The log of the matches, and their traces aligned under the query."""
-    steps = index.trace(query)
-    shown = matches[: min(swing.MOST_ROWS, max(1, _MOST_CELLS // (2 * len(steps) + 1)))]
-    traces = aligned(steps, [[], *(index.edits(query, match) for match in shown)])
-    names = {name for trace in traces for cell in trace if cell for name in cell[1]}
-    labels = short_labels({*log.activity.names, *names}, _STEP_WIDTH)
-
-    def step(cell: tuple[str, list[str]] | None) -> Markup:
-        if cell is None:
-            return tag("td")
-        kind, own = cell
-        said = " → ".join(labels[name] for name in own) or "–"
-        return tag("td.step", said, bgcolor=_SHADES[kind])
-
-    cases = ["query", *(swing.link(match.case, "case", match.position) for match in shown)]
-    distances = [str(match.distance) for match in matches]
+    """The log of the matches, and the edits that make the query into each."""
     rows = [
-        tag("tr", tag("th.step", case), tag("td.n", distance), map(step, trace))
-        for case, distance, trace in zip(cases, ["", *distances], traces, strict=False)
+        (
+            Case(match.case, match.position),
+            str(match.distance),
+            "; ".join(map(str, index.edits(query, match))) if rank < swing.MOST_ROWS else "",
+        )
+        for rank, match in enumerate(matches)
     ]
-    key = "The number is the edit distance. Green is added, yellow replaced, and red missing."
-    if len(shown) < len(matches):
-        key += f" The nearest {len(shown):,} are shown."
-    parts: list[swing.Part] = [
-        Paragraph(f"In {log.name}, by {index.description}. {key}"),
-        tag("table", rows),
+    blocks: list[Block] = [
+        Bullets([Steps(index.trace(query))], f"In {log.name}, by {index.description}"),
+        Table(("case", "distance", "edits"), rows, "tnt"),
     ]
-    tags = logs.columns({"cotrace:distance": Column.of(distances)}, whole=["cotrace:distance"])
+    distances = logs.column("cotrace:distance", [match.distance for match in matches], whole=True)
     name = f"{counted(len(matches), 'case')} like {logs.brief(like)}"
-    spec = logs.cut(log, np.array([match.position for match in matches], int), name, tags=tags)
-    listed = Table(("case", "distance"), [(m.case, str(m.distance)) for m in matches], "tn")
-    answer = _with_log(spec, f"Search for {logs.brief(like)}", parts, log)
-    return {**answer, "text": _text([listed])}
-
-
-def aligned(
-    query: Sequence[str], edits: Sequence[Sequence[Edit]]
-) -> list[list[tuple[str, list[str]] | None]]:
-    """For each list of edits, the edited query as cells that line up with all the others.
-
-    A cell has its kind and its activities. There is a column for each step of the query, and one
-    for each place at which some trace inserts; it is None for the traces that do not.
-    """
-    gaps = {(edit.at, 0) for own in edits for edit in own if edit.kind == "insert"}
-    places = sorted(gaps | {(at, 1) for at in range(len(query))})
-    rows = []
-    for own in edits:
-        cells = {(at, 1): ("same", [name]) for at, name in enumerate(query)}
-        for edit in own:
-            new = [] if edit.new is None else [edit.new]
-            if edit.kind == "insert":
-                cells.setdefault((edit.at, 0), ("insert", []))[1].extend(new)
-            else:
-                cells[edit.at, 1] = (edit.kind, new)
-        rows.append([cells.get(place) for place in places])
-    return rows
+    cases = np.array([match.position for match in matches], int)
+    spec = logs.cut(log, name, cases, tags=[distances])
+    return _with_log(spec, f"Search for {logs.brief(like)}", blocks, log)
 
 
 def outliers(log: Log, most: int) -> Message:
@@ -241,11 +191,9 @@ def outliers(log: Log, most: int) -> Message:
     scores = (f"{score:.3f}" for score in found["score"])
     rows = list(zip(cases, scores, found["reason"], strict=True))
     name = f"{counted(len(rows), 'unusual case')} of {logs.brief(log.name)}"
-    tags = logs.columns({"cotrace:reason": Column.of(found["reason"])})
+    spec = logs.cut(log, name, positions, tags=[logs.column("cotrace:reason", found["reason"])])
     table = Table(("case", "score", "reason"), rows, "tnt")
-    return _with_log(
-        logs.cut(log, positions, name, tags=tags), f"Reasons for the {name}", [table], log
-    )
+    return _with_log(spec, f"Reasons for the {name}", [table], log)
 
 
 def _with_log(spec: Message, title: str, parts: Sequence[swing.Part], source: Log) -> Message:
@@ -255,7 +203,6 @@ def _with_log(spec: Message, title: str, parts: Sequence[swing.Part], source: Lo
         **single(title, headed, [{"label": "Open as a log", "show": 0}]),
         "contents": spec["name"],
         "logs": [spec],
-        "notices": source.notices,
     }
 
 

@@ -4,13 +4,12 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from cotrace import Log, Result
-from cotrace.hosting import Options, Progress, ReadOptions, RoleOptions, option
+from cotrace.hosting import DeferredXes, Options, option
 from cotrace_prom import logs
-from cotrace_prom.wire import Message
+from cotrace_prom.wire import Message, Progress
 
 KEPT = 2
 """Bounds the worker's memory: the logs that it keeps, and the results for each. What it has
@@ -53,24 +52,24 @@ class Source:
         if columns is None:
             raise Needs("columns")
         self.xes: str | None = None
-        self.origin = logs.DeferredXes(self._read_xes)
-        self.contents = logs.contents_of(columns, self.origin)
+        self.origin = DeferredXes(self._opened_xes)
+        self._held = logs.held(columns, self.origin)
+        self.contents = self._held.contents
         self.parts: Sequence[Message] = columns["parts"]
         self.results = Recent()
         self.questions = Recent()
-        self._name = columns["name"]
         self._logs = Recent()
 
     def log(self, given: Given) -> Log:
         """The log with the roles and the groups that these options name."""
-        reading = ReadOptions(**LogOptions.picked_from(given))
-        log: Log = self._logs.get(reading, lambda: logs.log_of(self.contents, self._name, reading))
+        options = LogOptions.among(given)
+        log: Log = self._logs.get(options, lambda: self._held.read(**options.changed()))
         return log
 
-    def _read_xes(self) -> Any:
+    def _opened_xes(self) -> IO[bytes]:
         if self.xes is None:
             raise Needs("xes")
-        return logs.xes_document(Path(self.xes))
+        return open(self.xes, "rb")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +116,12 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LogOptions(RoleOptions):
+class LogOptions(Options):
     """How an XLog is read."""
 
+    classifier: str | None = option(None, "a classifier that the log declares")
+    activity: tuple[str, ...] = option((), "or the activity's attributes", metavar="KEY")
+    resource: str | None = option(None, "the resource's attribute", metavar="KEY")
     group: tuple[str, ...] = option((), "make several activities one, as PATTERN=NAME")
 
 
@@ -141,11 +143,13 @@ class ReportOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class QueryOptions(Options):
-    """What a search starts from: one of these."""
+    """What a search starts from, and how far it reaches."""
 
     case: str | None = option(None, "the id of the case to start from", metavar="ID")
     position: int | None = option(None, "or that case's place in the log, from 0", minimum=0)
     trace: tuple[str, ...] = option((), "or the activities of a trace to start from")
+    nearest: int | None = option(None, "how many of the most similar cases", minimum=1)
+    within: int | None = option(None, "or the largest edit distance", minimum=0)
 
 
 @dataclass(frozen=True, kw_only=True)

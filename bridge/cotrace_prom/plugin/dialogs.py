@@ -5,23 +5,14 @@ from collections.abc import Sequence
 from cotrace import InputError, Log
 from cotrace.hosting import (
     ClusterOptions,
-    HierarchyOptions,
     IndexOptions,
-    ModelSearchOptions,
-    Options,
-    RangeOptions,
     SummaryOptions,
     counted,
     describe,
     inapplicable,
     spell,
 )
-from cotrace_prom.plugin.call import (
-    Call,
-    PlaceOptions,
-    QueryOptions,
-    TopOptions,
-)
+from cotrace_prom.plugin.call import Call, PlaceOptions, QueryOptions, TopOptions
 from cotrace_prom.plugin.fields import (
     ROLES,
     SMALL,
@@ -35,10 +26,11 @@ from cotrace_prom.plugin.fields import (
     limit_summary,
     role_fields,
     size_of,
+    steps_of,
     take,
     with_patterns,
 )
-from cotrace_prom.plugin.forms import Dialog, Field, plain
+from cotrace_prom.plugin.forms import Dialog, plain
 from cotrace_prom.wire import Message
 
 _CRITERIA = {
@@ -56,8 +48,8 @@ _VIEWS = {
     "performance": "length and times",
     "edit": "the whole sequence (edit distance)",
 }
-_NOTED_STEPS = 10
-"""The steps of a trace that fit a dialog's note of three lines."""
+_OF_MODELS = ("evaluations", "coherence", "miner", "activities", "noise", "time_limit")
+_OF_SUMMARIES = [option.name for option in describe(SummaryOptions) if option.name != "seed"]
 
 
 def cluster(call: Call, entered: Message) -> Dialog:
@@ -87,7 +79,7 @@ def cluster(call: Call, entered: Message) -> Dialog:
         disable(fields, ["views", "distance"], "This method has its own way to compare cases.")
     if not by_hierarchy and (select == "time" or "edit" not in fields["views"].value(entered)):
         ticked = f'To turn this on, tick "{_VIEWS["edit"]}" under {label("views")}.'
-        disable(fields, _names(SummaryOptions), ticked)
+        disable(fields, _OF_SUMMARIES, ticked)
 
     def adjust(entries: Message) -> Message:
         if entries.get("views") == []:
@@ -108,8 +100,8 @@ def cluster(call: Call, entered: Message) -> Dialog:
         "Activities": activity_fields(call, entered),
         "Log": [*role_fields(call, entered), fields.pop("measure")],
         "Search": [],
-        "Models": take(fields, _names(ModelSearchOptions)),
-        "Edit distance": take(fields, [*_names(SummaryOptions), *_names(HierarchyOptions)]),
+        "Models": take(fields, _OF_MODELS),
+        "Edit distance": take(fields, [*_OF_SUMMARIES, "linkage", "max_sequences"]),
     }
     tabs["Search"] = list(fields.values())
     return Dialog("Cluster", tabs, note, adjust)
@@ -156,7 +148,7 @@ def cluster_by_edit_distance(call: Call, entered: Message) -> Dialog:
         "Clusters": take(fields, ["k", "k_range", "min_share", "linkage"]),
         "Activities": activity_fields(call, entered),
         "Log": role_fields(call, entered),
-        "Summary": take(fields, ["topics", "by", *_names(SummaryOptions)]),
+        "Summary": take(fields, ["topics", "by", *_OF_SUMMARIES]),
         "More": take(fields, ["max_sequences", "exact", "seed"]),
     }
     return Dialog("Cluster by edit distance", tabs, note, with_patterns)
@@ -181,47 +173,35 @@ def summarize(call: Call, entered: Message) -> Dialog:
 
 def search(call: Call, entered: Message) -> Dialog:
     """Cotrace: Search. A case is picked by its position, since ids may be shared or absent."""
-    fields = fields_of(call, QueryOptions, RangeOptions, IndexOptions)
+    fields = fields_of(call, QueryOptions, IndexOptions)
     ids = call.source.contents.ids.values()
     cases = {str(place): case or f"(case {place + 1})" for place, case in enumerate(ids)}
-    start = _switch("start", "Start from", position="a case", trace="a sequence of activities")
-    reach = _switch("reach", "Find", nearest="the nearest cases", within="all within a distance")
     picked = {"control": "pick", "choices": cases, "default": "0", "remembered": False}
     amend(fields, "position", label="Case", help="", **picked)
     steps = activity_choices(entered_log(call, entered), "sequence")
-    amend(fields, "trace", label="Activities", help="Click each step in turn.", **steps)
+    amend(fields, "trace", label="Or activities", help="Click each step in turn.", **steps)
     amend(fields, "nearest", default=10)
-    amend(fields, "within", default=2)
-    for switch in (start, reach):
-        for name in switch.choices.keys() - {switch.value(entered)}:
-            disable(fields, [name], f'Applies if "{switch.label}" is "{switch.choices[name]}".')
+    if fields["within"].value(entered):
+        disable(fields, ["nearest"], f"Applies if {label('within')} is empty.")
+    if fields["trace"].value(entered):
+        disable(fields, ["position"], "Applies if no activity is clicked below.")
     limit_summary(fields, entered)
 
-    def adjust(entries: Message) -> Message:
-        for name in ("position", "trace", "nearest", "within"):
-            if entries.get(name) in ([], ""):
-                raise InputError(f"fill in {spell(name)}")
-        return {name: entries[name] for name in entries.keys() - {"start", "reach"}}
-
     def note(call: Call) -> str:
-        query, log = QueryOptions.among(call.given), call.log
+        query = QueryOptions.among(call.given)
         if query.position is None:
             return "Finds cases like: " + " → ".join(query.trace)
-        codes = log.traces.codes[slice(*log.traces.offsets[query.position : query.position + 2])]
-        trace = " → ".join(log.traces.names[code] for code in codes[:_NOTED_STEPS])
-        more = " …" if len(codes) > _NOTED_STEPS else ""
-        return f"Finds cases like {cases[str(query.position)]}: {trace}{more}"
+        return (
+            f"Finds cases like {cases[str(query.position)]}: {steps_of(call.log, query.position)}"
+        )
 
     del fields["case"]
     tabs = {
-        "Search": [
-            *(reach, *take(fields, ["nearest", "within"])),
-            *(start, *take(fields, ["position", "trace"])),
-        ],
+        "Search": take(fields, ["nearest", "within", "position", "trace"]),
         "Log": role_fields(call, entered),
         "On a summary": list(fields.values()),
     }
-    return Dialog("Find similar cases", tabs, note, adjust)
+    return Dialog("Find similar cases", tabs, note)
 
 
 def outliers(call: Call, entered: Message) -> Dialog:
@@ -261,18 +241,6 @@ def _usual_views(select: str, log: Log | None) -> list[str]:
     return [view for view in usual if view not in lacking]
 
 
-def _switch(name: str, label: str, **choices: str) -> Field:
-    """A menu that says which one of some other fields applies."""
-    return Field(
-        name=name, label=label, control="one", choices=choices, default=next(iter(choices))
-    )
-
-
 def _clusters(call: Call, options: ClusterOptions) -> str:
     many = "as many clusters as suit them" if options.k is None else f"{options.k} clusters"
     return f"Splits {size_of(call.log)} into {many}"
-
-
-def _names(kind: type[Options]) -> list[str]:
-    """A class's options but for the seed, which every method has."""
-    return [option.name for option in describe(kind) if option.name != "seed"]

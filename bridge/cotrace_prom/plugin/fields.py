@@ -6,16 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from cotrace import InputError, Log
-from cotrace.hosting import (
-    ClusterOptions,
-    Options,
-    counted,
-    describe,
-)
-from cotrace_prom.plugin.call import (
-    Call,
-    LogOptions,
-)
+from cotrace.document import Steps, cell_text
+from cotrace.hosting import ClusterOptions, Options, counted, describe
+from cotrace_prom.plugin.call import Call, LogOptions
 from cotrace_prom.plugin.forms import Field, field_for, parts, plain
 from cotrace_prom.wire import Message
 
@@ -44,11 +37,12 @@ _WORDS = {
     "by": ("Or attributes", "Each event becomes its values of these attributes."),
     "reduce": ("Collapse repeats", "A run of one symbol counts once."),
     "nearest": ("Number of cases", "How many of the most similar cases."),
-    "within": ("Most edits", "An edit adds, drops or replaces one step."),
+    "within": ("Or most edits", "An edit adds, drops or replaces one step."),
     "cluster": ("Cluster", ""),
     "alternative": ("Split", "Another strong way in which this log divides."),
     "top": ("Number of cases", "The most cases to list."),
     "align": ("Check conformance", "Align the cases with each net, by ProM's replayer."),
+    "fold": ("Fold starts", "A start and its completion are one activity, as in the maps."),
     "time_limit": ("Time limit", "Seconds for each step. One that takes longer is stopped."),
 }
 """A label and a help in plain words. Any other option has those of the command line."""
@@ -141,6 +135,10 @@ def activity_choices(log: Log | None, control: str) -> dict[str, Any]:
 
 def size_of(log: Log) -> str:
     return f"{counted(len(log), 'case')} with {len(log.folded.activity.names):,} activities"
+
+
+def steps_of(log: Log, position: int) -> str:
+    return cell_text(Steps(log.traces.named(position)))
 
 
 def amend(fields: dict[str, Field], name: str, **details: Any) -> None:

@@ -14,26 +14,17 @@ carries its `history`, which comes back with each task on it. So ProM holds all 
 Cancel may kill this process.
 """
 
-import logging
-import threading
-import time
 import traceback
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from cotrace import InputError, Result
-from cotrace.hosting import Progress, spelling, unknown
+from cotrace.hosting import spelling, unknown
 from cotrace_prom import wire
 from cotrace_prom.plugin import answers, fields, forms
 from cotrace_prom.plugin.call import Call, Given, Needs, Recent, Source
 from cotrace_prom.plugin.tasks import TASKS, joined
-from cotrace_prom.wire import Message
-
-_STAGE_SHARE, _QUICK_SECONDS = 0.7, 1.0
-"""How many stages will come is not known. So each gets this part of what is left of the bar, and
-one that is quicker than this gets none."""
+from cotrace_prom.wire import Message, Progress
 
 _SOURCES = Recent()
 
@@ -41,7 +32,7 @@ _SOURCES = Recent()
 def handle(request: bytes, progress: Progress) -> bytes:
     """Answer an encoded request. To cancel, `progress` raises a BaseException."""
     try:
-        return wire.encode(_answer(wire.decode(request), _overall(progress)))
+        return wire.encode(_answer(wire.decode(request), progress))
     except Needs as missing:
         return wire.encode({"needs": str(missing)})
     except InputError as error:
@@ -89,13 +80,11 @@ def _answer(request: Message, progress: Progress) -> Message:
 
 
 def _run(name: str, call: Call) -> Message:
-    with _notices() as notices:
-        answer = TASKS[name].run(call)
-        if isinstance(answer, Result):
-            call = replace(call, history=_kept(name, call, answer))
-            answer = answers.split(answer, call)
-    defaults = {"kind": name, "history": call.history, "remember": {}}
-    return {**defaults, **answer, "notices": [*answer.get("notices", ()), *notices]}
+    answer = TASKS[name].run(call)
+    if isinstance(answer, Result):
+        call = replace(call, history=_kept(name, call, answer))
+        answer = answers.split(answer, call)
+    return {"kind": name, "history": call.history, "remember": {}, **answer}
 
 
 def _kept(name: str, call: Call, result: Result) -> list[Message]:
@@ -129,38 +118,3 @@ def _restored(call: Call) -> Result:
 
 def _checksum(result: Result) -> str:
     return str(zlib.crc32(result.labels.tobytes()))
-
-
-def _overall(progress: Progress) -> Progress:
-    """Turn each stage's own share into one share of the whole, which never falls."""
-    current, since, start, reached = "", 0.0, 0.0, 0.0
-
-    def report(stage: str, share: float) -> None:
-        nonlocal current, since, start, reached
-        work = stage.partition(" ")[0]  # "mining cluster 1" and "mining cluster 2" are one stage
-        if work != current:
-            current, since, start = work, time.monotonic(), reached
-        if time.monotonic() - since >= _QUICK_SECONDS:
-            reached = max(reached, start + (1 - start) * _STAGE_SHARE * min(share, 1))
-        progress(stage, reached)
-
-    return report
-
-
-@contextmanager
-def _notices() -> Iterator[list[str]]:
-    """Gather what the core announces on this thread; ProM can run several plugins at once."""
-    notices: list[str] = []
-    thread = threading.get_ident()
-
-    class Gatherer(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
-                notices.append(record.getMessage())
-
-    logger, gatherer = logging.getLogger("cotrace"), Gatherer()
-    logger.addHandler(gatherer)
-    try:
-        yield notices
-    finally:
-        logger.removeHandler(gatherer)

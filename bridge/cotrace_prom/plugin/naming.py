@@ -8,7 +8,7 @@ from typing import Any
 
 import cotrace
 from cotrace import InputError, Log
-from cotrace.document import Share, Steps, cell_text
+from cotrace.document import Share, cell_text
 from cotrace.hosting import ClusterOptions, describe
 from cotrace_prom.plugin.call import Call, ExampleOptions, LogOptions
 from cotrace_prom.plugin.fields import (
@@ -19,6 +19,7 @@ from cotrace_prom.plugin.fields import (
     fields_of,
     role_fields,
     size_of,
+    steps_of,
     take,
     with_patterns,
 )
@@ -45,7 +46,7 @@ def examples(call: Call, entered: Message) -> Dialog:
 
     follows = (*ROLES, "ignore", "patterns", "n")
     details = {"label": "", "control": "table", "default": _earlier(call), "remembered": False}
-    amend(fields, "examples", **details, table=table, follows=follows)
+    amend(fields, "examples", **details, help="", table=table, follows=follows)
 
     def adjust(entries: Message) -> Message:
         return {**with_patterns(entries), "examples": _named(entries["examples"])}
@@ -101,9 +102,7 @@ def _row(case: str, share: str, marks: str, steps: str) -> Message:
 def _steps(log: Log | None, case: str) -> str:
     if log is None or case not in log.case_ids:
         return ""
-    traces, position = log.folded.traces, log.case_ids.index(case)
-    codes = traces.codes[traces.offsets[position] : traces.offsets[position + 1]]
-    return cell_text(Steps([traces.names[code] for code in codes]))
+    return steps_of(log.folded, log.case_ids.index(case))
 
 
 def _named(answers: Message) -> dict[str, str]:

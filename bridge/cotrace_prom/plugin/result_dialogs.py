@@ -1,31 +1,15 @@
 """The dialogs of the tasks that go on from a split, which are the viewer's buttons."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cotrace import InputError
-from cotrace.hosting import (
-    SaveOptions,
-    counted,
-    spell,
-)
+from cotrace.hosting import SaveOptions, counted, spell
 from cotrace_prom.miners import MINER_NAMES, ProMOptions
-from cotrace_prom.plugin.call import (
-    Call,
-    EditOptions,
-    PlaceOptions,
-)
-from cotrace_prom.plugin.fields import (
-    SMALL,
-    amend,
-    disable,
-    fields_of,
-    label,
-    take,
-)
+from cotrace_prom.plugin.call import Call, EditOptions, PlaceOptions
+from cotrace_prom.plugin.fields import SMALL, amend, disable, fields_of, label, take
 from cotrace_prom.plugin.forms import Dialog, Field, plain
 from cotrace_prom.wire import Message
 
@@ -39,46 +23,34 @@ def evaluate(call: Call, entered: Message) -> Dialog:
         disable(fields, ["noise"], "Applies to the Inductive Miner.")
     if str(fields["align"].value(entered)).lower() != "true":
         disable(fields, ["max_states"], f"Applies with {label('align')}.")
-    clusters = counted(call.earlier.k, "cluster")
+    clusters, log = counted(call.earlier.k, "cluster"), call.earlier.log
+    # The nets start with the activities that the clusters were found by.
+    run = call.earlier.clustering.options
+    by_papers = run.select in ("silhouette", "models")
+    amend(fields, "fold", default=not by_papers, remembered=False)
+    if log.folded is log:
+        disable(fields, ["fold"], "Applies to a log with starts and completions.")
+    ignored = {"control": "lines", "default": "\n".join(run.ignore), "remembered": False}
+    amend(fields, "ignore", help="A line for each. A * stands for any text.", **ignored)
 
     def note(call: Call) -> str:
         checked = ", and checks each net" if ProMOptions.among(call.given).align else ""
         return f"Mines {clusters} and the whole log with {MINER_NAMES[miner]}{checked}"
 
-    shown = take(fields, ["miner", "noise", "activities", "align", "max_states", "time_limit"])
-    return Dialog("Evaluate", {"Models": shown}, note, height=350)
+    tabs = {
+        "Models": take(fields, ["miner", "noise", "align", "max_states", "time_limit"]),
+        "Activities": take(fields, ["activities", "fold", "ignore"]),
+    }
+    return Dialog("Evaluate", tabs, note, height=350)
 
 
 def at(call: Call, entered: Message) -> Dialog:
     """The viewer's "Another k"."""
-    header, rows = call.earlier.k_table()
-    tried = {str(row[0]): _scored(header, row) for row in rows}
-    menu = Field(
-        name="tried",
-        label="Number of clusters",
-        control="one",
-        choices={**tried, "": "another number"},
-        default=str(call.earlier.k),
-        remembered=False,
+    k = replace(
+        _edit(call, "k"), default=call.earlier.k, help="Details scores each that was tried."
     )
-    off = 'Choose "another number" above.' if menu.value(entered) else ""
-    k = replace(_edit(call, "k"), label="Another number", help="", off=off)
-
-    def adjust(entries: Message) -> Message:
-        return {"k": entries["tried"] or entries["k"]}
-
-    def note(call: Call) -> str:
-        return f"{call.earlier.reason} Merges and new names are not carried over".strip()
-
-    return Dialog("Another number of clusters", {"k": [menu, k]}, note, adjust, SMALL)
-
-
-def _scored(header: Sequence[str], row: Sequence[object]) -> str:
-    """A row of the table of k as one line: its scores, and whether it is the present one."""
-    cells = list(zip(header, row, strict=True))
-    scores = [f"{name} {value:.2f}" for name, value in cells if isinstance(value, float)]
-    marks = [str(value) for name, value in cells if not name and value]
-    return f"{row[0]}: {', '.join([*scores, *marks])}"
+    said = f"{call.earlier.reason} Merges and new names are not carried over".strip()
+    return Dialog("Another number of clusters", {"k": [k]}, lambda call: said, height=SMALL)
 
 
 def merge(call: Call, entered: Message) -> Dialog:

@@ -7,7 +7,7 @@ one of the result's logs or nets, or `whole:0` for all rows of a page.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,11 +26,13 @@ from cotrace.document import (
     Steps,
     Table,
 )
-from cotrace.hosting import Content, Markup, tag
+from cotrace.hosting import Markup, tag
 from cotrace_prom.wire import Message
 
 MOST_ROWS = 200
 """Bounds a table. Swing lays out every row before it shows any, and the window stands still."""
+_BAR = 8
+"""The strokes in the bar of a whole share. With more, few clusters fit side by side."""
 
 _STYLE = """
 body { font-family: sans-serif; font-size: 12pt; margin: 8px; color: #202020 }
@@ -43,7 +45,6 @@ small, .note { font-size: 11pt; color: #555555 }
 td, th { padding: 1px 5px; vertical-align: top }
 th { background-color: #e4e8ec }
 .finding { font-weight: bold }
-.step { white-space: nowrap; font-size: 11pt; text-align: left }
 .t { text-align: left }
 .n { text-align: right }
 """
@@ -72,7 +73,7 @@ def page(
     }
 
 
-def link(words: Content, kind: str, number: int) -> Markup:
+def link(words: str, kind: str, number: int) -> Markup:
     """Words that the user can click."""
     return tag("a", words, href=f"{kind}:{number}")
 
@@ -89,7 +90,7 @@ class _Drawer:
         # Character references, since Swing refuses a page that declares its encoding.
         return drawn.encode("ascii", "xmlcharrefreplace").decode()
 
-    def _part(self, part: Part) -> Content:
+    def _part(self, part: Part) -> Any:
         match part:
             case Section(_, title, blocks, cluster):
                 heading = tag("h1", _badge(cluster), " ", title) if cluster else tag("h2", title)
@@ -107,7 +108,7 @@ class _Drawer:
             case _:
                 return part
 
-    def _table(self, table: Table) -> Content:
+    def _table(self, table: Table) -> Any:
         def row(name: str, cells: Sequence[Cell]) -> Markup:
             kinds = zip(table.kinds, cells, strict=True)
             return tag("tr", (tag(f"{name}.{kind}", self._cell(cell)) for kind, cell in kinds))
@@ -115,7 +116,7 @@ class _Drawer:
         most = table.rows[:MOST_ROWS]
         shown = most if self.all_rows else most[: table.shown]
         header = row("th", table.header) if any(table.header) else None
-        more: Content = f"and {len(table.rows) - len(shown):,} more"
+        more: str = f"and {len(table.rows) - len(shown):,} more"
         if len(shown) < len(most):
             more = link(more, "whole", 0)
         return [
@@ -124,7 +125,7 @@ class _Drawer:
             tag("p", more) if len(shown) < len(table.rows) else None,
         ]
 
-    def _cell(self, cell: Cell) -> Content:
+    def _cell(self, cell: Cell) -> Any:
         match cell:
             case Cluster(number, name):
                 return [_badge(number), " ", name]
@@ -135,6 +136,10 @@ class _Drawer:
                     self._cell(main),
                     [tag("br"), tag("small", remark)] if str(remark) else None,
                 ]
+            case Share(value, cluster) if cluster:
+                style = f"color: {document.colour(cluster)}"
+                bar = tag("span", "▌" * round(value * _BAR), style=style)
+                return [bar, Markup("&nbsp;"), document.cell_text(cell)]
             case Share() | Steps() | Command():
                 return document.cell_text(cell)
             case _:

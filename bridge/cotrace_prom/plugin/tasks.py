@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+import webbrowser
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,12 +16,10 @@ import cotrace
 from cotrace import InputError, Log, Position, Result
 from cotrace.hosting import (
     ClusterOptions,
-    Column,
     IndexOptions,
     OneOffIndex,
     Option,
     Options,
-    RangeOptions,
     SaveOptions,
     SummaryOptions,
     describe,
@@ -172,19 +171,17 @@ def _evaluate(call: Call) -> Message:
         judged = evaluate(miners, result.log, result, options, call.progress)
     finally:
         miners.stop()
-    return scores.answer(result, judged, answers.origin_of(result, call))
+    return scores.answer(result, judged, options, answers.origin_of(result, call))
 
 
 def _tag(call: Call) -> Message:
     result = call.earlier
     log, key = result.log, free_key(result.log.as_read)
-    numbers = [str(number) for number in range(1, result.k + 1)]
-    tags = {
-        key: Column.coded(result.labels - 1, numbers),
-        f"{key}:name": Column.coded(result.labels - 1, result.names),
-    }
+    codes = result.labels - 1
+    numbers = logs.column(key, range(1, result.k + 1), codes, whole=True)
+    names = logs.column(f"{key}:name", result.names, codes)
     name = f"{answers.origin_of(result, call)}, with the attribute {key}"
-    tagged = logs.cut(log, np.arange(len(log)), name, tags=logs.columns(tags, whole=[key]))
+    tagged = logs.cut(log, name, tags=[numbers, names])
     return {"logs": [tagged], "text": f'The workspace now has "{name}".'}
 
 
@@ -193,7 +190,9 @@ def _report(call: Call) -> Message:
     descriptor, path = tempfile.mkstemp(prefix="cotrace-report-", suffix=".html")
     with open(descriptor, "w", encoding="utf-8") as file:
         file.write(page)
-    return {"browse": path, "text": f"If no browser opens: until ProM closes, the report is {path}"}
+    webbrowser.open(Path(path).as_uri())
+    said = f"If no browser opens: until ProM closes, the report is {path}"
+    return {"temporary": path, "text": said}
 
 
 def _save(call: Call) -> Message:
@@ -232,16 +231,15 @@ def _search(call: Call) -> Message:
         named = [spell(name) for name in rivals if name in call.given]
         if len(named) > 1:
             raise InputError(f"give {named[0]} or {named[1]}, not both")
-    start, reach = QueryOptions.among(call.given), RangeOptions.among(call.given)
+    asked = QueryOptions.among(call.given)
     index = OneOffIndex(call.log, progress=call.progress, **IndexOptions.picked_from(call.given))
-    query = start.trace or start.case or Position(start.position or 0)
-    if reach.within is None:
-        matches = index.nearest(query, reach.nearest or 10, progress=call.progress)
+    position = asked.position or 0
+    query = asked.trace or asked.case or Position(position)
+    if asked.within is None:
+        matches = index.nearest(query, asked.nearest or 10, progress=call.progress)
     else:
-        matches = index.within(query, reach.within, progress=call.progress)
-    like = (
-        "the given trace" if start.trace else start.case or call.log.case_ids[start.position or 0]
-    )
+        matches = index.within(query, asked.within, progress=call.progress)
+    like = "the given trace" if asked.trace else asked.case or call.log.case_ids[position]
     return answers.search(call.log, like, index, query, matches)
 
 
@@ -300,7 +298,7 @@ TASKS = {
     "import": Task(_import, (PlaceOptions,), None, lambda call, result: "imported"),
     "changes": Task(_changes, (ClusterOptions, LogOptions), dialogs.changes),
     "summarize": Task(_summarize, (SummaryOptions, LogOptions), dialogs.summarize),
-    "search": Task(_search, (QueryOptions, RangeOptions, IndexOptions, LogOptions), dialogs.search),
+    "search": Task(_search, (QueryOptions, IndexOptions, LogOptions), dialogs.search),
     "outliers": Task(_outliers, (TopOptions, LogOptions), dialogs.outliers),
     "evaluate": Task(_evaluate, (ProMOptions,), result_dialogs.evaluate),
     "at": Task(_at, _EDITING, result_dialogs.at, _refined("k={k}")),

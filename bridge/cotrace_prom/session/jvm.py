@@ -17,12 +17,20 @@ import jpype.config
 from cotrace import InputError
 from cotrace.hosting import unknown
 from cotrace_prom import wire
-from cotrace_prom.install.folder import HEADLESS, OPEN_LOADERS, PROM_LOADER, Folder, is_verbose
+from cotrace_prom.install.folder import (
+    HEADLESS,
+    NO_WARNINGS,
+    OPEN_LOADERS,
+    PROM_LOADER,
+    Folder,
+    is_verbose,
+)
 from cotrace_prom.install.package import PackageList
 from cotrace_prom.wire import HEADLESS_JAR, JAR
 
 _NO_FORCED_GC = "-XX:+DisableExplicitGC"
 """JPype orders a full collection whenever Python's memory grows: seconds, with a large log."""
+_OPTIONS = (OPEN_LOADERS, NO_WARNINGS, _NO_FORCED_GC)
 
 _running: list[Path] = []
 
@@ -70,10 +78,12 @@ def boot(folder: Folder, java_options: Sequence[str] = ()) -> None:
     """Start ProM without a window, unless it runs already. A process can hold one, once."""
     if _running == [folder.path]:
         return
-    with contextlib.chdir(folder.path), silenced():
+    with contextlib.chdir(folder.path):
         _start(folder, [*HEADLESS, *java_options])
-        with _java_silenced():
-            _boot(stub_class("Headless"), prom_class("contexts.cli.CLIPluginContext"))
+        with silenced():
+            _boot(
+                jpype.JClass("cotrace.headless.Script"), prom_class("contexts.cli.CLIPluginContext")
+            )
 
 
 def show_window(folder: Folder) -> None:
@@ -81,8 +91,7 @@ def show_window(folder: Folder) -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("there is no screen (DISPLAY is not set); run this on a desktop")
     os.chdir(folder.path)
-    with silenced():
-        _start(folder, [])
+    _start(folder, [])
 
     def open_window() -> None:
         _boot(prom_class("contexts.uitopia.UI"), prom_class("contexts.uitopia.UIPluginContext"))
@@ -106,7 +115,7 @@ def _start(folder: Folder, options: Sequence[str]) -> None:
     jpype.config.destroy_jvm = False
     try:
         with _own_signals():
-            jpype.startJVM(*loader, OPEN_LOADERS, _NO_FORCED_GC, *options, classpath=classpath)
+            jpype.startJVM(*loader, *_OPTIONS, *options, classpath=classpath)
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"starting ProM from Python takes Java 11 or later ({str(error).strip()}); "
@@ -188,11 +197,11 @@ def _from_java(array: Any) -> bytes:
 
 
 @contextlib.contextmanager
-def _java_silenced() -> Iterator[None]:
-    """On Windows, drop the hundreds of lines that ProM prints as it scans its packages."""
+def silenced() -> Iterator[None]:
+    """Drop what ProM prints about itself, unless COTRACE_PROM_VERBOSE is set."""
     system = jpype.JClass("java.lang.System")
     out, err = system.out, system.err
-    if sys.platform == "win32" and not is_verbose():
+    if not is_verbose():
         sink = jpype.JClass("java.io.OutputStream").nullOutputStream()
         nowhere = jpype.JClass("java.io.PrintStream")(sink)
         system.setOut(nowhere)
@@ -202,23 +211,3 @@ def _java_silenced() -> Iterator[None]:
     finally:
         system.setOut(out)
         system.setErr(err)
-
-
-@contextlib.contextmanager
-def silenced() -> Iterator[None]:
-    """Drop what ProM prints about itself, unless COTRACE_PROM_VERBOSE is set.
-
-    Not on Windows: Java keeps the handles that it started with, and redirecting closes them.
-    """
-    if is_verbose() or sys.platform == "win32":
-        yield
-        return
-    with contextlib.ExitStack() as stack:
-        nowhere = stack.enter_context(open(os.devnull, "wb"))
-        sys.stdout.flush()
-        for number in (1, 2):  # standard output and error
-            kept = os.dup(number)
-            stack.callback(os.close, kept)
-            stack.callback(os.dup2, kept, number)
-            os.dup2(nowhere.fileno(), number)
-        yield

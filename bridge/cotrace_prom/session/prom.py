@@ -3,24 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import jpype
 
 import cotrace
 from cotrace import InputError, Log, Net, Result
-from cotrace.hosting import (
-    ClusterOptions,
-    Options,
-    Progress,
-    ReadOptions,
-    RoleOptions,
-    announce,
-    describe,
-    language,
-    refuse_unknown,
-    silent,
-)
+from cotrace.hosting import ClusterOptions, Options, language
 from cotrace_prom import logs
 from cotrace_prom.install.folder import Folder, Java
 from cotrace_prom.miners import (
@@ -33,6 +22,11 @@ from cotrace_prom.miners import (
     evaluate,
 )
 from cotrace_prom.session import jvm, xlogs
+from cotrace_prom.wire import Progress
+
+
+def _silent(*_: object) -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -75,14 +69,11 @@ class ProM:
 
     def log(self, source: Any, **options: Any) -> Log:
         """cotrace's `Log`, for use in any of its calls. Its sublogs will be `XLog`s if it was."""
-        if not xlogs.is_xlog(source):
-            return cotrace.read(source, **options)
-        refuse_unknown(options.keys() - {"group"}, RoleOptions)
-        log = xlogs.to_log(source, ReadOptions(**options))
-        announce(log.notices)
-        return log
+        if xlogs.is_xlog(source):
+            return xlogs.to_log(source, **options)
+        return cotrace.read(source, **options)
 
-    def cluster(self, source: Any, *, progress: Progress = silent, **options: Any) -> Result:
+    def cluster(self, source: Any, *, progress: Progress = _silent, **options: Any) -> Result:
         """`cotrace.cluster`, which here takes an `XLog` too."""
         log, own = self._opened(source, options, ClusterOptions)
         return cotrace.cluster(log, progress=progress, **own)
@@ -95,7 +86,8 @@ class ProM:
     def mine(self, source: Any, **options: Any) -> ProMModel:
         """Mine a Petri net with ProM, and check it against the log. Takes `ProMOptions`."""
         log, own = self._opened(source, options, ProMOptions)
-        return self._miners.model(language(log.traces), ProMOptions(**own))
+        whole = evaluate(self._miners, log, [1] * len(log), ProMOptions(**own), _silent).whole
+        return cast(ProMModel, whole.model)
 
     def check(self, net: Net, source: Any, *, to_end: bool = True, **options: Any) -> Alignment:
         """Run ProM's conformance checker on any net of cotrace's and any log.
@@ -103,19 +95,19 @@ class ProM:
         Without `to_end`, the net's runs need not reach its final marking.
         """
         log, own = self._opened(source, options, ProMOptions)
-        return self._miners.align(
-            _needed(net), language(log.traces), ProMOptions(**own), to_end=to_end
-        )
+        checking = ProMOptions(**own)
+        variants = language(checking.to_mine(log).traces)
+        return self._miners.align(_needed(net), variants, checking, _silent, to_end=to_end)
 
     def evaluate(
-        self, source: Any, labels: Any = None, *, progress: Progress = silent, **options: Any
+        self, source: Any, labels: Any = None, *, progress: Progress = _silent, **options: Any
     ) -> ProMEvaluation:
         """`mine` each cluster and the whole log: the table of CoTraDiC's study.
 
         Give a result alone, or a source with any labels that `cotrace.evaluate` takes.
         """
         if isinstance(source, Result):
-            source, labels = source.log, source.labels if labels is None else labels
+            source, labels = source.log, source if labels is None else labels
         if labels is None:
             raise InputError("there is no split to evaluate; give a result, or a log and labels")
         log, own = self._opened(source, options, ProMOptions)
@@ -155,10 +147,8 @@ class ProM:
         self, source: Any, options: dict[str, Any], wanted: type[Options]
     ) -> tuple[Log, dict[str, Any]]:
         """The log, and the options that are not about reading it."""
-        refuse_unknown(options, wanted, ReadOptions)
-        reading = {option.name for option in describe(ReadOptions)}
-        log = self.log(source, **{name: options[name] for name in options.keys() & reading})
-        return log, {name: options[name] for name in options.keys() - reading}
+        own = wanted.picked_from(options)
+        return self.log(source, **{name: options[name] for name in options.keys() - own}), own
 
 
 def _needed(net: Net | None) -> Net:

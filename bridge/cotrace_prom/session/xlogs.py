@@ -1,36 +1,40 @@
 """Logs between OpenXES and cotrace, without a call for each event."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import jpype
 import numpy as np
 
 from cotrace import InputError, Log
-from cotrace.hosting import ReadOptions, XesOrigin, write_xes
+from cotrace.hosting import DeferredXes
 from cotrace_prom import logs, wire
 from cotrace_prom.session import jvm
 
 
-class XLogOrigin(logs.DeferredXes):
+class XLogOrigin(DeferredXes):
     """The `XLog` that a `Log` was made from, as a snapshot that later edits do not reach."""
 
     def __init__(self, xlog: Any) -> None:
         super().__init__(self._written)
         self.snapshot = jvm.stub_class("Snapshot")(xlog)
 
-    def _written(self) -> XesOrigin:
+    @contextmanager
+    def _written(self) -> Iterator[IO[bytes]]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "log.xes")
             with jvm.silenced():
                 self.snapshot.write(str(path))
-            return logs.xes_document(path)
+            with path.open("rb") as stream:
+                yield stream
 
     def native(self, log: Log) -> Any:
         """An `XLog` of these traces."""
-        [xlog] = build(log, [logs.cut(log, np.arange(len(log)), log.name)])
+        [xlog] = build(log, [logs.cut(log, log.name)])
         return xlog
 
 
@@ -39,11 +43,10 @@ def is_xlog(source: Any) -> bool:
     return isinstance(source, jpype.JClass("org.deckfour.xes.model.XLog"))
 
 
-def to_log(xlog: Any, options: ReadOptions) -> Log:
+def to_log(xlog: Any, **options: Any) -> Log:
     """cotrace's columns for an `XLog`."""
     origin = XLogOrigin(xlog)
-    flat = jvm.from_message(origin.snapshot.message())
-    return logs.log_of(logs.contents_of(flat, origin), flat["name"], options)
+    return logs.held(jvm.from_message(origin.snapshot.message()), origin).read(**options)
 
 
 def to_xlog(log: Log) -> Any:
@@ -53,12 +56,10 @@ def to_xlog(log: Log) -> Any:
         return log.origin.native(log)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.xes")
-        with path.open("wb") as stream:
-            write_xes(log, stream, mended=True)
+        log.write(path)
         xlog = parse(path)
-    if "concept:name" not in xlog.getAttributes():
-        names = jpype.JClass("org.deckfour.xes.extension.std.XConceptExtension").instance()
-        names.assignName(xlog, log.name)
+    names = jpype.JClass("org.deckfour.xes.extension.std.XConceptExtension").instance()
+    names.assignName(xlog, getattr(log.origin, "name", "") or log.name)
     return xlog
 
 

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+Name = TypeVar("Name", str, int)
 
 
 @dataclass(frozen=True)
@@ -50,19 +52,19 @@ class Net:
     def named(
         cls,
         *,
-        places: Iterable[str],
-        transitions: Mapping[str, str | None],
-        inputs: Iterable[tuple[str, str]],
-        outputs: Iterable[tuple[str, str]],
-        initial: Iterable[str],
-        final: Iterable[str],
+        places: Iterable[Name],
+        transitions: Mapping[Name, str | None],
+        inputs: Iterable[tuple[Name, Name]],
+        outputs: Iterable[tuple[Name, Name]],
+        initial: Iterable[Name],
+        final: Iterable[Name],
     ) -> Self:
         """A net from named parts, ordered by name; visible transitions lead, ordered by label.
 
         `transitions` gives each name's label; `inputs` and `outputs` are (transition, place).
         """
         number = {name: place for place, name in enumerate(sorted(places))}
-        sides: dict[str, tuple[list[int], list[int]]] = {name: ([], []) for name in transitions}
+        sides: dict[Name, tuple[list[int], list[int]]] = {name: ([], []) for name in transitions}
         for side, arcs in enumerate((inputs, outputs)):
             for name, place in sorted(set(arcs)):
                 sides[name][side].append(number[place])

@@ -14,9 +14,7 @@ import org.processmining.contexts.cli.CLIPluginContext;
 import org.processmining.contexts.scripting.ScriptExecutor;
 import org.processmining.framework.boot.Boot;
 import org.processmining.framework.plugin.PluginContext;
-import org.processmining.framework.plugin.PluginContextID;
 import org.processmining.framework.plugin.annotations.Bootable;
-import org.processmining.framework.plugin.events.Logger;
 import org.processmining.framework.util.CommandLineArgumentList;
 import org.processmining.framework.util.PathHacker;
 
@@ -43,7 +41,7 @@ public final class Script {
         System.exit(status);
     }
 
-    /** Where ProM ends up after it has found its plugins. */
+    /** Where ProM ends up after it has found its plugins, also when Python starts it. */
     @Bootable
     public Object booted(CommandLineArgumentList arguments) {
         return null;
@@ -67,7 +65,6 @@ public final class Script {
         PathHacker.addLibraryPathFromDirectory(new File(Boot.LIB_FOLDER));
         Boot.boot(Script.class, CLIPluginContext.class);
         PluginContext context = new CLIPluginContext(new CLIContext(), "script");
-        context.getLoggingListeners().add(new Warnings());
         ScriptExecutor executor = new ScriptExecutor(context);
         executor.bind("arguments", arguments);
         System.setOut(VERBOSE ? OUT : new OwnLines());
@@ -88,17 +85,5 @@ public final class Script {
                 super.println(line);
             }
         }
-    }
-
-    private static final class Warnings implements Logger {
-        @Override
-        public void log(String message, PluginContextID context, MessageLevel level) {
-            if (level == MessageLevel.WARNING) {
-                ERR.println("note: " + message);
-            }
-        }
-
-        @Override
-        public void log(Throwable failure, PluginContextID context) {}
     }
 }

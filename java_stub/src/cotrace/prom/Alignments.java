@@ -6,7 +6,6 @@ import java.util.Collection;
 import java.util.List;
 import org.deckfour.xes.classification.XEventClass;
 import org.deckfour.xes.classification.XEventClasses;
-import org.deckfour.xes.classification.XEventClassifier;
 import org.deckfour.xes.info.XLogInfoFactory;
 import org.deckfour.xes.model.XLog;
 import org.deckfour.xes.model.XTrace;
@@ -27,11 +26,14 @@ import org.processmining.plugins.replayer.replayresult.SyncReplayResult;
  * views show. ProM may lack the package PNetReplayer, so no signature here names one of its types.
  */
 public final class Alignments {
+    /** The activity of the transitions that stand for none. */
+    private static final XEventClass NONE = new XEventClass("", -1);
+
     private final Message spec;
     private final Object[] marked;
     private final XLog log;
     private Object replayed;
-    private Object mapping;
+    private XEventClasses classes;
 
     Alignments(Snapshot source, Message spec, Object[] marked) {
         this.spec = spec;
@@ -53,28 +55,38 @@ public final class Alignments {
                 .with("figures", figures);
     }
 
+    /** The TransEvClassMapping that gives each transition the activity of its name. */
+    public static Object mapping(Petrinet net, XEventClasses classes) {
+        TransEvClassMapping mapping = new TransEvClassMapping(classes.getClassifier(), NONE);
+        for (Transition each : net.getTransitions()) {
+            XEventClass known = each.isInvisible() ? null : classes.getByIdentity(each.getLabel());
+            mapping.put(each, known == null ? NONE : known);
+        }
+        return mapping;
+    }
+
+    /** The CostBasedCompleteParam by which each visible move that is out of step costs 1. */
+    public static Object costs(Object[] marked, XEventClasses classes) {
+        Collection<Transition> transitions = ((Petrinet) marked[0]).getTransitions();
+        CostBasedCompleteParam costs = new CostBasedCompleteParam(classes.getClasses(), NONE, transitions, 1, 1);
+        costs.setInitialMarking((Marking) marked[1]);
+        costs.setFinalMarkings(new Marking[] {(Marking) marked[2]});
+        return costs;
+    }
+
     /** The PNRepResult. It is made on first use, since that copies the cluster's traces. */
     synchronized Object result() {
         if (replayed == null) {
-            XEventClassifier classifier = log.getClassifiers().get(0);
-            XEventClasses classes = XLogInfoFactory.createLogInfo(log, classifier).getEventClasses();
+            classes = XLogInfoFactory.createLogInfo(log, log.getClassifiers().get(0)).getEventClasses();
             List<Transition> transitions = new ArrayList<>(((Petrinet) marked[0]).getTransitions());
-            TransEvClassMapping mapped = new TransEvClassMapping(classifier, new XEventClass("", -1));
-            for (Transition each : transitions) {
-                XEventClass known = each.isInvisible() ? null : classes.getByIdentity(each.getLabel());
-                mapped.put(each, known == null ? mapped.getDummyEventClass() : known);
-            }
             List<Object> variants = new ArrayList<>();
-            for (Message variant : spec.messages("variants")) {
-                variants.add(alignment(variant, transitions, classes));
-            }
-            mapping = mapped;
+            spec.messages("variants").forEach(variant -> variants.add(alignment(variant, transitions)));
             replayed = made("petrinet.replayresult.PNRepResultImpl", variants);
         }
         return replayed;
     }
 
-    private Object alignment(Message variant, List<Transition> transitions, XEventClasses classes) {
+    private Object alignment(Message variant, List<Transition> transitions) {
         int[] cases = variant.ints("cases");
         XTrace trace = log.get(cases[0]);
         List<Object> nodes = new ArrayList<>();
@@ -99,11 +111,8 @@ public final class Alignments {
     void publish(PluginContext context) {
         PNRepResult result = (PNRepResult) result();
         Petrinet net = (Petrinet) marked[0];
-        TransEvClassMapping mapped = (TransEvClassMapping) mapping;
-        Collection<XEventClass> classes = XLogInfoFactory.createLogInfo(log, mapped.getEventClassifier()).getEventClasses().getClasses();
-        CostBasedCompleteParam costs = new CostBasedCompleteParam(classes, mapped.getDummyEventClass(), net.getTransitions(), 1, 1);
-        costs.setInitialMarking((Marking) marked[1]);
-        costs.setFinalMarkings(new Marking[] {(Marking) marked[2]});
+        TransEvClassMapping mapped = (TransEvClassMapping) mapping(net, classes);
+        CostBasedCompleteParam costs = (CostBasedCompleteParam) costs(marked, classes);
         String engine = spec.flag("to_end") ? "PetrinetReplayerWithoutILP" : "PrefixBasedPetrinetReplayer";
         IPNReplayAlgorithm algorithm = (IPNReplayAlgorithm) made("astar.petrinet." + engine);
         String name = spec.text("name");

@@ -1,9 +1,6 @@
 package cotrace.prom;
 
 import java.util.List;
-import org.deckfour.xes.model.XLog;
-import org.processmining.contexts.uitopia.annotations.UITopiaVariant;
-import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.annotations.*;
 
 /** In scripts: cotrace_find_changes_over_time. */
@@ -18,15 +15,8 @@ import org.processmining.framework.plugin.annotations.*;
         keywords = {"concept drift", "versions"},
         level = PluginLevel.Regular,
         quality = PluginQuality.Good)
-public final class ChangesPlugin {
-    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.AUTHOR, email = Job.EMAIL, pack = Job.PACKAGE)
-    @PluginVariant(variantLabel = "With a dialog, or in a script with defaults", requiredParameterLabels = 0)
-    public Object[] withoutParameters(PluginContext context, XLog log) {
-        return withParameters(context, log, null);
-    }
-
-    @PluginVariant(variantLabel = "With parameters", requiredParameterLabels = {0, 1})
-    public Object[] withParameters(PluginContext context, XLog log, Parameters parameters) {
-        return new Job(context).run(() -> new Task("changes", Snapshot.of(log)), parameters, made -> made.answer.texts("changes"));
+public final class ChangesPlugin extends LogAction {
+    public ChangesPlugin() {
+        super("changes", made -> made.answer.texts("changes"));
     }
 }

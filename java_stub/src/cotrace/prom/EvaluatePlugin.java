@@ -1,9 +1,8 @@
 package cotrace.prom;
 
-import java.util.AbstractMap;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.deckfour.xes.extension.std.XConceptExtension;
 import org.deckfour.xes.model.XLog;
@@ -59,12 +58,12 @@ public final class EvaluatePlugin {
 
     @PluginVariant(variantLabel = "Several logs, with parameters", requiredParameterLabels = {0, 1})
     public Object[] logs(PluginContext context, XLog[] clusters, Parameters parameters) {
-        List<Map.Entry<String, XLog>> named = new ArrayList<>();
+        List<String> names = new ArrayList<>();
         for (XLog log : clusters) {
             String listed = context instanceof UIPluginContext ? Workbench.name(context, log) : null;
-            named.add(new AbstractMap.SimpleEntry<>(listed != null ? listed : XConceptExtension.instance().extractName(log), log));
+            names.add(listed != null ? listed : XConceptExtension.instance().extractName(log));
         }
         String name = clusters.length + " given logs";
-        return new Job(context).run(() -> new Task("evaluate", Snapshot.joining(named, name)), parameters, Result::getNets);
+        return new Job(context).run(() -> new Task("evaluate", Snapshot.joining(Arrays.asList(clusters), names, name)), parameters, Result::getNets);
     }
 }

@@ -1,8 +1,5 @@
 package cotrace.prom;
 
-import org.deckfour.xes.model.XLog;
-import org.processmining.contexts.uitopia.annotations.UITopiaVariant;
-import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.annotations.*;
 import org.processmining.log.models.EventLogArray;
 
@@ -18,15 +15,8 @@ import org.processmining.log.models.EventLogArray;
         keywords = {"trace clustering", "semi-supervised"},
         level = PluginLevel.Regular,
         quality = PluginQuality.Good)
-public final class ExamplesPlugin {
-    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.AUTHOR, email = Job.EMAIL, pack = Job.PACKAGE)
-    @PluginVariant(variantLabel = "With a dialog, or in a script with defaults", requiredParameterLabels = 0)
-    public Object[] withoutParameters(PluginContext context, XLog log) {
-        return withParameters(context, log, null);
-    }
-
-    @PluginVariant(variantLabel = "With parameters", requiredParameterLabels = {0, 1})
-    public Object[] withParameters(PluginContext context, XLog log, Parameters parameters) {
-        return Job.clusters("examples", context, log, parameters);
+public final class ExamplesPlugin extends LogAction {
+    public ExamplesPlugin() {
+        super("examples", Result::getClusters);
     }
 }

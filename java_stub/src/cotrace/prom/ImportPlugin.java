@@ -1,12 +1,11 @@
 package cotrace.prom;
 
 import java.io.File;
-import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
@@ -38,20 +37,21 @@ public final class ImportPlugin {
     }
 
     private static Task task(File file) {
-        List<Map.Entry<String, XLog>> clusters = new ArrayList<>();
+        Map<Integer, XLog> clusters = new TreeMap<>();
         try (ZipFile zip = new ZipFile(file)) {
             for (ZipEntry entry : Collections.list(zip.entries())) {
                 Matcher name = SUBLOG.matcher(entry.getName());
                 if (name.matches()) {
                     XLog log = new XesXmlParser(new XFactoryNaiveImpl()).parse(zip.getInputStream(entry)).get(0);
-                    clusters.add(new AbstractMap.SimpleEntry<>(name.group(1), log));
+                    clusters.put(Integer.valueOf(name.group(1)), log);
                 }
             }
         } catch (Exception e) {
             throw new CotraceException("cotrace cannot read " + file + " (" + e.getMessage() + "); export the result again.");
         }
-        clusters.sort(Comparator.comparingInt(cluster -> Integer.parseInt(cluster.getKey())));
-        Task task = new Task("import", Snapshot.joining(clusters, null));
+        List<String> numbers = new ArrayList<>();
+        clusters.keySet().forEach(number -> numbers.add(number.toString()));
+        Task task = new Task("import", Snapshot.joining(new ArrayList<>(clusters.values()), numbers, file.getName()));
         task.fixed.with("file", file.getAbsolutePath());
         return task;
     }

@@ -7,7 +7,6 @@ import org.deckfour.xes.model.XLog;
 import org.processmining.contexts.uitopia.UIPluginContext;
 import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.Progress;
-import org.processmining.framework.plugin.events.Logger.MessageLevel;
 
 /**
  * The body of every plugin: a task of cotrace_prom/plugin/tasks.py, whose answer becomes ProM
@@ -35,16 +34,6 @@ final class Job {
         bar.setValue(0);
     }
 
-    /** A task that gives clusters. */
-    static Object[] clusters(String task, PluginContext context, XLog log, Parameters parameters) {
-        return new Job(context).run(() -> new Task(task, Snapshot.of(log)), parameters, Result::getClusters);
-    }
-
-    /** A task that gives one log. */
-    static Object[] log(String task, PluginContext context, XLog log, Parameters parameters) {
-        return new Job(context).run(() -> new Task(task, Snapshot.of(log)), parameters, made -> made.getLogs().get(0));
-    }
-
     /** Runs a task. `first` picks the plugin's first result from the second. */
     Object[] run(Callable<Task> start, Parameters parameters, Function<Result, Object> first) {
         boolean windowed = parameters == null && context instanceof UIPluginContext;
@@ -53,7 +42,6 @@ final class Job {
             Result result = windowed
                     ? task.runWithDialog(bridge, new Message(), form -> Workbench.confirm(context, form))
                     : task.run(bridge, parameters == null ? new Message() : parameters.options);
-            result.answer.texts("notices").forEach(notice -> context.log(notice, MessageLevel.WARNING));
             context.getFutureResult(0).setLabel(result.answer.text("contents"));
             context.getFutureResult(1).setLabel(result.answer.text("title"));
             Object contents = first.apply(result);

@@ -3,19 +3,16 @@ package cotrace.prom;
 import java.awt.Color;
 import java.awt.Graphics;
 import java.awt.Graphics2D;
+import java.awt.Image;
 import java.awt.Point;
 import java.awt.RenderingHints;
 import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.awt.event.MouseWheelEvent;
 import java.awt.geom.AffineTransform;
-import java.awt.image.BufferedImage;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.List;
-import javax.imageio.ImageIO;
+import java.util.HashMap;
+import java.util.Map;
+import javax.swing.ImageIcon;
 import javax.swing.JPanel;
 
 /** A picture that Python drew. It fits its place until the wheel zooms it or the mouse drags it. */
@@ -23,17 +20,14 @@ final class Picture extends JPanel {
     private static final long serialVersionUID = 1L;
     private static final double ZOOM_A_NOTCH = 1.2;
 
-    /** The picture, then each half as large as the last: Java shrinks smoothly only by up to half. */
-    private final transient List<BufferedImage> sizes = new ArrayList<>();
+    private final ImageIcon full;
+    /** Smaller copies, by how often they are halved: Java draws smoothly only down to half a size. */
+    private final transient Map<Integer, Image> halved = new HashMap<>();
     /** What the user did to the fitted picture. */
     private final AffineTransform moved = new AffineTransform();
 
     Picture(byte[] png) {
-        try {
-            sizes.add(ImageIO.read(new ByteArrayInputStream(png)));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        full = new ImageIcon(png);
         setBackground(Color.WHITE);
         setToolTipText("The wheel zooms, dragging moves, and a double click fits it again.");
         Mouse mouse = new Mouse();
@@ -45,43 +39,26 @@ final class Picture extends JPanel {
     @Override
     protected void paintComponent(Graphics graphics) {
         super.paintComponent(graphics);
-        BufferedImage full = sizes.get(0);
         double fit = fit(getWidth(), getHeight());
-        Graphics2D canvas = smooth((Graphics2D) graphics.create());
+        Graphics2D canvas = (Graphics2D) graphics.create();
+        canvas.setRenderingHint(RenderingHints.KEY_INTERPOLATION, RenderingHints.VALUE_INTERPOLATION_BILINEAR);
         canvas.transform(moved);
-        int width = (int) (full.getWidth() * fit);
-        BufferedImage image = atLeast(width * canvas.getTransform().getScaleX());
-        canvas.drawImage(image, (getWidth() - width) / 2, 0, width, (int) (full.getHeight() * fit), null);
+        int halvings = Math.getExponent(1 / (fit * canvas.getTransform().getScaleX()));
+        Image image = halvings > 0 ? halved.computeIfAbsent(halvings, this::shrunk) : full.getImage();
+        int width = (int) (full.getIconWidth() * fit);
+        canvas.drawImage(image, (getWidth() - width) / 2, 0, width, (int) (full.getIconHeight() * fit), null);
         canvas.dispose();
     }
 
     /** The scale at which it fits such a place. It is not enlarged. */
     double fit(double width, double height) {
-        return Math.min(1, Math.min(width / sizes.get(0).getWidth(), height / sizes.get(0).getHeight()));
+        return Math.min(1, Math.min(width / full.getIconWidth(), height / full.getIconHeight()));
     }
 
-    /** The smallest size that has this many pixels across. */
-    private BufferedImage atLeast(double width) {
-        int level = 0;
-        while (sizes.get(level).getWidth() / 2 >= Math.max(width, 1) && sizes.get(level).getHeight() > 1) {
-            if (++level == sizes.size()) {
-                sizes.add(halved(sizes.get(level - 1)));
-            }
-        }
-        return sizes.get(level);
-    }
-
-    private static BufferedImage halved(BufferedImage image) {
-        BufferedImage half = new BufferedImage(image.getWidth() / 2, image.getHeight() / 2, BufferedImage.TYPE_INT_ARGB);
-        Graphics2D canvas = smooth(half.createGraphics());
-        canvas.drawImage(image, 0, 0, half.getWidth(), half.getHeight(), null);
-        canvas.dispose();
-        return half;
-    }
-
-    private static Graphics2D smooth(Graphics2D canvas) {
-        canvas.setRenderingHint(RenderingHints.KEY_INTERPOLATION, RenderingHints.VALUE_INTERPOLATION_BILINEAR);
-        return canvas;
+    private Image shrunk(int halvings) {
+        int width = 1 + (full.getIconWidth() >> halvings);
+        int height = 1 + (full.getIconHeight() >> halvings);
+        return new ImageIcon(full.getImage().getScaledInstance(width, height, Image.SCALE_SMOOTH)).getImage();
     }
 
     private final class Mouse extends MouseAdapter {

@@ -1,8 +1,6 @@
 package cotrace.prom;
 
 import org.deckfour.xes.model.XLog;
-import org.processmining.contexts.uitopia.annotations.UITopiaVariant;
-import org.processmining.framework.plugin.PluginContext;
 import org.processmining.framework.plugin.annotations.*;
 
 /** In scripts: cotrace_search. */
@@ -17,15 +15,8 @@ import org.processmining.framework.plugin.annotations.*;
         keywords = {"similar cases", "nearest", "edit distance"},
         level = PluginLevel.Regular,
         quality = PluginQuality.Good)
-public final class SearchPlugin {
-    @UITopiaVariant(affiliation = Job.PACKAGE, author = Job.AUTHOR, email = Job.EMAIL, pack = Job.PACKAGE)
-    @PluginVariant(variantLabel = "With a dialog, or in a script with defaults", requiredParameterLabels = 0)
-    public Object[] withoutParameters(PluginContext context, XLog log) {
-        return withParameters(context, log, null);
-    }
-
-    @PluginVariant(variantLabel = "With parameters", requiredParameterLabels = {0, 1})
-    public Object[] withParameters(PluginContext context, XLog log, Parameters parameters) {
-        return Job.log("search", context, log, parameters);
+public final class SearchPlugin extends LogAction {
+    public SearchPlugin() {
+        super("search", made -> made.getLogs().get(0));
     }
 }

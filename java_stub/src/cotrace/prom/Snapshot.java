@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import org.deckfour.xes.extension.std.XConceptExtension;
 import org.deckfour.xes.model.XAttribute;
@@ -69,19 +68,17 @@ public final class Snapshot {
         return now;
     }
 
-    /** Clusters, by their names, as one log with the first one's header. */
-    static Snapshot joining(List<Map.Entry<String, XLog>> clusters, String name) {
-        List<XLog> logs = new ArrayList<>();
-        clusters.forEach(cluster -> logs.add(cluster.getValue()));
+    /** The logs of some clusters, each with a name, as one log with the first one's header. */
+    static Snapshot joining(List<XLog> logs, List<String> names, String name) {
         if (logs.isEmpty()) {
             throw new CotraceException("This holds no clusters; choose the logs of a clustering, or the zip that one was exported to.");
         }
         Snapshot whole = new Snapshot(logs);
-        clusters.forEach(each -> whole.parts.add(new Message().with("name", each.getKey()).with("size", each.getValue().size())));
-        whole.source.clear();
-        if (name != null) {
-            XConceptExtension.instance().assignName(whole.header, name);
+        for (int i = 0; i < logs.size(); i++) {
+            whole.parts.add(new Message().with("name", names.get(i)).with("size", logs.get(i).size()));
         }
+        whole.source.clear();
+        XConceptExtension.instance().assignName(whole.header, name);
         return whole;
     }
 

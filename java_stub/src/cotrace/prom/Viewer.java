@@ -2,14 +2,12 @@ package cotrace.prom;
 
 import java.awt.BorderLayout;
 import java.awt.Color;
-import java.awt.Desktop;
 import java.awt.Dimension;
 import java.awt.FlowLayout;
 import java.awt.Font;
 import java.awt.event.ComponentAdapter;
 import java.awt.event.ComponentEvent;
 import java.io.File;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -301,23 +299,8 @@ final class Viewer {
         if (result.answer.has("levels")) {
             showMaps(); // the page or the detail may have changed meanwhile
         }
-        if (next.answer.has("browse")) {
-            Bridge.background(() -> browse(new File(next.answer.text("browse"))));
-        }
-    }
-
-    /** The status line says where the file is, since a browser can fail without a word. */
-    private static void browse(File file) {
-        file.deleteOnExit();
-        try {
-            if (Desktop.isDesktopSupported() && Desktop.getDesktop().isSupported(Desktop.Action.BROWSE)) {
-                Desktop.getDesktop().browse(file.toURI());
-            } else {
-                // Java 8 knows few of Linux's desktops.
-                new ProcessBuilder("xdg-open", file.getPath()).inheritIO().start();
-            }
-        } catch (IOException e) {
-            System.err.println("[cotrace] no browser started: " + e.getMessage());
+        if (next.answer.has("temporary")) {
+            new File(next.answer.text("temporary")).deleteOnExit();
         }
     }
 }

@@ -1,0 +1,122 @@
+"""A log that another program holds in memory, and hands over as arrays."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from dataclasses import fields, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from cotrace._utils.arrays import Ints, Times
+from cotrace._utils.errors import InputError, announce
+from cotrace._utils.options import refuse_unknown
+from cotrace.io import grouping
+from cotrace.io.assemble import assemble
+from cotrace.io.options import ReadOptions, RoleOptions
+from cotrace.io.tabular.names import recognised
+from cotrace.io.xes.document import XesOrigin
+from cotrace.io.xes.reading import read_xes
+from cotrace.io.xes.values import parse_dates
+from cotrace.log.columns import MISSING, Attributes, Column
+from cotrace.log.model import Contents, Keys, Log, activity_names
+from cotrace.values.times import Dates, Format, of_events
+
+Values = Callable[[], tuple[Ints, list[str | None], Times]]
+"""Gives an attribute: each row's place among some texts, or -1; those texts; and each row's date,
+or NaT. It is called only if the attribute is needed."""
+
+
+class DeferredXes(XesOrigin):
+    """A held log as an XES document, which is opened when the log is first saved.
+
+    With it, saved sublogs have the types and nested attributes that the arrays lack.
+    """
+
+    def __init__(self, opened: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
+        def read() -> Any:
+            with opened() as stream:
+                return read_xes(stream).origin
+
+        self.load = cache(read)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in {field.name for field in fields(XesOrigin)}:
+            raise AttributeError(name)
+        return getattr(self.load(), name)
+
+
+class HeldLog:
+    """The `contents` that the XES reader would find in the file of a log with these attributes.
+
+    Case `i` has the events from `offsets[i]` to `offsets[i + 1]`. `name` stands in for a file's.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        offsets: Ints,
+        cases: Mapping[str, Values],
+        events: Mapping[str, Values],
+        classifiers: Mapping[str, tuple[str, ...]],
+        origin: DeferredXes,
+    ) -> None:
+        self._path = Path(re.sub(r"[/\\\0]", "_", name))
+        times, notices = np.full(offsets[-1], "NaT", "datetime64[us]"), list[str]()
+        if Keys.time in events:
+            times, notices = _times(events[Keys.time], "time")
+        starts = None
+        if Keys.start in events:
+            with suppress(InputError):  # then it is an attribute like any other
+                starts, more = _times(events[Keys.start], "start time")
+                notices += more
+        of_cases = Attributes({key: partial(_column, cases[key]) for key in cases})
+        keys = [key for key in events if key != Keys.time]
+        # A table that the program imported may have kept a column's name, such as Resource.
+        resources = dict.fromkeys([*Keys.resources, *recognised("resource", keys)])
+        self.contents = Contents(
+            ids=of_cases[Keys.case] if Keys.case in cases else Column.of([None] * len(offsets[1:])),
+            offsets=offsets,
+            times=times,
+            start_times=starts,
+            notices=tuple(notices),
+            event_attributes=Attributes({key: partial(_column, events[key]) for key in keys}),
+            case_attributes=of_cases,
+            classifiers=classifiers,
+            origin=origin,
+            keys=Keys(resources=tuple(resources)),
+        )
+
+    def read(self, **options: Any) -> Log:
+        """The log with the `activity`, `classifier`, `resource` and `group` of `cotrace.read`."""
+        refuse_unknown(options.keys() - {"group"}, RoleOptions)
+        log = replace(assemble(self.contents, RoleOptions.among(options)), path=self._path)
+        announce(log.notices)
+        group = ReadOptions(**options).group
+        if not group:
+            return log
+        grouping.check_groups(group, activity_names(log))
+        log = grouping.grouped(log, grouping.rules_of(group))
+        return replace(log, options={**log.options, "group": group})
+
+
+def _column(values: Values) -> Column:
+    """An attribute as text, with its dates in ISO 8601."""
+    codes, texts, dates = values()
+    dated = ~np.isnat(dates)
+    distinct, which = np.unique(dates[dated], return_inverse=True)
+    codes[dated] = len(texts) + which
+    written = [f"{text}+00:00" for text in np.datetime_as_string(distinct, "ms").tolist()]
+    return Column.coded(codes, [*texts, *written])
+
+
+def _times(values: Values, noun: str) -> tuple[Times, list[str]]:
+    """An attribute as the events' times, including those given as text, and notices of them."""
+    codes, texts, dates = values()
+    times = dates.astype("datetime64[us]")
+    if any(texts):
+        written = parse_dates([text or "" for text in texts]).times
+        times = np.where(np.isnat(times) & (codes != MISSING), written[codes], times)
+    return of_events(Dates.at(times, Format()), noun)
