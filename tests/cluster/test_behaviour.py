@@ -175,6 +175,17 @@ def test_unrelated_processes_each_get_a_cluster_however_small(shares):
     assert not any("no split" in notice for notice in result.notices)
 
 
+@pytest.mark.parametrize("shares", [[1] * 25, [50, 47, 3]], ids=len)
+def test_stray_events_do_not_link_unrelated_processes(shares):
+    events = unrelated_log(shares, cases=2000, seed=200 + len(shares))
+    groups = events.groupby("case")["group"].first()
+    strays = events.sample(60, random_state=0).index
+    events.loc[strays, "activity"] = events["activity"].sample(60, random_state=1).to_numpy()
+    result = cotrace.cluster(events.drop(columns="group"))
+    assert adjusted_rand_score(groups[result.case_ids], result.labels) >= 0.95
+    assert result.k >= len(shares)
+
+
 def test_the_top_of_the_range_is_said():
     events = unrelated_log([1] * 12, cases=600, seed=0).drop(columns="group")
     assert "may have more groups" in cotrace.cluster(events, k_range=(2, 4)).reason

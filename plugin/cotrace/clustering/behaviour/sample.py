@@ -1,6 +1,7 @@
 """The cases that the default criterion searches on, and the groups that stand apart among them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,9 @@ cluster of 2% under 40 cases, too few to tell its traits."""
 _SHARED_BY_ALL = 0.9
 """An activity of over this share of the cases, such as "register", links no groups. At 1, one case
 that lacks it would make it a link; much lower, a process would fall apart into its branches."""
+_STRAYS = 0.1
+"""What two groups may share, as a part of what the smaller does, and still be separate. At 0 one
+misplaced event would link two processes; at 0.2 the branches of a real process come apart."""
 _LEAST_REST = 0.02
 """The share from which the cases outside a log's only large group are a group too. Lower makes a
 cluster of a few that stop at once; higher puts a short process into an unrelated one's cluster."""
@@ -83,7 +87,7 @@ def first_distinct(log: Log, sources: Sources, cases: Ints, most: int) -> Ints:
 
 
 def separate_groups(log: Log) -> Ints:
-    """For each case, the number from 0 of its group, where groups share no activity.
+    """For each case, the number from 0 of its group, where groups share next to no activity.
 
     Activities that nearly all cases have are passed over. A group counts only if it is not rare,
     and most of what its cases do is its own. The cases of all other groups are taken as one,
@@ -93,9 +97,9 @@ def separate_groups(log: Log) -> Ints:
     activities = len(table.names)
     has = table.occurrences.sign()
     is_link: Flags = table.having[:activities] <= _SHARED_BY_ALL * len(log)
-    variants = np.repeat(np.arange(has.shape[0]), np.diff(has.indptr))
-    links = is_link[has.indices]
-    groups = _components(variants[links], has.indices[links], has.shape)[table.index]
+    links = np.flatnonzero(is_link & (table.having[:activities] > 1))
+    commonest_first = links[np.argsort(-table.having[links], kind="stable")]
+    groups = _linked(has[:, commonest_first], table.weights)[table.index]
     sizes = np.bincount(groups)
     if len(sizes) == 1:
         return groups
@@ -110,14 +114,32 @@ def separate_groups(log: Log) -> Ints:
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
 
 
-def _components(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Ints:
-    """Number the sets of rows that are connected through shared columns, given a matrix's cells."""
-    labels = np.arange(shape[0])
+def _linked(has: Any, weights: Ints) -> Ints:
+    """Number the sets of rows that share more than stray activities.
+
+    `has` is a sparse matrix of ones with a column for each activity, commonest first, and
+    `weights` are the rows' cases. The rows start in groups by their commonest activity. An activity
+    is at home in the group that has it most. A group joins the larger one with which it shares the
+    most, until none shares more than `_STRAYS` of what is at home in it.
+    """
+    has.sort_indices()
+    firsts = np.append(has.indices, -1)[has.indptr[:-1]]
+    groups = np.where(np.diff(has.indptr) > 0, firsts, -1)
+    weighted = has * weights[:, np.newaxis]
     while True:
-        least_of_column = np.full(shape[1], len(labels))
-        np.minimum.at(least_of_column, columns, labels[rows])
-        before = labels.copy()
-        np.minimum.at(labels, rows, least_of_column[columns])
-        labels = labels[labels]
-        if (labels == before).all():
-            return np.unique(labels, return_inverse=True)[1]
+        labels, groups = np.unique(groups, return_inverse=True)
+        count = len(labels)
+        if count == 1:
+            return groups
+        done = (members(groups, count) @ weighted).toarray()
+        by_home = members(done.argmax(axis=0), count) @ done.T
+        own = by_home.diagonal()
+        ranks = np.argsort(np.argsort(own, kind="stable"))
+        shared = (by_home + by_home.T) * (ranks > ranks[:, np.newaxis])
+        joins = shared.max(axis=1) > _STRAYS * own
+        if not joins.any():
+            return groups
+        targets = np.arange(count)
+        for group in np.flatnonzero(joins)[np.argsort(-ranks[joins])]:  # the largest first
+            targets[group] = targets[shared[group].argmax()]
+        groups = targets[groups]
