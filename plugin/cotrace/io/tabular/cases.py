@@ -17,8 +17,7 @@ from cotrace._utils.errors import InputError, Tally, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.text import unused
 from cotrace.io.tabular import timestamps
-from cotrace.io.tabular.fields import Field, coded, declared, inferred, local
-from cotrace.io.tabular.flat import Fields
+from cotrace.io.tabular.fields import Field, Fields, coded, declared, inferred, local
 from cotrace.io.tabular.layout import Layout
 from cotrace.io.tabular.names import case_key, plain, recognised
 from cotrace.io.tabular.ordering import event_order

@@ -76,7 +76,7 @@ class Steps:
     after: Ints
 
     @classmethod
-    def of(cls, cases: Ints, *keys: Times | None) -> "Steps":
+    def of(cls, cases: Ints, *keys: Times | Floats | None) -> "Steps":
         """The steps when each case's rows are sorted by the `keys`; None is no key."""
         rows = np.lexsort([key for key in (*reversed(keys), cases) if key is not None])
         inner = np.flatnonzero((np.diff(cases[rows]) == 0) & (cases[rows[1:]] >= 0))

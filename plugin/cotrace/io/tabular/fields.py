@@ -62,6 +62,9 @@ class Field:
         return self.values.cast(pl.Int64 if self.kind == "int" else pl.Float64)
 
 
+Fields = dict[str, Field]
+
+
 def declared(values: pl.Series) -> Field:
     """The field for a column whose type is known."""
     dtype = values.dtype

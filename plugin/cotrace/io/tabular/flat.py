@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO, Protocol, cast, runtime_checkable
+from typing import IO, cast
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,8 @@ from cotrace._utils.errors import InputError, announce
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.text import unused
 from cotrace.io import limits
-from cotrace.io.tabular.fields import Field, Kind, inferred, local
+from cotrace.io.tabular.cases import TableOrigin
+from cotrace.io.tabular.fields import Field, Fields, Kind, inferred, local
 from cotrace.io.xes.document import XesOrigin
 from cotrace.io.xes.values import (
     ESCAPES,
@@ -33,8 +34,6 @@ from cotrace.log.columns import Column
 from cotrace.log.model import Keys, Log, Tag
 from cotrace.values import times
 
-Fields = dict[str, Field]
-
 _CELLS_AT_ONCE = 200_000
 """Values that a thread writes at once, about 10 MB of XML."""
 _DEFAULTS = {
@@ -44,14 +43,6 @@ _DEFAULTS = {
     "boolean": "false",
     "date": "1970-01-01T00:00:00.000+00:00",
 }
-
-
-@runtime_checkable
-class HasFields(Protocol):
-    """An origin that knows more of its values than a log's columns do, such as UTC offsets."""
-
-    def fields(self, log: Log) -> tuple[Fields, Fields]:
-        """Fields for some of the case attributes of `log`, and of its event attributes or time."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +58,7 @@ class Flat:
 def flatten(log: Log, tag: Tag | None = None) -> Flat:
     """The attributes of `log`. Those with a role get its standard key and come first."""
     cases, events = Fields(), Fields()
-    if isinstance(log.origin, HasFields):
+    if isinstance(log.origin, TableOrigin):
         cases, events = log.origin.fields(log)
     else:
         _check_width(log)
@@ -93,11 +84,6 @@ def flatten(log: Log, tag: Tag | None = None) -> Flat:
 def series(column: Column) -> pl.Series:
     """A column's text, null where it has none."""
     return pl.Series([*column.names, None], dtype=pl.String).gather(column.codes)
-
-
-def moments(log: Log) -> pl.Series:
-    """The events' times."""
-    return pl.Series(log.times.astype("datetime64[us]")).dt.replace_time_zone("UTC")
 
 
 def _check_width(log: Log) -> None:

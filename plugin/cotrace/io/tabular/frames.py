@@ -13,7 +13,7 @@ from cotrace.io import limits
 from cotrace.io.options import ReadOptions
 from cotrace.io.tabular import cases, layout
 from cotrace.io.tabular.cases import TableOrigin
-from cotrace.io.tabular.flat import moments, series, standard_keys
+from cotrace.io.tabular.flat import series, standard_keys
 from cotrace.io.tabular.table import Table, check_not_forked
 from cotrace.io.tabular.writing import CASE_COLUMN, event_rows
 from cotrace.log.model import Contents, Keys, Log, unnamed_events
@@ -130,10 +130,13 @@ def _pm4py_times(log: Log) -> pl.Series:
         for key, rows in gaps.items()
         if rows
     )
-    if log.roles.time is not None:
-        return moments(log)
-    announce([f"pm4py needs times and this log has none, so {Keys.time} counts seconds from 1970"])
-    return moments(replace(log, times=np.arange(log.events).astype("datetime64[s]")))
+    times = log.times
+    if log.roles.time is None:
+        announce(
+            [f"pm4py needs times and this log has none, so {Keys.time} counts seconds from 1970"]
+        )
+        times = np.arange(log.events).astype("datetime64[s]")
+    return pl.Series(times.astype("datetime64[us]")).dt.replace_time_zone("UTC")
 
 
 def _from_column(column: Any) -> tuple[pl.Series, bool]:

@@ -16,7 +16,7 @@ from itertools import permutations, product
 import numpy as np
 import polars as pl
 
-from cotrace._utils.arrays import Times
+from cotrace._utils.arrays import Floats, Times
 from cotrace._utils.errors import InputError, OptionsNeeded, listing, spell
 from cotrace.io.tabular import names, timestamps
 from cotrace.io.tabular.direction import (
@@ -159,7 +159,7 @@ def _check_direction(survey: "Survey", chosen: TimeColumns, is_named: bool) -> N
     A time that is not named so must also show some direction wherever the rows' own order does.
     """
     time = chosen.time
-    rivals = survey.others(time, chosen.start) if time else survey.numbers
+    rivals = survey.others(time, chosen.start) if time else list(survey.numbers)
     if not rivals and (is_named or not time):
         return
     own = survey.direction(time)
@@ -270,18 +270,21 @@ class Survey:
         return [group for group in self.groups if group[-1] not in last_columns]
 
     @cached_property
-    def numbers(self) -> list[Group]:
+    def numbers(self) -> dict[Group, Floats]:
         """The columns of numbers. One with a number for each activity would order any log."""
         head, (_, activities) = self.table.head(ROWS), self._events
-        found = (Candidate.of(head, name) for name in numeric(head, self.free, pl.Float64))
-        return [column.group for column in found if not activities.determines(column)]
+        found = numeric(head, self.free, pl.Float64).items()
+        return {(n,): own for n, own in found if not activities.determines(Candidate.of(head, n))}
 
     def direction(self, group: Group) -> float:
-        """The evidence that the activities run one way by a group's times, or else by the rows."""
+        """The evidence that the activities run one way by a group's values, or else by the rows."""
         cases, activities = self._events
-        times = times_in(self.table.head(ROWS), group) if group else None
+        is_dated = bool(group) and (group in self.groups or group not in self.numbers)
+        times = times_in(self.table.head(ROWS), group) if is_dated else self.numbers.get(group)
         steps = Steps.of(cases.codes, times)
-        if group and (times is None or not (times[steps.after] > times[steps.before]).any()):
+        if group and (
+            times is None or not np.greater(times[steps.after], times[steps.before]).any()
+        ):
             return 0
         return steps.direction(activities)
 

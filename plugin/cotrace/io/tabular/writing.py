@@ -14,8 +14,8 @@ from cotrace.io import spreadsheet
 from cotrace.io.packing import endings
 from cotrace.io.tabular import delimited, excel
 from cotrace.io.tabular.cases import TableOrigin
-from cotrace.io.tabular.fields import Field, as_text, declared
-from cotrace.io.tabular.flat import Fields, flatten, series
+from cotrace.io.tabular.fields import Field, Fields, as_text, declared
+from cotrace.io.tabular.flat import flatten, series
 from cotrace.io.tabular.table import Dialect, check_not_forked, guarded
 from cotrace.log.model import Keys, Log, Tag
 
