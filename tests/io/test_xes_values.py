@@ -80,15 +80,20 @@ def test_times_without_an_offset_are_counted_beside_others(read):
 
 
 UNSORTED = (
-    [("c", at(11)), ("b", at(9)), ("a", at(9))],
+    [("c", at(11)), ("a", at(9)), ("b", at(9))],
     [("a", at(1)), ("b", at(2))],
     [("c", at(5)), ("d",), ("a", at(3)), ("b", at(3)), ("e", at(6))],
 )
 
 
+def test_sorting_turns_a_log_round_that_runs_from_newest_to_oldest(read):
+    newest_first = document([("c", at(11)), ("b", at(9)), ("a", at(9))])
+    assert read(newest_first, "log.xes", sort_by_time=True).traces.named(0) == ["a", "b", "c"]
+
+
 def test_unsorted_traces_keep_their_order_and_are_counted(read):
     log = read(document(*UNSORTED), "log.xes")
-    assert log.traces.named(0) == ["c", "b", "a"]
+    assert log.traces.named(0) == ["c", "a", "b"]
     assert "kept the stored order of 2 traces" in log.notices[0]
     assert "sort_by_time" in log.notices[0]
 

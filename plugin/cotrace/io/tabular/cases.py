@@ -16,11 +16,11 @@ from cotrace._utils.arrays import Ints, Times, first_of_each, offsets_of, runs
 from cotrace._utils.errors import InputError, Tally, counted, listing
 from cotrace._utils.parallel import thread_map
 from cotrace._utils.text import unused
+from cotrace.io.ordering import event_order
 from cotrace.io.tabular import timestamps
 from cotrace.io.tabular.fields import Field, Fields, coded, declared, inferred, local
 from cotrace.io.tabular.layout import Layout
 from cotrace.io.tabular.names import case_key, plain, recognised
-from cotrace.io.tabular.ordering import event_order
 from cotrace.io.tabular.rows import check_rounding, screened
 from cotrace.io.tabular.table import Table
 from cotrace.io.tabular.timestamps import TimestampReader

@@ -10,6 +10,7 @@ import numpy as np
 from cotrace._utils.arrays import Ints
 from cotrace._utils.errors import InputError, OptionsNeeded, counted, listing, spell, unknown
 from cotrace.io.options import ReadOptions
+from cotrace.io.ordering import event_order
 from cotrace.log.columns import MISSING, Attributes, Column, taken
 from cotrace.log.model import Contents, Keys
 from cotrace.values import times
@@ -64,7 +65,7 @@ def timed(untimed: Contents, options: ReadOptions, timestamps: Stamps | None = N
     order = None
     unsorted = _unsorted_traces(dates, owners)
     if unsorted and options.sort_by_time:
-        order = _time_order(dates, owners)
+        order, _ = event_order(owners, dates.times)
         dates, others = dates.take(order), taken(others, order)
         start_times = None if start_times is None else start_times[order]
         notices.append(f"sorted the events of {counted(unsorted, 'trace')} by time")
@@ -168,21 +169,3 @@ def _unsorted_traces(dates: Dates, owners: Ints) -> int:
     moments, cases = dates.times[timed], owners[timed]
     backwards = (moments[1:] < moments[:-1]) & (cases[1:] == cases[:-1])
     return int(np.count_nonzero(np.bincount(cases[1:][backwards])))
-
-
-def _time_order(dates: Dates, owners: Ints) -> Ints:
-    """The events by trace and time. One without a time stays behind the one that precedes it.
-
-    Events of equal time keep their order, but in a trace that is stored newest first they turn
-    round with the rest.
-    """
-    places = np.arange(len(owners))
-    opens_trace = np.diff(owners, prepend=-1) > 0
-    leaders = np.maximum.accumulate(np.where(~np.isnat(dates.times) | opens_trace, places, 0))
-    moments = dates.times[leaders]
-    within, traces = ~opens_trace[1:], int(owners[-1]) + 1
-    rises = np.bincount(owners[1:][within & (moments[1:] > moments[:-1])], minlength=traces) > 0
-    falls = np.bincount(owners[1:][within & (moments[1:] < moments[:-1])], minlength=traces) > 0
-    newest_first = (falls & ~rises)[owners]
-    ties = np.where(newest_first, -leaders, leaders)
-    return np.lexsort((ties, moments.view(np.int64), owners))

@@ -1,4 +1,4 @@
-"""The order of a table's rows by case and time."""
+"""The order of a log's events by case and time, for tables and for `sort_by_time`."""
 
 from collections.abc import Sequence
 
