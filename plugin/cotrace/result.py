@@ -557,7 +557,7 @@ class Result:
         features = first
         if log is not self.log:
             fill = usual(case_numbers(viewed, view))
-            features = tables.in_columns(profile(log.without(ignore), view, fill), first.keys)
+            features = profile(log.without(ignore), view, fill).under(first.keys)
         if not scaled:
             return features
         return tables.scaled(features, fitted.scale if fitted else Scale.of(first))

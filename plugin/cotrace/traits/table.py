@@ -12,7 +12,7 @@ from scipy import sparse
 from cotrace._utils.arrays import Floats, Ints
 from cotrace.log.sequences import Sequences
 from cotrace.traits.trait import ACTIVITY, ALWAYS, TRANSITION, Trait
-from cotrace.views.features import Features
+from cotrace.views.features import Features, picked
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,7 +89,7 @@ class Flow:
         rows = len(self.weights)
         ones = np.ones(rows * len(always), np.float32)
         parts = (ones, np.tile(np.array(always, int), rows), np.arange(rows + 1) * len(always))
-        selected = _picked(self.matrix, self.columns(traits))
+        selected = picked(self.matrix, self.columns(traits))
         return selected + sparse.csr_array(parts, shape=selected.shape)
 
     @cached_property
@@ -133,9 +133,7 @@ def beyond(features: Features, view: str, traits: Sequence[Trait]) -> Any:
 
     The column of a trait of another view, or of a feature that does not occur, is empty.
     """
-    column_of = {key: column for column, key in enumerate(features.keys)}
-    columns = [column_of.get(trait.key, -1) if trait.view == view else -1 for trait in traits]
-    values = _picked(features.matrix, np.array(columns, int))
+    values = features.under([trait.key if trait.view == view else None for trait in traits]).matrix
     cuts = np.array([trait.cut for trait in traits])[values.indices]
     holds = np.where(cuts < 0, values.data < cuts, values.data > cuts)
     matrix = sparse.csr_array(
@@ -158,12 +156,3 @@ def members(labels: Ints, k: int, index: Ints | None = None) -> Any:
         counts = np.bincount(labels * rows + index, minlength=k * rows)
         return sparse.csr_array(counts.reshape(k, rows).astype(float))
     return sparse.csr_array((np.ones(len(labels)), (labels, index)), shape=(k, rows))
-
-
-def _picked(matrix: Any, columns: Ints) -> Any:
-    """These columns of a sparse matrix, with an empty one for each -1."""
-    places = np.flatnonzero(columns >= 0)
-    entries = (np.ones(len(places), matrix.dtype), (columns[places], places))
-    picked = matrix @ sparse.csr_array(entries, shape=(matrix.shape[1], len(columns)))
-    picked.sort_indices()
-    return picked

@@ -44,6 +44,12 @@ class Features:
         """The features of these cases."""
         return Features(self.keys, self.matrix[cases])
 
+    def under(self, keys: Sequence[Hashable]) -> "Features":
+        """The features under another log's keys: zero where one is lacking, and no new ones."""
+        column_of = {key: column for column, key in enumerate(self.keys)}
+        columns = np.array([column_of.get(key, -1) for key in keys], np.int64)
+        return Features(keys, picked(self.matrix, columns))
+
 
 @dataclass(frozen=True, eq=False)
 class Scale:
@@ -103,15 +109,16 @@ class Scale:
         """The varying features of any log, unscaled. Features unknown to this scale are dropped."""
         if features.keys is self.keys:
             return features.matrix[:, self.varying]
-        wanted = {self.keys[code]: place for place, code in enumerate(self.varying.tolist())}
-        places = np.array([wanted.get(key, -1) for key in features.keys], np.int64)
-        known = np.flatnonzero(places >= 0)
-        shape = (len(places), len(wanted))
-        picked = features.matrix @ sparse.csr_array(
-            (np.ones(len(known)), (known, places[known])), shape
-        )
-        picked.sort_indices()
-        return picked
+        return features.under([self.keys[code] for code in self.varying.tolist()]).matrix
+
+
+def picked(matrix: Any, columns: Ints) -> Any:
+    """These columns of a sparse matrix, with an empty one for each -1."""
+    places = np.flatnonzero(columns >= 0)
+    entries = (np.ones(len(places), matrix.dtype), (columns[places], places))
+    chosen = matrix @ sparse.csr_array(entries, shape=(matrix.shape[1], len(columns)))
+    chosen.sort_indices()
+    return chosen
 
 
 def distinct_rows(matrix: Any) -> tuple[Any, Ints]:

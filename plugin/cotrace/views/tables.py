@@ -138,14 +138,6 @@ def labelled(features: Features, case_ids: Sequence[str]) -> FeatureMatrix:
     return FeatureMatrix(matrix, list(case_ids), list(map(_name, features.keys)))
 
 
-def in_columns(features: Features, keys: Sequence[Hashable]) -> Features:
-    """Another log's features under these keys: zero where it lacks one, and without new ones."""
-    place_of = {key: place for place, key in enumerate(features.keys)}
-    places = [place_of.get(key, len(place_of)) for key in keys]
-    with_zeros = sparse.hstack([features.matrix, sparse.csr_array((features.matrix.shape[0], 1))])
-    return Features(keys, with_zeros.tocsr()[:, places])
-
-
 def scaled(features: Features, scale: Scale) -> Features:
     """The varying features, each as (x - least) / (greatest - least)."""
     low, high = scale.low[scale.varying], scale.high[scale.varying]
