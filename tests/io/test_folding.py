@@ -136,6 +136,13 @@ def test_a_results_groups_hold_for_its_split(read, tmp_path):
         assert traces(cotrace.from_labels(read(PERMITS), split).log) == traces(result.log)
 
 
+def test_a_start_cannot_be_grouped_apart_from_its_completion(read):
+    case = "a start 1, a complete 2, b start 3, b complete 4"
+    assert traces(lifecycle_log(read, case, group="a+complete=x")) == [["x", "b"]]
+    with pytest.raises(cotrace.InputError, match=r"a\+start"):
+        lifecycle_log(read, case, group="a+start=x")
+
+
 def test_the_topic_file_groups_a_log_with_starts(read, tmp_path):
     case = "a start 1, a complete 2, b start 3, b complete 4, c complete 5"
     topics = tmp_path / "topics.toml"

@@ -30,7 +30,7 @@ from cotrace.dask.sampling import fetch, first_by_lot
 from cotrace.dask.schema_sample import fractions, schema_sample
 from cotrace.io import filters, opening
 from cotrace.io.assemble import Contents, assemble, transitions_of
-from cotrace.io.grouping import check_groups, grouped, rules_of
+from cotrace.io.grouping import check_groups, groupable, grouped, rules_of
 from cotrace.io.options import ReadOptions
 from cotrace.io.parts import files_of, names_of, suffix_of
 from cotrace.io.tabular import layout
@@ -39,7 +39,7 @@ from cotrace.io.tabular.joined import Joined, summed
 from cotrace.io.tabular.rows import screened
 from cotrace.io.tabular.table import Table
 from cotrace.log.columns import Column
-from cotrace.log.model import Keys, Log, Roles, activity_names
+from cotrace.log.model import Keys, Log, Roles
 from cotrace.log.unfinished import SAMPLE_CASES, SAMPLE_SEED
 
 _LARGEST_PART = 128e6
@@ -114,7 +114,7 @@ def _with_groups(log: DistributedLog, progress: Progress) -> DistributedLog:
     group = log.reading.options.group
     if not group:
         return log
-    names = log.executor.gather(log.each(activity_names, whole=False), "grouping", progress)
+    names = log.executor.gather(log.each(groupable, whole=False), "grouping", progress)
     check_groups(group, set().union(*names))
     return log.adapted(partial(grouped, rules=rules_of(group)))
 

@@ -19,10 +19,18 @@ def rules_of(group: Sequence[str]) -> Rules:
     return tuple(rule for text in group for rule in _rules(text))
 
 
+def groupable(log: Log) -> set[str]:
+    """The names by which a log's activities can be grouped. A start goes with its completion."""
+    steps = log.as_read.folded
+    return {*steps.activity.names, *steps.plain_names().values()}
+
+
 def check_groups(group: Sequence[str], activities: Collection[str]) -> None:
     """Refuse a pattern that matches none of the `activities`, or a topic file that has none."""
     for text in group:
         patterns = [pattern for pattern, _ in _rules(text)]
+        if not matching(patterns, activities):
+            patterns = list(map(_without_completion, patterns))
         if not _is_file(text):
             check_patterns(patterns, activities)
         elif not matching(patterns, activities):

@@ -21,8 +21,9 @@ from cotrace.io.xes.document import XesOrigin
 from cotrace.io.xes.reading import read_xes
 from cotrace.io.xes.values import parse_dates
 from cotrace.log.columns import MISSING, Attributes, Column
-from cotrace.log.model import Contents, Keys, Log, activity_names
-from cotrace.values.times import Dates, Format, of_events
+from cotrace.log.model import Contents, Keys, Log
+from cotrace.values.strays import without_strays
+from cotrace.values.times import Dates, Format
 
 Values = Callable[[], tuple[Ints, list[str | None], Times]]
 """Gives an attribute: each row's place among some texts, or -1; those texts; and each row's date,
@@ -64,14 +65,14 @@ class HeldLog:
         origin: DeferredXes,
     ) -> None:
         self._path = Path(re.sub(r"[/\\\0]", "_", name))
-        times, notices = np.full(offsets[-1], "NaT", "datetime64[us]"), list[str]()
+        ends = Dates.at(np.full(offsets[-1], "NaT", "datetime64[us]"), Format())
         if Keys.time in events:
-            times, notices = _times(events[Keys.time], "time")
-        starts = None
+            ends = _dates(events[Keys.time])
+        begins = None
         if Keys.start in events:
             with suppress(InputError):  # then it is an attribute like any other
-                starts, more = _times(events[Keys.start], "start time")
-                notices += more
+                begins = _dates(events[Keys.start])
+        times, starts, notices = without_strays(ends, begins)
         of_cases = Attributes({key: partial(_column, cases[key]) for key in cases})
         keys = [key for key in events if key != Keys.time]
         # A table that the program imported may have kept a column's name, such as Resource.
@@ -97,7 +98,7 @@ class HeldLog:
         group = ReadOptions(**options).group
         if not group:
             return log
-        grouping.check_groups(group, activity_names(log))
+        grouping.check_groups(group, grouping.groupable(log))
         log = grouping.grouped(log, grouping.rules_of(group))
         return replace(log, options={**log.options, "group": group})
 
@@ -112,11 +113,11 @@ def _column(values: Values) -> Column:
     return Column.coded(codes, [*texts, *written])
 
 
-def _times(values: Values, noun: str) -> tuple[Times, list[str]]:
-    """An attribute as the events' times, including those given as text, and notices of them."""
+def _dates(values: Values) -> Dates:
+    """An attribute as dates, including those given as text."""
     codes, texts, dates = values()
     times = dates.astype("datetime64[us]")
     if any(texts):
         written = parse_dates([text or "" for text in texts]).times
         times = np.where(np.isnat(times) & (codes != MISSING), written[codes], times)
-    return of_events(Dates.at(times, Format()), noun)
+    return Dates.at(times, Format())

@@ -20,7 +20,7 @@ from cotrace.io.options import ReadOptions, RoleOptions
 from cotrace.io.packing import Unpacked, refuse_foreign, unpacked
 from cotrace.io.writing import SUFFIXES
 from cotrace.io.xes.reading import read_xes
-from cotrace.log.model import Contents, Log, activity_names
+from cotrace.log.model import Contents, Log
 
 if TYPE_CHECKING:
     from cotrace.io.tabular.cases import CaseTable
@@ -100,7 +100,7 @@ def read(
         recorded = {**log.options, "cases": options.cases}
         log = replace(table.joined(log.as_read), notices=notices, options=recorded)
     if rules:
-        grouping.check_groups(options.group, activity_names(log.as_read))
+        grouping.check_groups(options.group, grouping.groupable(log))
         log = replace(grouping.grouped(log, rules), options={**log.options, "group": options.group})
     elif isinstance(source, Log) and source.groups and not log.groups:
         log = grouping.grouped(log, source.groups)

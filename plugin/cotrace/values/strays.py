@@ -27,10 +27,6 @@ _ZERO_DAYS = np.append(_PLACEHOLDERS.astype("datetime64[D]").view(np.int64), [-1
 _PAUSE = 5 * 365
 """The days between two eras. Fewer would cost slow cases their first events, and more would let a
 mistyped decade through."""
-_DAY = 10
-"""A pause between eras is ten times the days in which the middle four fifths of a log lie, within
-these bounds. Shorter pauses would cost slow cases their first events, and longer ones would let a
-mistyped year through in a log of a month, or a mistyped decade in any log."""
 _DAY = 86_400_000_000
 
 
