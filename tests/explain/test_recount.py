@@ -151,7 +151,7 @@ def parts(phrase, separator):
 
 def check_figures(recount, phrase, *clusters):
     for words, names in parts(phrase, "; "):
-        if found := re.match(r"(.*) \((\S+%) against (\S+%)", words):
+        if found := re.match(r"(.*) \((\S+%) against ([^\s,]+%)", words):
             sides = recount.sides(recount.truth(found[1], names), *clusters)
             assert [percent(side.mean()) for side in sides] == [found[2], found[3]], (words, names)
         else:

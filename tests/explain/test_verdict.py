@@ -20,6 +20,7 @@ def test_two_parallel_steps_are_said_to_be_all_that_differs():
         "The traces of the clusters differ only in the order of steps that may be parallel "
         "(such as B and C)."
     )
+    assert "every cluster" not in found.verdict
 
 
 def test_a_loop_is_said_to_be_all_that_differs():

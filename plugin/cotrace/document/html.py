@@ -32,8 +32,8 @@ MOST_ROWS = 500
 """The rows of a table that a page holds, at about 150 kB."""
 MOST_PRINTED = 10
 """A closed table is printed whole if it hides no more rows than this."""
-ROOM_FOR_TRACES = 500_000
-"""The bytes that a page spends on opening its folded traces. Those that do not fit stay folded."""
+MOST_OPENED = 200
+"""A folded trace of more chips than this cannot be opened, which bounds the page's size."""
 
 
 def as_html(sections: Iterable[Section], *more: Content, html: "Html | None" = None) -> Markup:
@@ -80,8 +80,6 @@ class Html:
         self._classes = {name: f"chip a{rank}" for rank, name in enumerate(coloured)}
         self._labels = short_labels(activities, LONGEST_NAME)
         self._linked = linked
-        self._room = ROOM_FOR_TRACES
-        self._chips: dict[tuple[str, int], Markup] = {}
 
     def section(self, section: Section, *more: Content) -> Markup:
         """A section, with `more` after its blocks."""
@@ -163,10 +161,9 @@ class Html:
         if len(runs) <= len(kept) + TAIL:
             return tag("div.chips", [self._chip(*run) for run in runs] or "no events")
         folded = tag("span.chips.folded", self._folded(runs, kept))
-        whole = markup(self._chip(*run) for run in runs) if self._room > len(runs) else None
-        self._room -= len(whole or "")
-        if self._room < 0 or whole is None:
+        if len(runs) > MOST_OPENED:
             return folded
+        whole = [self._chip(*run) for run in runs]
         opener = tag("span.opener", f"all {len(steps.activities):,} events")
         return tag("details", tag("summary", folded, opener), tag("div.chips", whole))
 
@@ -179,12 +176,10 @@ class Html:
                 yield tag("span.gap", f"… {counted(events, 'event')} …")
 
     def _chip(self, name: str, times: int) -> Markup:
-        if (name, times) not in self._chips:
-            label = self._labels.get(name, name)
-            self._chips[name, times] = tag(
-                f"span.{self.look(name).replace(' ', '.')}",
-                label or "(empty)",
-                tag("b", f" ×{times:,}") if times > 1 else None,
-                title=name if label != name else None,
-            )
-        return self._chips[name, times]
+        label = self._labels.get(name, name)
+        return tag(
+            f"span.{self.look(name).replace(' ', '.')}",
+            label or "(empty)",
+            tag("b", f" ×{times:,}") if times > 1 else None,
+            title=name if label != name else None,
+        )

@@ -10,7 +10,7 @@ _LIGHT = (
     *("#77aadd", "#ee8866", "#eedd88", "#ffaabb"),
     *("#99ddff", "#44bb99", "#bbcc33", "#aaaa00"),
 )
-INK, MUTED, RULE, NEUTRAL = "#1c2430", "#596475", "#dde2e9", "#77839a"
+INK, MUTED, NEUTRAL = "#1c2430", "#596475", "#77839a"
 SLOW = "#b3261e"
 
 

@@ -53,11 +53,10 @@ class Difference:
         """What it is about, such as "activity" or "case attribute"."""
         return kind(self.term.trait)
 
-    @property
-    def figures(self) -> Phrase:
-        """The statement with its two shares, and their base if that is not all cases."""
-        base = "" if self.known == self.known_outside == 1 else " where known"
-        shares = f"{percent(self.inside)} against {percent(self.outside)}{base}"
+    def figures(self, outside: str = "") -> Phrase:
+        """The statement with its two shares, any words on the second, and the base of both."""
+        base = "" if self.known == self.known_outside == 1 else ", where known"
+        shares = f"{percent(self.inside)} against {percent(self.outside)}{outside}{base}"
         return self.phrase.within(f"{{}} ({shares})")
 
     def remark(self, most: int | None = None) -> Phrase:
@@ -73,7 +72,7 @@ class Difference:
             parts.append(
                 Phrase(f"known for {percent(self.known)} and {percent(self.known_outside)}")
             )
-        return join([*parts, *(other.figures for other in self.alike[:most])], "; ")
+        return join([*parts, *(other.figures() for other in self.alike[:most])], "; ")
 
 
 class Differences:

@@ -243,7 +243,7 @@ class Explanation:
                 trait = (d.kind, str(d.phrase))
                 shares = (d.inside, d.outside, d.effect, d.known)
                 medians = d.medians or (np.nan, np.nan)
-                alike = "; ".join(str(other.figures) for other in d.alike)
+                alike = "; ".join(str(other.figures()) for other in d.alike)
                 rows.append((profile.number, *trait, *shares, *medians, alike))
         return _frame(columns, rows)
 

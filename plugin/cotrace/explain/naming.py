@@ -63,9 +63,7 @@ def fit(rule: Rule | None, rows: Sequence[Difference], *, is_name: bool) -> Phra
             return Phrase(f"true of {inside} of its cases and {outside} of the others")
     if not rows:
         return Phrase("No one trait sets it clearly apart.")
-    first = rows[0].figures
-    first = replace(first, template=first.template.removesuffix(")") + " in the others)")
-    return join([first, *(row.figures for row in rows[1:])], "; ")
+    return join([rows[0].figures(" in the others"), *(row.figures() for row in rows[1:])], "; ")
 
 
 def _recounted(clustering: Clustering, rules: Sequence[Rule | None]) -> list[Rule | None]:

@@ -141,8 +141,9 @@ def on_contrasts(candidates: Candidates) -> Iterator[Phrase]:
         )
     elif len(groups) > 1 and alike == {p for group in groups for p in combinations(group, 2)}:
         yield Phrase("Otherwise the clusters differ in their activities.")
-    if len(groups) > 1:
-        yield _on_common_activities(candidates).relabelled(candidates.cases.labels)
+    else:
+        return
+    yield _on_common_activities(candidates).relabelled(candidates.cases.labels)
 
 
 def _on_common_activities(candidates: Candidates) -> Phrase:

@@ -135,19 +135,23 @@ class Stretch:
         self.having, self.able = (np.vstack([0 * c[:1], c.cumsum(axis=0)]) for c in (having, able))
 
     def margins(self, firsts: Ints, stops: Ints) -> Floats:
-        """For each window of blocks and each of the `columns`, its evidence beyond that needed."""
+        """For each window of blocks and each of the `columns`, any evidence beyond that needed."""
         having, able = (totals[stops] - totals[firsts] for totals in (self.having, self.able))
-        others, others_able = self.having[-1] - having, self.able[-1] - able
-        strength = evidence((having, others), (able, others_able)) / self.dispersion
+        total, all_able = self.having[-1], self.able[-1]
         cases, inside = self.stop - self.first, self.bounds[stops] - self.bounds[firsts]
         shorter = np.minimum(inside, cases - inside)
         # A test for each window of this length that fits in, and for an inner one at each length.
         windows = 2 * cases / np.maximum(shorter, 1) * np.where(firsts > 0, np.log2(_BLOCKS), 1)
-        margins: Floats = strength - needed(self.tests) - np.log(windows)[:, None]
-        margins[shorter < self.table.least] = -np.inf
-        passing = window, _ = np.nonzero(margins > 0)
-        shares = having[passing] / inside[window], others[passing] / (cases - inside[window])
-        margins[passing] *= matters(*shares)
+        needs = np.where(shorter < self.table.least, np.inf, needed(self.tests) + np.log(windows))
+        # Pearson's χ² is no less than the evidence, and spares most of its logarithms.
+        variances = able * (all_able - able) * (total * (all_able - total) / all_able)
+        pearson = (having * all_able - able * total) ** 2 / np.maximum(variances, 1e-9)
+        tried = window, column = np.nonzero(pearson > needs[:, None] * self.dispersion)
+        sides = having[tried], total[column] - having[tried]
+        strength = evidence(sides, (able[tried], all_able[column] - able[tried]))
+        is_told = matters(sides[0] / inside[window], sides[1] / (cases - inside[window]))
+        margins = np.zeros(having.shape)
+        margins[tried] = (strength / self.dispersion[column] - needs[window]) * is_told
         return margins
 
     def at(self, cut: int) -> Floats:

@@ -27,7 +27,7 @@ _GONE = 1 / 10
 """A trait came or went if one of its shares is below this part of the other, which noise can be."""
 _STEPS = 16
 """The places tried for each end of a passage. They lie closer together near the cut."""
-_ROUNDS = 8
+_ROUNDS = 4
 """The rounds of EM that fit the two versions under each candidate passage."""
 
 
