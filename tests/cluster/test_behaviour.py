@@ -138,7 +138,7 @@ def test_the_score_is_the_formula_of_the_manual_written_out():
         + math.log(1 + confined[False])
         + 0.2 * (gain - sizes)
         + 0.2 * max(0, gain - 1.5 * sizes)
-        - 0.5 * math.log(sizes)
+        - 0.5 * math.log(max(sizes, 0.2))
     )
     shares = [cases[:, 1:].mean(axis=0) for cases in members]
     overlap = sum(
@@ -201,6 +201,12 @@ def test_many_cases_that_stop_early_are_no_separate_group_either():
     rng = random.Random(0)
     traces = ["st"] * 45 + ["st" + rng.choice(["abc", "abd", "axy"]) for _ in range(255)]
     assert not separate_groups(cotrace.read(table(traces))).any()
+
+
+def test_a_tiny_separate_group_is_not_the_only_thing_found():
+    rng = random.Random(0)
+    traces = ["z"] * 4 + ["s" + rng.choice(["a", "a", "bc"]) + "tuv" for _ in range(600)]
+    assert sorted(cotrace.cluster(table(traces)).sizes)[:2] == [4, sum("b" in t for t in traces)]
 
 
 def test_a_tiny_separate_group_does_not_end_the_search():

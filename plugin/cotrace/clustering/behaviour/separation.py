@@ -5,7 +5,7 @@
     separation = Σ over the views of  log(1 + decided + confined) + 0.25 · log(1 + information)
                  + log(1 + confined steps and repeats)
                  + 0.2 · (gain - size entropy) + 0.2 · max(0, gain - 1.5 · size entropy)
-                 - 0.5 · log(size entropy)
+                 - 0.5 · log(max(size entropy, 0.2))
 
 For each k, the search keeps the split with the highest separation. Among those, the score chooses
 k. The views of the sum are the activities and each further view that the user names.
@@ -44,6 +44,9 @@ higher one splits on the order of parallel steps, which gains up to about `LONE_
 SIZES = 0.5
 """Even clusters decide more traits, which this offsets. Lower cuts large groups in half, and higher
 prefers slivers."""
+_SLIVER = 0.2
+"""The size entropy of 5% against 95%; a more lopsided split gains no more by it. Lower lets a few
+odd cases against all others be the result, and higher overlooks a small, real group."""
 _FAINT_ENTROPY, _FAINT_SHARE = 0.1, 0.3
 """These damp rare traits, which are decided and confined by chance. Higher values would also
 silence the traits of small groups."""
@@ -122,7 +125,7 @@ class Separation:
             views.sum(axis=-1)
             + np.log1p(confined[..., -1])
             + DEPENDENCE * dependence
-            - SIZES * np.log(np.maximum(size_entropy, 1e-3))
+            - SIZES * np.log(np.maximum(size_entropy, _SLIVER))
         )
 
     def gain_beyond_a_choice(self, terms: Floats) -> Floats:
