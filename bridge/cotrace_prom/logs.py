@@ -33,7 +33,9 @@ def held(flat: Message, origin: DeferredXes) -> HeldLog:
 
 def _values(cells: Message, rows: int) -> tuple[Any, list[str | None], Any]:
     texts = [None if text == _NO_TEXT else text for text in cells["names"].split("\0")]
-    dates = _spread(cells["dates"], rows, _NO_TIME).view("datetime64[ms]")
+    dates = None
+    if len(cells["dates"]["values"]):
+        dates = _spread(cells["dates"], rows, _NO_TIME).view("datetime64[ms]")
     return _spread(cells["codes"], rows, -1), texts, dates
 
 

@@ -46,9 +46,8 @@ def evaluate(call: Call, entered: Message) -> Dialog:
 
 def at(call: Call, entered: Message) -> Dialog:
     """The viewer's "Another k"."""
-    k = replace(
-        _edit(call, "k"), default=call.earlier.k, help="Details scores each that was tried."
-    )
+    help = "The page Details has the score of each number that was tried."
+    k = replace(_edit(call, "k"), default=call.earlier.k, help=help)
     said = f"{call.earlier.reason} Merges and new names are not carried over".strip()
     return Dialog("Another number of clusters", {"k": [k]}, lambda call: said, height=SMALL)
 

@@ -21,8 +21,8 @@ _ADVICE = (
     "This miner may give a net that cannot start or finish, or take very long where many "
     "activities repeat. The Inductive Miner's nets can always start and finish."
 )
-_MEASURES = (
-    "Token fitness is the CoTraDiC paper's. Alignments are by ProM's conformance checker. "
+_SOURCES = "Token fitness is the CoTraDiC paper's. Alignments are by ProM's conformance checker."
+_PREFIX = (
     "Prefix fitness lets a run of the net stop anywhere. ProM divides its deviations by the "
     "length of the case alone, and those of an alignment by that plus the net's shortest run, so "
     "compare it only with other prefix fitness."
@@ -68,6 +68,8 @@ def _table(result: Result, judged: ProMEvaluation, links: Mapping[int, Cell]) ->
     if not judged.options.activities:
         del headings["event_share"]
     lacking = {key: sum(net[key] is None for net in nets) for key in headings}
+    if not lacking["alignment_fitness"]:
+        del headings["prefix_fitness"]
     had = sorted((key for key in headings if lacking[key] < len(nets)), key=lacking.__getitem__)
     *of_clusters, mean, whole = judged.cells(["cases", *had]).values()
     numbers, names = [int(score.label) for score in judged.clusters], result.names
@@ -88,7 +90,9 @@ def _notes(
         yield Bullets(gaps, "What is missing, and why")
         if options.miner != "inductive":
             yield Paragraph(_ADVICE, "finding")
-    yield Paragraph(f"{_MEASURES} {judged.scope}", "note")
+    yield Paragraph(f"{_SOURCES} {judged.scope}", "note")
+    if any(score.to_dict()["alignment_problem"] for score in scores.values()):
+        yield Paragraph(_PREFIX, "note")
     if options.fold:
         yield Paragraph("A start and its completion were mined as one activity.", "note")
     if options.ignore:

@@ -137,7 +137,7 @@ class _Drawer:
                     [tag("br"), tag("small", remark)] if str(remark) else None,
                 ]
             case Share(value, cluster) if cluster:
-                style = f"color: {document.colour(cluster)}"
+                style = f"color: {document.colour(cluster)}; font-size: 8pt"
                 bar = tag("span", "▌" * round(value * _BAR), style=style)
                 return [bar, Markup("&nbsp;"), document.cell_text(cell)]
             case Share() | Steps() | Command():

@@ -25,9 +25,9 @@ from cotrace.log.model import Contents, Keys, Log
 from cotrace.values.strays import without_strays
 from cotrace.values.times import Dates, Format
 
-Values = Callable[[], tuple[Ints, list[str | None], Times]]
-"""Gives an attribute: each row's place among some texts, or -1; those texts; and each row's date,
-or NaT. It is called only if the attribute is needed."""
+Values = Callable[[], tuple[Ints, list[str | None], Times | None]]
+"""Gives an attribute: each row's place among some texts, or -1; those texts; and each row's date
+or NaT, unless none has a date. It is called only if the attribute is needed."""
 
 
 class DeferredXes(XesOrigin):
@@ -106,6 +106,8 @@ class HeldLog:
 def _column(values: Values) -> Column:
     """An attribute as text, with its dates in ISO 8601."""
     codes, texts, dates = values()
+    if dates is None:
+        return Column.coded(codes, texts)
     dated = ~np.isnat(dates)
     distinct, which = np.unique(dates[dated], return_inverse=True)
     codes[dated] = len(texts) + which
@@ -116,7 +118,9 @@ def _column(values: Values) -> Column:
 def _dates(values: Values) -> Dates:
     """An attribute as dates, including those given as text."""
     codes, texts, dates = values()
-    times = dates.astype("datetime64[us]")
+    times = (np.full(len(codes), "NaT", "M8[us]") if dates is None else dates).astype(
+        "datetime64[us]"
+    )
     if any(texts):
         written = parse_dates([text or "" for text in texts]).times
         times = np.where(np.isnat(times) & (codes != MISSING), written[codes], times)
