@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from cotrace._utils.arrays import Flags, Floats, Ints, runs, scrambled
+from cotrace._utils.arrays import Flags, Floats, Ints, first_of_each, runs, scrambled
 from cotrace.log.columns import Column
 from cotrace.log.durations import Durations
 from cotrace.log.sequences import Sequences
@@ -132,18 +132,22 @@ def _patience(sample: Durations, log_end: float) -> dict[int, int]:
     stays = np.flatnonzero(~np.isnan(seconds) & ~is_final[traces.codes])
     spans, went_on = _spans(seconds[stays]), went_on[stays]
     events = runs(variants.sequences.offsets[variants.index], traces.lengths)[stays]
-    of_coarse, of_fine = (states[events] for states in _states(variants.sequences))
+    of_coarse, of_fine = _states(variants.sequences)
 
-    coarse, coarse_codes = np.unique(of_coarse, return_inverse=True)
+    coarse = np.zeros(len(traces.names), np.uint64)
+    coarse[variants.sequences.codes] = of_coarse
     no_prior = np.zeros((len(coarse), _FOREVER))
-    chances, of_activities = _life_table(coarse_codes, spans, went_on, no_prior)
+    chances, of_activities = _life_table(traces.codes[stays], spans, went_on, no_prior)
 
-    fine, firsts, codes, counts = np.unique(of_fine, True, True, True)
-    common = np.argsort(-counts, kind="stable")[:_MOST_STATES]
-    common = common[counts[common] > _PRIOR_CASES]  # fewer stays cannot outweigh the prior
+    fine, codes = np.unique(of_fine, return_inverse=True)
+    activities = variants.sequences.codes[first_of_each(codes)]
+    codes = codes[events]
+    counts = np.bincount(codes, minlength=len(fine))
+    common = np.flatnonzero(counts > _PRIOR_CASES)  # fewer stays cannot outweigh the prior
+    common = common[np.argsort(-counts[common], kind="stable")[:_MOST_STATES]]
     rows = np.full(len(fine), -1)
     rows[common] = np.arange(len(common))
-    kept, parents = rows[codes] >= 0, coarse_codes[firsts[common]]
+    kept, parents = rows[codes] >= 0, activities[common]
     _, of_states = _life_table(rows[codes][kept], spans[kept], went_on[kept], chances[parents])
 
     differs = of_states != of_activities[parents]
