@@ -498,7 +498,7 @@ class Result:
         report
             Write `report.html`.
         anonymous
-            Leave case ids and people's names out of the report.
+            Hide ids and attribute values in the report. Read its activities before sharing it.
         reveal
             The attributes whose values an anonymous report may show. "cluster" stands for the
             names that you gave the clusters.

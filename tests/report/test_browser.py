@@ -16,7 +16,6 @@ from cotrace.result import Result
 from tests.builders import xes_file
 from tests.explain.made import clustering_of, log_of
 from tests.report import browser as browsers
-from tests.report.pages import result_of
 
 pytestmark = pytest.mark.slow
 
@@ -212,20 +211,6 @@ def test_a_list_opens_without_a_script_and_is_printed_whole(browser, report):
     if isinstance(browser, browsers.Chromium):
         browser.open(report, media="print")
         assert set(browser.value(shown)) == {True}
-
-
-def test_a_long_list_is_printed_whole_only_if_it_was_opened(browser, tmp_path):
-    if not isinstance(browser, browsers.Chromium):
-        pytest.skip("only Chromium can show a page as it is printed")
-    own = [["open", f"step {n % 16}"] for n in range(160)]
-    page = result_of([*own, *[["open"]] * 160], [0] * 160 + [1] * 160).report()
-    (tmp_path / "long.html").write_text(page, encoding="utf-8")
-    browser.open(tmp_path / "long.html", media="print")
-    shown = "[...document.querySelectorAll('#pair .long .more')].map(row => row.offsetHeight > 0)"
-    assert set(browser.value(shown)) == {False}
-    assert browser.on("#pair .long summary", "offsetHeight") > 0
-    browser.on("#pair .long summary", "click()")
-    assert set(browser.value(shown)) == {True}
 
 
 def test_a_case_that_the_filters_left_out_is_said_to_be(browser, example, tmp_path):

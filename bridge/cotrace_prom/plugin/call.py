@@ -137,7 +137,9 @@ class ReportOptions(Options):
     """Whether a script's clustering comes with its report."""
 
     report: bool = option(False, "make the full report")
-    anonymous: bool = option(False, "leave case ids and people's names out of the report")
+    anonymous: bool = option(
+        False, "hide ids and attribute values in the report; read its activities before sharing"
+    )
     reveal: tuple[str, ...] = option((), "the attributes that an anonymous report may show")
 
 

@@ -153,7 +153,9 @@ class SaveOptions(Options):
     )
     one_log: bool = option(False, "write one log with a cluster attribute, in place of sublogs")
     report: bool = option(True, "write report.html")
-    anonymous: bool = option(False, "leave case ids and people's names out of the report")
+    anonymous: bool = option(
+        False, "hide ids and attribute values in the report; read its activities before sharing"
+    )
     reveal: tuple[str, ...] = option(
         (),
         "the attributes whose values an anonymous report may show; cluster stands for the names "

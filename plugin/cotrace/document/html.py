@@ -30,8 +30,6 @@ HEAD, TAIL = 6, 6
 """A long trace is folded to so many of its first and last steps: about two lines."""
 MOST_ROWS = 500
 """The rows of a table that a page holds, at about 150 kB."""
-MOST_PRINTED = 10
-"""A closed table is printed whole if it hides no more rows than this."""
 MOST_OPENED = 200
 """A folded trace of more chips than this cannot be opened, which bounds the page's size."""
 
@@ -104,10 +102,7 @@ class Html:
                 return block.chart(self, block) if block.chart else self.table(block)
 
     def table(self, table: Table) -> Markup:
-        """A table's rows. Those beyond the first `shown` open without a script.
-
-        They are printed too, unless the table is long and was not opened.
-        """
+        """A table's rows. Those beyond the first `shown` open without a script, and in print."""
 
         def row(opening: str, name: str, cells: Sequence[Cell]) -> Markup:
             parts = zip(table.kinds, map(markup, map(self.cell, cells)), strict=True)
@@ -121,10 +116,10 @@ class Html:
         others = [row("tr.more", "td", cells) for cells in table.rows[shown:MOST_ROWS]]
         header = tag("thead", row("tr", "th", table.header)) if any(table.header) else None
         return tag(
-            "div.rows.long" if total > shown + MOST_PRINTED else "div.rows",
+            "div.rows",
             tag("h3", table.title) if table.title else None,
             tag("table", header, tag("tbody", first, others)),
-            tag("details", tag("summary", opener, data_shown=shown)) if total > shown else None,
+            tag("details", tag("summary", opener)) if total > shown else None,
         )
 
     def cell(self, cell: Cell) -> Content:
