@@ -9,6 +9,7 @@ import pytest
 
 import cotrace
 from cotrace import InputError
+from cotrace.clustering import calibration
 from tests.builders import words_of, xes_file
 
 STORED = Path(__file__).with_name("saved-by-0.2.0")
@@ -68,6 +69,12 @@ def test_a_running_cases_probability_comes_true(model):
     groups = said.groupby("probability")["right"].agg(["mean", "size"]).query("size >= 100")
     assert groups.index.min() < 0.8
     assert np.abs(groups["mean"] - groups.index).max() < 0.1
+
+
+def test_a_few_very_long_cases_are_not_copied_for_every_cut(tmp_path):
+    log = cotrace.read(xes_file(tmp_path, ["ab"] * 500 + ["ab" * 2500]))
+    begun, _ = calibration.cut_off(log)
+    assert 0 < begun.events <= 500_000
 
 
 def test_all_cases_can_be_declared_running(run, tmp_path):

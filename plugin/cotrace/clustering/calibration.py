@@ -54,8 +54,10 @@ def cut_off(log: Log) -> tuple[Log, Ints]:
     if not len(places):
         return log.take(places), places
     waits = np.nan_to_num(np.diff(log.durations.event_ends)[places]).clip(0)
-    running_sum = np.cumsum(waits if waits.any() else np.ones(len(places)))
-    count = min(_CUTS, len(places), 1 + _MOST_EVENTS * len(log) // log.events)
+    chances = waits if waits.any() else np.ones(len(places))
+    running_sum = np.cumsum(chances)
+    usual_length = np.average(traces.lengths[traces.owners[places]], weights=chances)
+    count = min(_CUTS, len(places), 1 + int(_MOST_EVENTS / usual_length))
     moments = (np.arange(count) + 0.5) / count * running_sum[-1]
     last_events = places[np.searchsorted(running_sum, moments)]
 
