@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ FORMULA = r"'*[=+\-@\t\r]"
 """How text that needs a guard starts, unless the whole of it is a `NUMBER`."""
 NUMBER = r"[+-]\d+(\.\d+)?"
 
+_LINES_AT_ONCE = 4096
 _FORMULA = re.compile(rf"(?!{NUMBER}\Z){FORMULA}")
 _SPECIAL = re.compile(r'[",\r\n]')
 
@@ -49,8 +51,9 @@ def write_columns(path: Path, blocks: Iterable[Mapping[str, Values]]) -> None:
         for number, block in enumerate(blocks):
             if number == 0:
                 file.write(",".join(_written(list(block))) + "\r\n")
-            rows = zip(*map(_cells, block.values()), strict=True)
-            file.writelines(f"{line}\r\n" for line in map(",".join, rows))
+            lines = map(",".join, zip(*map(_cells, block.values()), strict=True))
+            while some := list(islice(lines, _LINES_AT_ONCE)):
+                file.write("\r\n".join(some) + "\r\n")
 
 
 def _cells(values: Values) -> Iterable[str]:

@@ -35,7 +35,7 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
             clustering.backend.write_logs(clustering.partition.parts, draft, suffix, key, progress)
         if clustering.goes_by_silhouette:  # then the report shows it, and cannot go ahead
             clustering.silhouette(progress=progress)
-        with meanwhile(partial(clustering.silhouette, None), progress):
+        with meanwhile(partial(_measure, findings), progress):
             _write_without_silhouette(findings, draft, progress)
             if saving.report:
                 html = page(findings, saving, place, progress)
@@ -44,6 +44,11 @@ def save(findings: Findings, place: Path, saving: SaveOptions, progress: Progres
         content.update(summary(findings, saving, place))
         names = sorted(path.name for path in draft.iterdir())
     return [place / name for name in (*names, output.SUMMARY)]
+
+
+def _measure(findings: Findings, progress: Progress) -> object:
+    """Find what the report needs last, and then what only the files after it need."""
+    return findings.alternatives, findings.clustering.silhouette(progress=progress)
 
 
 def _write_without_silhouette(findings: Findings, draft: Path, progress: Progress) -> None:
