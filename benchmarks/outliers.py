@@ -15,7 +15,6 @@ from cotrace._utils.text import table
 from cotrace.explain.outliers import Outliers
 from cotrace.log.columns import Column
 from cotrace.log.sampling import sample
-from cotrace.log.sequences import Sequences
 from harness import public_log
 
 TUNED_ON = (
@@ -76,7 +75,8 @@ def least_likely_step(log: cotrace.Log) -> np.ndarray:
     steps = log.traces.steps
 
     def elsewhere(codes: np.ndarray) -> np.ndarray:
-        return np.bincount(codes)[codes] - Sequences(codes, steps.offsets, ()).repeats
+        _, in_case = np.unique(np.int64(len(log)) * codes + steps.owners, return_inverse=True)
+        return np.bincount(codes)[codes] - np.bincount(in_case)[in_case]
 
     leaving = elsewhere(steps.sources) + 0.1 * (steps.boundary + 1)
     chances = (elsewhere(steps.pairs.index) + 0.1) / leaving
