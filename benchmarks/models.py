@@ -48,9 +48,13 @@ def by_pm4py(sublogs, miner):
 
 
 def gaps(evaluation, theirs):
-    """The differences in fitness and precision, a row for each cluster."""
-    ours = [cluster.model.conformance for cluster in evaluation.clusters]
-    return np.abs([(each.fitness, each.precision) for each in ours] - theirs)
+    """The differences in fitness and precision, a row for each cluster.
+
+    The second is NaN for a net in which no activity can start, since cotrace gives it no precision.
+    """
+    replays = [cluster.model.conformance for cluster in evaluation.clusters]
+    ours = np.array([(each.fitness, each.precision) for each in replays], dtype=float)
+    return np.abs(ours - theirs)
 
 
 def speed():
@@ -73,11 +77,13 @@ def agreement():
         for miner in MINERS:
             evaluation = cotrace.evaluate(log, labels, miner=miner)
             found[miner].extend(gaps(evaluation, by_pm4py(event_logs(log, labels), miner)))
-    rows = [
-        [miner, len(each), int((np.max(each, axis=1) < 1e-9).sum()), *np.max(each, axis=0)]
-        for miner, each in found.items()
-    ]
-    return table(["miner", "nets", "equal", "largest fitness gap", "largest precision gap"], rows)
+    rows = []
+    for miner, each in found.items():
+        larger = np.max(each, axis=1)
+        counts = [len(each), int((larger < 1e-9).sum()), int(np.isnan(larger).sum())]
+        rows.append([miner, *counts, *np.nanmax(each, axis=0)])
+    header = ["miner", "nets", "equal", "no precision", "fitness gap", "precision gap"]
+    return table(header, rows)
 
 
 if __name__ == "__main__":
