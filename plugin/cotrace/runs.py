@@ -113,7 +113,8 @@ def labelled(
     """Split by labels or by an attribute. Labels that are a result come with its `names`."""
     if (labels is None) == (attribute is None):
         raise InputError(f"give either labels or {spell('attribute')}")
-    log = grouped_as(log, labels)
+    saved = _saved_with(labels)
+    log = _grouped_as(log, labels, saved)
     measures = decide(log, options.measure)
     problem = pipeline.prepare(Backend(log), options, {}, progress)
     source = Path(labels).expanduser().absolute() if isinstance(labels, str | os.PathLike) else None
@@ -123,8 +124,8 @@ def labelled(
     else:
         assignment = splits.assign(log, labels, progress)
         known = {str(number): name for number, name in enumerate(names, start=1) if name}
-        if source is not None:
-            known = _saved_names(log, source, assignment, progress)
+        if saved:
+            known = _saved_names(log, saved, _folder_of(labels), assignment, progress)
         partition = editing.of_labels(assignment, known)
     announce(partition.notices)
     clustering = replace(pipeline.given(problem, partition), measures=measures)
@@ -141,7 +142,8 @@ def evaluated(
     """Judge a split by its models. A result or its folder keeps its groups, numbers and names."""
     from cotrace.models.evaluation import evaluate
 
-    log = grouped_as(log, labels)
+    saved = _saved_with(labels)
+    log = _grouped_as(log, labels, saved)
     split = splits.assign(log, labels, progress)
     names: dict[str, str] = {}
     ignored: Sequence[str] = ()
@@ -149,28 +151,32 @@ def evaluated(
         split, ignored = split.by_own_numbers(), labels.clustering.options.ignore
         given = enumerate(labels.clustering.partition.user_names, start=1)
         names = {str(number): name for number, name in given if name}
-    elif saved := _saved_with(labels):
+    elif saved:
         split, ignored = split.by_own_numbers(), saved.ignore
-        names = _saved_names(log, Path(labels).expanduser(), split, progress)
+        names = _saved_names(log, saved, _folder_of(labels), split, progress)
     if ignored and not options.ignore:
         remedy = f"give them to {spell('ignore')} to leave them out"
         announce([f"the models include what the run ignored ({listing(ignored)}); {remedy}"])
     return evaluate(log, split, names, options, progress, mine)
 
 
+def _folder_of(labels: str | os.PathLike[str]) -> Path:
+    """A result's folder, given as itself or by its assignments."""
+    path = Path(labels).expanduser()
+    return path.parent if path.name == output.ASSIGNMENTS else path
+
+
 def _saved_with(labels: Any) -> SavedModel | None:
     """The model of a result, if `labels` is that result's folder or its assignments."""
     if isinstance(labels, str | os.PathLike):
-        path = Path(labels).expanduser()
-        folder = path.parent if path.name == output.ASSIGNMENTS else path
         with suppress(InputError):  # any other split has no model
-            return SavedModel.read(folder / output.MODEL)
+            return SavedModel.read(_folder_of(labels) / output.MODEL)
     return None
 
 
-def grouped_as(log: Log, labels: Any) -> Log:
-    """`log` with the groups of the result or its folder that `labels` is, unless it has its own."""
-    origin = labels.log if hasattr(labels, "sublogs") else _saved_with(labels)
+def _grouped_as(log: Log, labels: Any, saved: SavedModel | None) -> Log:
+    """`log` with the groups of the result that `labels` is or was `saved` as, if it has none."""
+    origin = labels.log if hasattr(labels, "sublogs") else saved
     groups = () if origin is None else origin.groups
     if log.groups or not groups:
         return log
@@ -178,17 +184,17 @@ def grouped_as(log: Log, labels: Any) -> Log:
     return grouped(log, groups)
 
 
-def _saved_names(log: Log, source: Path, split: Assignment, progress: Progress) -> dict[str, str]:
-    """By label, the names that the user gave in the result's folder that `source` is or lies in.
+def _saved_names(
+    log: Log, saved: SavedModel, folder: Path, split: Assignment, progress: Progress
+) -> dict[str, str]:
+    """By label, the names that the user gave in the result that is `saved` in a folder.
 
     If the assignments were edited, each name goes to where most of its cases now are, as
     `cases.csv` tells.
     """
-    folder = source.parent if source.name == output.ASSIGNMENTS else source
+    pairs = enumerate(zip(saved.names, saved.named_by_user, strict=True), start=1)
+    names = {str(number): name for number, (name, by_user) in pairs if by_user}
     try:
-        saved = SavedModel.read(folder / output.MODEL)
-        pairs = enumerate(zip(saved.names, saved.named_by_user, strict=True), start=1)
-        names = {str(number): name for number, (name, by_user) in pairs if by_user}
         if not names or not files.was_changed(folder / output.ASSIGNMENTS, output.SUMMARY):
             return names
         if files.was_changed(folder / output.CASES, output.SUMMARY):

@@ -40,6 +40,12 @@ def check_groups(group: Sequence[str], activities: Collection[str]) -> None:
             )
 
 
+def grouped_by_option(log: Log, group: Sequence[str], rules: Rules) -> Log:
+    """`grouped` by the `rules` of the option `group`, which is checked and recorded in the log."""
+    check_groups(group, groupable(log))
+    return replace(grouped(log, rules), options={**log.options, "group": group})
+
+
 def grouped(log: Log, rules: Rules) -> Log:
     """The same cases, folded, with the activities that match a rule under its name.
 

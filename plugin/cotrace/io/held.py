@@ -98,9 +98,7 @@ class HeldLog:
         group = ReadOptions(**options).group
         if not group:
             return log
-        grouping.check_groups(group, grouping.groupable(log))
-        log = grouping.grouped(log, grouping.rules_of(group))
-        return replace(log, options={**log.options, "group": group})
+        return grouping.grouped_by_option(log, group, grouping.rules_of(group))
 
 
 def _column(values: Values) -> Column:

@@ -100,8 +100,7 @@ def read(
         recorded = {**log.options, "cases": options.cases}
         log = replace(table.joined(log.as_read), notices=notices, options=recorded)
     if rules:
-        grouping.check_groups(options.group, grouping.groupable(log))
-        log = replace(grouping.grouped(log, rules), options={**log.options, "group": options.group})
+        log = grouping.grouped_by_option(log, options.group, rules)
     elif isinstance(source, Log) and source.groups and not log.groups:
         log = grouping.grouped(log, source.groups)
     return filters.filtered(log, options)

@@ -46,6 +46,7 @@ class Ranking:
         least, slowest = LEAST_SLOW_SHARE * flow.seconds, flow.slowest(MOST_SLOW)
         self.slow = slowest[:1] + [(t, code) for t, code in slowest[1:] if t.seconds[code] >= least]
         self._frequent = np.argsort(-flow.paths.occurrences, kind="stable")
+        self._cumulative = np.cumsum(flow.paths.occurrences[self._frequent])
         self._links: dict[Link, None] = {}
         self._into = _Neighbours(flow, self._frequent, flow.targets, flow.sources)
         self._out_of = _Neighbours(flow, self._frequent, flow.sources, flow.targets)
@@ -65,8 +66,7 @@ class Ranking:
 
     def paths_for(self, share: float) -> int:
         """The fewest paths that carry this share of the steps."""
-        carried = np.cumsum(self.flow.paths.occurrences[self._frequent])
-        return int(carried.searchsorted(share * carried[-1])) + 1
+        return int(self._cumulative.searchsorted(share * self._cumulative[-1])) + 1
 
     def _add_essentials(self, telling: Sequence[int]) -> None:
         flow = self.flow

@@ -83,16 +83,15 @@ class Comparison:
     @cached_property
     def shifts(self) -> list[Shift]:
         """What differs in the activities, steps, times and measures of the whole log."""
+        if self._is_selection:
+            return []
         earlier = {trait: self.before.having(trait) for trait in self.after.whole.having}
         known = {trait: count for trait, count in earlier.items() if count is not None}
         later = {trait: self.after.whole.having[trait] for trait in known}
         before = replace(self.before.whole, having={**self.before.whole.having, **known})
-        found = (
-            [] if self._is_selection else shifts(before, replace(self.after.whole, having=later))
-        )
         return [
             replace(shift, label=self._labels.get(shift.trait))
-            for shift in found
+            for shift in shifts(before, replace(self.after.whole, having=later))
             if not self._is_due_to_open_cases(shift)
         ]
 

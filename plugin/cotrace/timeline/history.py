@@ -143,10 +143,9 @@ class History:
         small = len(self.changes) > len(self.large)
         if not self.large:
             return f"There is no large change {period}, only small or short-lived ones."
-        large = (
-            "is 1 large change" if len(self.large) == 1 else f"are {len(self.large)} large changes"
-        )
-        return f"There {large} {period}{', beside small or short-lived ones' if small else ''}."
+        verb = "is" if len(self.large) == 1 else "are"
+        beside = ", beside small or short-lived ones" if small else ""
+        return f"There {verb} {counted(len(self.large), 'large change')} {period}{beside}."
 
     def blocks(self, most: int = 3) -> list[Block]:
         """The headline, and a sentence for each of the largest changes."""

@@ -107,8 +107,12 @@ def separate_groups(log: Log) -> Ints:
     least = max(2, least_cases(len(log)))
     is_separate = (sizes >= least) & (done @ is_link > done @ ~is_link)
     has_own, is_one_of_many = (done @ is_link)[~is_separate].any(), is_separate.sum() > 1
-    least_rest = least if has_own and is_one_of_many else _LEAST_REST * len(log)
-    if not has_own and not is_one_of_many:  # a minority of such cases has merely stopped early
+    least_rest: float
+    if has_own and is_one_of_many:
+        least_rest = least
+    elif has_own or is_one_of_many:
+        least_rest = _LEAST_REST * len(log)
+    else:  # a minority of such cases has merely stopped early
         least_rest = len(log) / 2
     rest = len(sizes) if sizes[~is_separate].sum() >= least_rest else sizes.argmax()
     return np.unique(np.where(is_separate[groups], groups, rest), return_inverse=True)[1]
